@@ -1,0 +1,1 @@
+"""The command. It starts every other face."""

@@ -1,0 +1,107 @@
+"""Where the store is, and its settings: `khipu.toml`, then a host's own, which win."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+from khipu.errors import InvalidInput, StorageError, decode, disk_errors
+
+FORMAT_VERSION = 1
+SETTINGS_FILE = "khipu.toml"
+MAX_REQUEST_BYTES = 8 * 1024 * 1024
+
+
+def dsh_home() -> Path:
+    return _absolute(os.environ.get("DSH_HOME") or "~/.dsh")
+
+
+def store_path(given: str | os.PathLike[str] | None = None) -> Path:
+    return _absolute(given or os.environ.get("KHIPU_HOME") or dsh_home() / "khipu")
+
+
+def _absolute(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _setting(default: Any, meaning: str, allowed: range | tuple[str, ...] | None = None) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "allowed": allowed})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Files spell these in camel case; letter case, `_` and `-` make no difference there."""
+
+    max_index_lines: int = _setting(30, "Most memories in the index.", range(1001))
+    max_index_bytes: int = _setting(4000, "Most bytes in the index.", range(512, 262_145))
+    auto_recall_limit: int = _setting(3, "Most memories added to one prompt.", range(51))
+    auto_recall_bytes: int = _setting(3000, "Most bytes added to one prompt.", range(512, 262_145))
+    search_default_limit: int = _setting(8, "Results of a search without a limit.", range(1, 51))
+    isolate_branches: bool = _setting(False, "Off the main branch, save to the branch by default.")
+    progressive: bool = _setting(True, "Hide the `manage` tools until the model asks for them.")
+    capture: str = _setting("fixes", "What becomes a candidate.", ("fixes", "all", "off"))
+    maintain_every_turns: int = _setting(20, "Turns between maintenance; 0: never.", range(100_001))
+    subagent_writes: bool = _setting(False, "Let subagents change memories.")
+    #: Keys that mean nothing to Khipu, each with the file it came from. `doctor` names them.
+    ignored: tuple[str, ...] = ()
+
+    def overlaid(self, values: Mapping[str, object], origin: Path | str) -> Self:
+        known = {_fold(setting.name): setting for setting in fields(self) if setting.metadata}
+        changes: dict[str, Any] = {"ignored": self.ignored}
+        for key, value in values.items():
+            if setting := known.get(_fold(key)):
+                changes[setting.name] = _checked(setting, value, f"{key} in {origin}")
+            else:
+                changes["ignored"] += (f"{key} in {origin}",)
+        return replace(self, **changes)
+
+
+def load_settings(root: Path) -> Settings:
+    """Read the store's settings. A store of a newer format is refused before anything else."""
+    path = root / SETTINGS_FILE
+    if not path.exists():
+        return Settings()
+    with disk_errors("read", path):
+        text = decode(path.read_bytes(), path)
+    try:
+        values = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InvalidInput(f"{path} is not valid TOML: {error}. Mend that line.") from None
+    version = next((values.pop(key) for key in list(values) if _fold(key) == "format"), 1)
+    if not re.fullmatch(r"[1-9]\d{0,8}", str(version)):
+        raise InvalidInput(f"format in {path} is {version!r}. Set it to {FORMAT_VERSION}.")
+    if int(version) > FORMAT_VERSION:
+        raise StorageError(
+            f"The store {root} has format {version}, newer than this Khipu reads "
+            f"({FORMAT_VERSION}). Upgrade Khipu; the store was not touched."
+        )
+    return Settings().overlaid(values, path)
+
+
+def _fold(key: str) -> str:
+    return re.sub(r"[_-]", "", str(key)).lower()
+
+
+def _checked(setting: Field[Any], value: object, where: str) -> object:
+    allowed = setting.metadata["allowed"]
+    word = str(value).strip().lower()
+    if isinstance(setting.default, bool):
+        if word in ("true", "false"):
+            return word == "true"
+        expected = "true or false"
+    elif isinstance(allowed, range):
+        if re.fullmatch(r"\d{1,9}", word) and int(word) in allowed:
+            return int(word)
+        expected = f"a whole number from {allowed[0]} to {allowed[-1]}"
+    elif allowed:
+        if word in allowed:
+            return word
+        expected = "one of " + ", ".join(allowed)
+    else:
+        if isinstance(value, str):
+            return value.strip()
+        expected = "text in quotes"
+    raise InvalidInput(f"{where} is {value!r}. Set it to {expected}.")

@@ -1,0 +1,1 @@
+"""The store on disk: note format, guarded write, history and logs."""

@@ -1,0 +1,1 @@
+"""Faces for agent hosts. They translate events and hold no rules."""

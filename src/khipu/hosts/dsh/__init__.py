@@ -1,0 +1,1 @@
+"""DeepSeek Harness: the plugin, its stdio bridge and its installer."""

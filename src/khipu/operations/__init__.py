@@ -1,0 +1,1 @@
+"""Everything that changes a store. Every face goes through here."""

@@ -1,0 +1,1 @@
+"""The index over the notes, ranking, and the relevance gate."""

@@ -1,0 +1,1 @@
+"""What really happened in a session, and what that says about a memory."""
