@@ -1,0 +1,35 @@
+# `make test` and `make demo` set up everything that they need, inside this folder where they can.
+PYTHON ?= python3
+BIN := .venv/bin
+PYTHON_TOOLS := .venv/.installed
+JS_TOOLS := node_modules/.installed
+
+.PHONY: test lint demo
+.NOTPARALLEL:
+
+test: lint
+	@sh scripts/system-packages.sh git bwrap
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: $(PYTHON_TOOLS) $(JS_TOOLS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	node_modules/.bin/tsc
+
+demo: $(PYTHON_TOOLS)
+	@sh scripts/system-packages.sh git bwrap
+	@$(BIN)/python -m scripts.demo
+
+$(PYTHON_TOOLS): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Khipu needs Python 3.11 or newer. Name one: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/system-packages.sh venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+$(JS_TOOLS): package.json
+	@sh scripts/system-packages.sh npm
+	npm install --include=dev --no-package-lock --no-audit --no-fund --loglevel=error
+	@touch $@
