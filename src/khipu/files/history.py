@@ -1,0 +1,77 @@
+"""Every version of every note, one file each, so that devices never write the same file."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from khipu import clock, secrets
+from khipu.errors import disk_errors
+from khipu.files import guarded, layout, note
+from khipu.memory import Memory, digest
+
+_NAME = re.compile(r"(\d+)-(\d+)-([0-9a-f]+)(?:@(.+))?\.md")
+
+
+@dataclass(frozen=True)
+class Version:
+    #: From 1, oldest first.
+    number: int
+    saved: str
+    memory: Memory
+
+
+class History:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def record(self, memory_id: str, project: str, data: bytes, at: str | None = None) -> None:
+        """Add a version, masked, unless it equals the newest."""
+        data = secrets.mask(data.decode()).encode()
+        names = self._names(memory_id)
+        fingerprint = digest(data)[:8]
+        if names and names[-1][3] == fingerprint:
+            return
+        sequence = int(names[-1][1]) + 1 if names else 1
+        moment = max(0, int((clock.to_seconds(at) if at else clock.seconds()) * 1000))
+        name = f"{sequence:04}-{moment}-{fingerprint}{project and '@' + project}.md"
+        guarded.write(self.folder(memory_id) / name, data, expected=None)
+
+    def versions(self, memory_id: str) -> list[Version]:
+        versions = []
+        for number, name in enumerate(self._names(memory_id), 1):
+            data = guarded.read(self.folder(memory_id) / name[0]) or b""
+            saved = int(name[2]) / 1000
+            relative = f"{layout.folder_of(name[4] or '')}/{layout.slug(memory_id)}.md"
+            memory = note.parse(data, self._root, relative, saved).memory
+            versions.append(Version(number, clock.stamp(saved), memory))
+        return versions
+
+    def purge(self, memory_id: str) -> None:
+        """Remove all versions, leaving a mark that holds neither the id nor any text."""
+        mark = self._mark(memory_id)
+        guarded.write(mark, b"", expected=guarded.read(mark))
+        if (folder := self.folder(memory_id)).exists():
+            with disk_errors("delete", folder):
+                shutil.rmtree(folder)
+
+    def was_purged(self, memory_id: str) -> bool:
+        return self._mark(memory_id).exists()
+
+    def unmark(self, memory_id: str) -> None:
+        if self.was_purged(memory_id):
+            guarded.remove(self._mark(memory_id), expected=guarded.read(self._mark(memory_id)))
+
+    def folder(self, memory_id: str) -> Path:
+        readable = re.fullmatch(r"[0-9a-z]{10}", memory_id)
+        return self._root / layout.HISTORY / (memory_id if readable else digest(memory_id))
+
+    def _mark(self, memory_id: str) -> Path:
+        return self._root / layout.PURGED / digest(memory_id)
+
+    def _names(self, memory_id: str) -> list[re.Match[str]]:
+        folder = self.folder(memory_id)
+        with disk_errors("read", folder):
+            files = list(folder.iterdir()) if folder.is_dir() else []
+        names = [name for file in files if (name := _NAME.fullmatch(file.name))]
+        return sorted(names, key=lambda name: (int(name[1]), int(name[2]), name[3]))

@@ -1,0 +1,158 @@
+"""A memory as the text of a Markdown file, and back. docs/format.md is the specification."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from khipu import clock, secrets
+from khipu import memory as model
+from khipu.errors import InvalidInput, decode
+from khipu.files import header, layout
+from khipu.memory import Memory
+
+MAX_FILE_BYTES = 2 * model.MAX_BODY_BYTES + 4 * header.MAX_HEADER_CHARS
+
+#: In the order in which they are written.
+KEYS = (
+    *("id", "title", "title_from", "kind", "tags", "importance", "status", "trust"),
+    *("evidence", "receipt", "related", "conflicts", "distinct", "branch", "commit", "base"),
+    *("waiting", "replaces", "receipts", "session", "order", "source", "imported"),
+    *("created", "updated"),
+)
+_CHOICES = {
+    "kind": model.KINDS,
+    "importance": model.IMPORTANCES,
+    "status": model.STATUSES,
+    "trust": model.TRUSTS,
+}
+#: What a note without these keys takes from its file, and so would lose when the file changes.
+_IMPLIED = ("id", "title", "created")
+
+
+@dataclass(frozen=True)
+class Note:
+    memory: Memory
+    #: What `doctor` should say about the file. Each names a fault and its remedy.
+    problems: list[str]
+
+
+def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
+    """Read a file, with its secrets masked. Only one that is too large or not text is refused."""
+    path = root / relative
+    if len(data) > MAX_FILE_BYTES:
+        raise InvalidInput(f"{path} is over the limit of 256 KiB for a body. Split it.")
+    text = decode(data, path)
+    parts = header.split(text)
+    values, broken = header.read(parts)
+    fields, problems = read_fields(values)
+    body = model.tidy_body(parts.body)
+    if len(body.encode()) > model.MAX_BODY_BYTES:
+        raise InvalidInput(f"{path} is over the limit of 256 KiB for a body. Split it.")
+    if found := secrets.kinds_found(text):
+        problems.append(f"it holds a secret ({', '.join(found)}). Remove it from the file")
+        body, fields = secrets.mask(body), masked(fields)
+    created = fields.get("created") or fields.get("updated") or clock.stamp(modified)
+    implied = {
+        "id": model.derived_id(relative),
+        "title": model.one_line(heading(body) or secrets.mask(path.stem), model.MAX_TITLE_CHARS),
+        "created": created,
+        "updated": created,
+    }
+    memory = placed(Memory(**implied | fields, body=body), root, relative)
+    if memory.receipt.get("body", model.digest(body)) != model.digest(body):
+        # Trust belongs to a text, and this one was changed in an editor.
+        memory = replace(memory, trust="stated", receipt={}, evidence="")
+    return Note(memory, [broken, *problems] if broken else problems)
+
+
+def placed(memory: Memory, root: Path, relative: str) -> Memory:
+    """The folder decides the scope, whatever the header says."""
+    project = layout.project_of(relative)
+    branch = memory.branch if project else ""
+    scope = "branch" if branch else "project" if project else "global"
+    return replace(memory, path=root / relative, project=project, branch=branch, scope=scope)
+
+
+def heading(body: str) -> str:
+    """The first `# ` heading outside a code fence."""
+    fenced = False
+    for line in body.split("\n"):
+        fenced ^= line.lstrip().startswith(("```", "~~~"))
+        if not fenced and line.startswith("# "):
+            return line[2:].strip()
+    return ""
+
+
+def read_fields(values: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The attributes that a header or a record gives, and a problem for each that it cannot."""
+    fields, problems = {}, []
+    for key in KEYS:
+        if values.get(key) not in (None, "", [], {}):
+            try:
+                if value := _read_field(key, values[key]):
+                    fields[key] = value
+            except InvalidInput as error:
+                problems.append(f"{key}: {str(error).rstrip('.')}")
+    return fields, problems
+
+
+def _read_field(key: str, value: Any) -> Any:
+    if key in ("tags", "related", "conflicts", "distinct"):
+        items = value if isinstance(value, list) else _text(value).strip("[]")
+        return model.split_tags(items if isinstance(items, str) else map(_text, items))
+    if key == "receipt":
+        return _text_map(value)
+    if key == "receipts":
+        return [_text_map(item) for item in value] if isinstance(value, list) else []
+    text = _text(value).strip()
+    if key in _CHOICES:
+        return model.choice("the value", text, _CHOICES[key])
+    if key in ("created", "updated"):
+        return clock.parse(text)
+    if key == "order":
+        return int(text) if re.fullmatch(r"[0-9]{1,18}", text) else 0
+    if key == "id":
+        return model.checked_id(text)
+    return text if key == "evidence" else model.one_line(text)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return f"[{', '.join(value)}]"  # `title: [WIP]`, as typed
+    if isinstance(value, list | dict):
+        raise InvalidInput("a list or map stands where text belongs. Put the text in quotes.")
+    return model.checked_text("value", str(value))
+
+
+def _text_map(value: Any) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise InvalidInput("it is not a map of keys to text. Remove it.")
+    return {_text(key): _text(item) for key, item in value.items()}
+
+
+def masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: masked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [masked(item) for item in value]
+    return secrets.mask(value) if isinstance(value, str) else value
+
+
+def render(memory: Memory) -> bytes:
+    return header.edit("", {key: getattr(memory, key) for key in KEYS}, memory.body).encode()
+
+
+def rewrite(data: bytes, old: Memory, new: Memory) -> bytes:
+    """Change only what differs. Unknown keys, comments and line ends stay; secrets do not."""
+    text = secrets.mask(data.decode())
+    present, _ = header.read(header.split(text))
+    keys = {key for key in KEYS if getattr(old, key) != getattr(new, key)}
+    keys |= {key for key in _IMPLIED if not present.get(key)}
+    if present.get("id") != new.id:
+        keys.add("id")
+    if present.get("receipt") and not old.receipt:
+        keys |= {"trust", "receipt", "evidence"}
+    changes = {key: getattr(new, key) for key in KEYS if key in keys}
+    return header.edit(text, changes, None if new.body == old.body else new.body).encode()

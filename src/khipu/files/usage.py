@@ -1,0 +1,112 @@
+"""What happened to memories: reads, recalls, doubts and confirmations, in one log a device."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from khipu import clock
+from khipu.files import guarded, layout, lines
+
+HALF_LIFE = 14 * clock.DAY
+_COMPACT_OVER_BYTES = 2 * 1024 * 1024
+_DETAILED_DAYS = 30
+
+
+@dataclass(frozen=True)
+class Event:
+    id: str
+    #: `read`, `recall`, `confirm` or `doubt`.
+    event: str
+    at: float
+    #: How many events this line stands for, and their weight at the time `at`.
+    count: int = 1
+    weight: float = 1.0
+    reason: str = ""
+    #: The digest of the text that a doubt is about.
+    body: str = ""
+
+
+def warmth(at: float, weight: float = 1.0) -> float:
+    """The base-2 logarithm of a weight that halves with age. Unlike heat, it never changes."""
+    return at / HALF_LIFE + math.log2(weight)
+
+
+def add_warmth(one: float, other: float) -> float:
+    return max(one, other) + math.log2(1 + 2 ** -min(abs(one - other), 100))
+
+
+def heat(total_warmth: float) -> float:
+    """Uses, each halved for every 14 days since."""
+    return math.pow(2, max(-100, min(total_warmth - warmth(clock.seconds()), 20)))
+
+
+def decode(data: bytes) -> list[Event]:
+    events = []
+    for record in lines.decode(data):
+        try:
+            texts = {key: str(record.get(key, "")) for key in ("id", "event", "reason", "body")}
+            at, weight = float(record["at"]), float(record.get("weight", 1))
+            count = int(record.get("count", 1))
+        except (KeyError, TypeError, ValueError, OverflowError):
+            continue
+        if 0 <= at < 1e11 and 0 < weight < 1e9 and 0 < count < 1e9:
+            events.append(Event(at=at, weight=weight, count=count, **texts))
+    return events
+
+
+class UsageLog:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def files(self) -> list[Path]:
+        return sorted((self._root / layout.USAGE).glob("*.jsonl"))
+
+    def is_own(self, file: Path) -> bool:
+        known = guarded.read(self._root / layout.LOCAL / "device")
+        return bool(known) and file.stem == layout.device_id(self._root)
+
+    def events(self) -> list[Event]:
+        found = [event for file in self.files() for event in decode(guarded.read(file) or b"")]
+        return sorted(found, key=lambda event: event.at)
+
+    def add(self, events: Iterable[Event]) -> None:
+        file = self._root / layout.USAGE / f"{layout.device_id(self._root)}.jsonl"
+        with guarded.locked(self._root / layout.LOCAL / "usage.lock", timeout=2):
+            if lines.append(file, map(_record, events)) > _COMPACT_OVER_BYTES:
+                self._replace(file, _compacted(decode(guarded.read(file) or b"")))
+
+    def forget(self, memory_id: str) -> None:
+        with guarded.locked(self._root / layout.LOCAL / "usage.lock"):
+            for file in self.files():
+                events = decode(guarded.read(file) or b"")
+                if any(event.id == memory_id for event in events):
+                    self._replace(file, [event for event in events if event.id != memory_id])
+
+    def _replace(self, file: Path, events: list[Event]) -> None:
+        guarded.write(file, lines.encode(map(_record, events)), expected=guarded.read(file))
+
+
+def _record(event: Event) -> lines.Record:
+    usual = vars(Event("", "", -1))
+    return {key: value for key, value in vars(event).items() if value != usual[key]}
+
+
+def _compacted(events: list[Event]) -> list[Event]:
+    """One line a memory for older uses, with the same heat, and the last word on each doubt."""
+    horizon = clock.seconds() - _DETAILED_DAYS * clock.DAY
+    recent = max(len(events) - 5000, sum(event.at < horizon for event in events))
+    uses: dict[str, Event] = {}
+    doubts: dict[str, Event] = {}
+    for event in events[:recent]:
+        if event.event == "doubt":
+            doubts[event.id] = event
+            continue
+        if event.event == "confirm":
+            doubts.pop(event.id, None)
+        before = uses.get(event.id, Event(event.id, "read", 0, count=0))
+        at = max(before.at, event.at)
+        total = add_warmth(warmth(before.at, before.weight), warmth(event.at, event.weight))
+        count, weight = before.count + event.count, 2 ** (total - warmth(at))
+        uses[event.id] = Event(event.id, "read", at, count, round(weight, 4))
+    return [*uses.values(), *doubts.values(), *events[recent:]]

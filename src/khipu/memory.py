@@ -1,0 +1,204 @@
+"""A memory, its vocabulary and its limits."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from khipu.errors import InvalidInput
+
+KINDS = ("rule", "fact", "sop")
+IMPORTANCES = ("high", "medium", "low")
+STATUSES = ("active", "pending", "archived")
+TRUSTS = ("verified", "stated", "claimed")
+SCOPES = ("global", "project", "branch")
+
+MAX_BODY_BYTES = 256 * 1024
+MAX_TITLE_CHARS = 300
+MAX_TAGS = 50
+MAX_TAG_CHARS = 100
+MAX_ID_CHARS = 200
+MAX_EVIDENCE_CHARS = 2000
+
+_ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_DERIVED_TITLE_CHARS = 60
+_PUBLIC = "id title body kind tags importance scope status trust doubted created updated path"
+
+
+@dataclass(frozen=True)
+class Memory:
+    """The attributes down to `path` are public. The rest mirror the header: see docs/format.md."""
+
+    id: str
+    title: str
+    body: str
+    kind: str = "fact"
+    tags: list[str] = field(default_factory=list)
+    importance: str = "medium"
+    scope: str = "global"
+    status: str = "active"
+    trust: str = "stated"
+    doubted: str | None = None
+    created: str = ""
+    updated: str = ""
+    path: Path = Path()
+
+    #: The project's folder in the store; empty for a global memory.
+    project: str = ""
+    title_from: str = ""
+    evidence: str = ""
+    receipt: dict[str, str] = field(default_factory=dict)
+    related: list[str] = field(default_factory=list)
+    conflicts: list[str] = field(default_factory=list)
+    distinct: list[str] = field(default_factory=list)
+    branch: str = ""
+    commit: str = ""
+    base: str = ""
+    waiting: str = ""
+    replaces: str = ""
+    receipts: list[dict[str, str]] = field(default_factory=list)
+    session: str = ""
+    order: int = 0
+    source: str = ""
+    imported: str = ""
+
+    @property
+    def pinned(self) -> bool:
+        """Always in the index. A model cannot pin a text that nothing has checked."""
+        if self.kind == "rule":
+            return self.trust == "stated"
+        vouched = self.trust != "claimed" or self.imported == digest(self.body)
+        return self.importance == "high" and vouched
+
+    @property
+    def revision(self) -> str:
+        """Changes whenever what the memory says changes."""
+        return digest(repr((self.title, self.body, self.kind, self.tags, self.importance)))
+
+    @property
+    def text(self) -> str:
+        """Title and body, without saying twice what a derived title repeats."""
+        return self.body if self.title_from else f"{self.title}\n{self.body}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _PUBLIC.split()} | {"path": str(self.path)}
+
+
+@dataclass(frozen=True)
+class Hit:
+    memory: Memory
+    score: float
+    #: Why it ranks where it does, for people to read. The wording may change.
+    why: str = ""
+
+
+def new_id() -> str:
+    return _spell_id(os.urandom(10))
+
+
+def derived_id(key: str) -> str:
+    """The same id for the same key, on every machine."""
+    return _spell_id(hashlib.sha256(_utf8(unicodedata.normalize("NFC", key))).digest()[:10])
+
+
+def _spell_id(raw: bytes) -> str:
+    return "".join(_ID_ALPHABET[byte % 32] for byte in raw)
+
+
+def digest(content: str | bytes) -> str:
+    return hashlib.sha256(_utf8(content) if isinstance(content, str) else content).hexdigest()[:16]
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def fold(text: str) -> str:
+    """Equal for texts that differ only in case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    line = " ".join(text.split())
+    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def tidy_body(text: str) -> str:
+    """LF line ends, and no blank lines around the text. The first line keeps its indent."""
+    text = text.replace("\r\n", "\n").lstrip("\ufeff").rstrip()
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+
+
+def title_from_body(body: str) -> str:
+    lines = (line.strip() for line in body[:4000].split("\n"))
+    first = next((line for line in lines if re.search(r"\w", line) and line[:3] != "```"), body)
+    return one_line(re.sub(r"^#+\s+", "", first), _DERIVED_TITLE_CHARS)
+
+
+def split_tags(tags: str | Iterable[str]) -> list[str]:
+    """Tags from a list or a comma-separated string, in their own case, each once."""
+    given = re.split(r"[,，、]", tags) if isinstance(tags, str) else tags
+    unique: dict[str, str] = {}
+    for tag in given:
+        if line := one_line(str(tag)):
+            unique.setdefault(fold(line), line)
+    return list(unique.values())
+
+
+def choice(name: str, value: str, allowed: tuple[str, ...]) -> str:
+    word = str(value).strip().lower()
+    if word not in allowed:
+        raise InvalidInput(f"{name} is {str(value)[:40]!r}. Use one of: {', '.join(allowed)}.")
+    return word
+
+
+def checked_text(name: str, text: str) -> str:
+    if not isinstance(text, str):
+        raise InvalidInput(f"The {name} is {type(text).__name__}, not text. Give it as text.")
+    if re.search("[\ud800-\udfff]", text):
+        raise InvalidInput(f"The {name} is not valid Unicode. Give it as UTF-8 text.")
+    return text
+
+
+def checked_body(text: str) -> str:
+    body = tidy_body(checked_text("body", text))
+    if not body:
+        raise InvalidInput("The body is blank. Give the text to remember.")
+    if (size := len(body.encode())) > MAX_BODY_BYTES:
+        raise InvalidInput(
+            f"The body has {size:,} bytes, over the limit of 256 KiB. Shorten or split it."
+        )
+    return body
+
+
+def checked_title(text: str) -> str:
+    title = one_line(checked_text("title", text))
+    if len(title) > MAX_TITLE_CHARS:
+        raise InvalidInput(
+            f"The title has {len(title):,} characters, over the limit of {MAX_TITLE_CHARS}. "
+            "Move the detail into the body."
+        )
+    return title
+
+
+def checked_tags(given: str | Iterable[str]) -> list[str]:
+    tags = [checked_text("tag", tag) for tag in split_tags(given)]
+    if len(tags) > MAX_TAGS:
+        raise InvalidInput(f"{len(tags)} tags are over the limit of {MAX_TAGS}. Use fewer.")
+    if any(len(tag) > MAX_TAG_CHARS for tag in tags):
+        raise InvalidInput(f"A tag is over the limit of {MAX_TAG_CHARS} characters. Shorten it.")
+    return tags
+
+
+def checked_id(text: str) -> str:
+    name = one_line(checked_text("id", text))
+    if not name or len(name) > MAX_ID_CHARS or " | " in name or not name.isprintable():
+        raise InvalidInput(
+            f"{name[:40]!r} cannot be an id. "
+            f"Use up to {MAX_ID_CHARS} printable characters, without ' | '."
+        )
+    return name

@@ -1,0 +1,87 @@
+"""Which project and branch a directory belongs to."""
+
+import hashlib
+import os
+import re
+import sys
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from khipu.scope.git import Repository, find_repository
+
+
+@dataclass(frozen=True)
+class Location:
+    directory: Path
+    #: The top of the checkout, else the directory itself.
+    root: Path
+    name: str
+    path_key: str
+    remote_key: str = ""
+    branch: str = ""
+    repository: Repository | None = None
+    #: The home folder and file-system roots are no project, so they save to `global` by default.
+    is_project: bool = True
+
+    @property
+    def key(self) -> str:
+        return self.remote_key or self.path_key
+
+    def old_namespaces(self) -> set[str]:
+        """What dsh-layered-memory called this place: 0.4 without the branch, then 0.11."""
+        names = set()
+        for folder in (self.root, self.directory):
+            name = clean_namespace(folder.name)
+            real = str(folder).lower() if sys.platform == "win32" else str(folder)
+            names |= {name, f"{name[:40]}-{hashlib.sha512(os.fsencode(real)).hexdigest()[:12]}"}
+        return names - {"default"}
+
+
+def locate(directory: str | os.PathLike[str]) -> Location:
+    real = Path(os.path.realpath(os.path.expanduser(directory)))
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    repository = find_repository(real, ceiling=home)
+    if repository is None:
+        is_project = real not in (home, real.parent)
+        return Location(real, real, _name(real), _path_key(real), is_project=is_project)
+    main = repository.main_worktree
+    remote = normalise_remote(repository.remote_url(), main)
+    return Location(
+        directory=real,
+        root=repository.worktree,
+        name=remote.rpartition("/")[2] or _name(main),
+        path_key=_path_key(main),
+        remote_key=remote and f"remote:{remote}",
+        branch=repository.branch(),
+        repository=repository,
+    )
+
+
+def normalise_remote(url: str, relative_to: Path) -> str:
+    """`host/path`, the same for SSH and HTTPS, without credentials or port."""
+    if not url:
+        return ""
+    network = re.fullmatch(r"(?!file:)[\w+]+://(?:[^/]*@)?([^/]+?)(?::\d*)?(/[^?#]*)?([?#].*)?", url)
+    network = network or re.fullmatch(r"(?:[^/]*@)?([^/\\:]{2,}):(?!//)(.*)", url)
+    if network:
+        place = f"{network[1].removeprefix('ssh.')}/{(network[2] or '').strip('/')}".lower()
+    else:
+        place = Path(os.path.realpath(relative_to / url.removeprefix("file://"))).as_posix()
+    return place.removesuffix(".git").rstrip("/")
+
+
+def clean_namespace(name: str) -> str:
+    return re.sub(r"[^a-z0-9_-]+", "-", name.lower()).strip("-") or "default"
+
+
+def _name(folder: Path) -> str:
+    return _spelled(folder.name) or "root"
+
+
+def _path_key(folder: Path) -> str:
+    return "path:" + _spelled(os.path.normcase(folder))
+
+
+def _spelled(name: str) -> str:
+    return unicodedata.normalize("NFC", name.encode("utf-8", "backslashreplace").decode())
