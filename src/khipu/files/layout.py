@@ -22,6 +22,11 @@ POLICY_FILE = "policy.md"
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
 
+def exists(root: Path) -> bool:
+    """Until it does, reading creates nothing."""
+    return any(os.path.exists(root / name) for name in (SETTINGS_FILE, GLOBAL, PROJECTS))
+
+
 def create(root: Path) -> None:
     """Mark the folder as a store of this format. The caller holds the store's lock."""
     if not (root / SETTINGS_FILE).exists():

@@ -1,0 +1,208 @@
+"""Looks memories up. Whatever it returns was checked against its file a moment ago."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from khipu import clock
+from khipu.files import usage
+from khipu.memory import STATUSES, Memory, fold
+from khipu.search import indexer
+from khipu.search.index import SHELF_BITS, Index, View, body_key
+from khipu.search.mirror import Mirror
+
+EVERYTHING = View(statuses=STATUSES)
+
+_NEWEST_FIRST = "created DESC, position DESC, id"
+_DOUBTED = "doubt != '' AND doubt_body = body_digest"
+
+
+@dataclass(frozen=True)
+class Filter:
+    tag: str | None = None
+    kind: str | None = None
+    trust: str | None = None
+    scope: str | None = None
+    doubted: bool = False
+
+
+@dataclass(frozen=True)
+class Use:
+    uses: int = 0
+    heat: float = 0.0
+
+
+class Catalog:
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+
+    def get(self, memory_id: str) -> Memory | None:
+        return next(iter(self._where(EVERYTHING, "id = ?", memory_id)), None)
+
+    def get_all(self, ids: Sequence[str]) -> dict[str, Memory]:
+        found = self._where(EVERYTHING, "id IN (SELECT value FROM json_each(?))", list(ids))
+        return {memory.id: memory for memory in found}
+
+    def starting(self, prefix: str) -> list[Memory]:
+        return self._where(EVERYTHING, "id >= ? AND id < ?", prefix, prefix + "\U0010ffff", limit=5)
+
+    def titled(self, title: str, view: View) -> list[Memory]:
+        return self._where(view, "title_key = ?", fold(title))
+
+    def with_body(self, body: str, view: View) -> list[Memory]:
+        return self._where(view, "body_key = ?", body_key(body), limit=50)
+
+    def containing(self, text: str, view: View, limit: int) -> list[Memory]:
+        """Reads every note in the view, so it is for text that has no search terms."""
+        condition = """EXISTS (SELECT 1 FROM contents WHERE contents.row = notes.row AND instr(
+            lower(json_extract(fields, '$.title') || ' ' || json_extract(fields, '$.body')), ?))"""
+        return self._where(view, condition, text.lower(), limit=limit)
+
+    def changed_since(self, moment: float, view: View, limit: int) -> list[Memory]:
+        order = "pinned DESC, modified DESC"
+        return self._where(view, "modified > ?", moment, order=order, limit=limit)
+
+    def select(
+        self, view: View, only: Filter | None = None, *, limit: int = -1, offset: int = 0
+    ) -> list[Memory]:
+        """Newest first."""
+        return self._where(view, *_condition(only or Filter()), limit=limit, offset=offset)
+
+    def hottest(self, view: View, limit: int) -> list[Memory]:
+        """Pinned first. Saving counts as a use and a half, which favours new memories."""
+        saved = f"(julianday(updated) - 2440587.5) * {clock.DAY / usage.HALF_LIFE} + 0.58"
+        warmth = "(SELECT warmth FROM usage WHERE usage.id = notes.id)"
+        order = f"pinned DESC, pinned AND kind = 'rule' DESC, max({saved}, coalesce({warmth}, 0))"
+        return self._where(view, "1", order=f"{order} DESC, position DESC", limit=limit)
+
+    def by_use(self, view: View, limit: int, *, most: bool) -> list[Memory]:
+        uses = "coalesce((SELECT uses FROM usage WHERE usage.id = notes.id), 0)"
+        order = f"{uses} DESC, id" if most else f"{uses}, created"
+        return self._where(view, f"{uses} > 0" if most else "1", order=order, limit=limit)
+
+    def conflicting(self, view: View) -> list[tuple[Memory, Memory]]:
+        """Pairs of active memories that contradict each other, the newer of each first."""
+        pairs = {}
+        for memory in self._where(view, "row IN (SELECT row FROM conflicts)"):
+            for other in self.get_all(memory.conflicts).values():
+                newer, older = sorted((memory, other), key=recency, reverse=True)
+                pairs[newer.id, older.id] = newer, older
+        return list(pairs.values())
+
+    def count(self, view: View, only: Filter | None = None) -> int:
+        condition, *values = _condition(only or Filter())
+        return int(self._ask("count(*)", view, condition, *values)[0][0])
+
+    def tally(self, view: View, column: str) -> dict[str, int]:
+        """How many notes have each `kind`, `trust` or `day` of creation."""
+        value = {"kind": "kind", "trust": "trust", "day": "substr(created, 1, 10)"}[column]
+        return dict(self._ask(f"{value}, count(*)", view, "1 GROUP BY 1"))
+
+    def size(self, view: View) -> int:
+        return int(self._ask("total(bytes)", view, "1")[0][0])
+
+    def uses(self, ids: Sequence[str]) -> dict[str, Use]:
+        sql = "SELECT id, uses, warmth FROM usage WHERE id IN (SELECT value FROM json_each(?))"
+        found = self._mirror.use(lambda index: index.run(sql, list(ids)))
+        known = {name: Use(uses, usage.heat(warmth)) for name, uses, warmth in found}
+        return {name: known.get(name, Use()) for name in ids}
+
+    def problems(self) -> list[str]:
+        """What is wrong with the files, each with its remedy."""
+        sql = "SELECT problems FROM files WHERE problems IS NOT NULL ORDER BY path"
+        listed = self._mirror.use(lambda index: index.run(sql))
+        copies = [
+            f"{self._mirror.root / path} repeats the id {header_id}, so it goes by {given}. "
+            "Delete the copy, or its `id` line."
+            for path, header_id, given in self._ask(
+                "path, header_id, id", EVERYTHING, "id != header_id"
+            )
+        ]
+        return [*(problem for (text,) in listed for problem in json.loads(text)), *copies]
+
+    def checked(self, find: Callable[[Index], list[int]]) -> dict[int, Memory]:
+        """The memories in the rows that `find` gives. If a file has changed, it is asked again."""
+
+        def work(index: Index) -> dict[int, Memory]:
+            for _ in range(4):
+                found = self._load(index, find(index))
+                paths = [path for path, _ in found.values()]
+                stale = [p for p in paths if not indexer.is_current(index, self._mirror.root, p)]
+                if not stale:
+                    break
+                indexer.index_paths(index, self._mirror.root, stale)
+                self._mirror.expire()  # it may have been renamed, and not be gone
+            return {row: memory for row, (_, memory) in found.items()}
+
+        return self._mirror.use(work)
+
+    def _ask(self, columns: str, view: View, condition: str, *values: object) -> list[Any]:
+        def work(index: Index) -> list[Any]:
+            sql = f"SELECT {columns} FROM notes WHERE {index.within(view)} AND {condition}"
+            return index.run(sql, *values)
+
+        return self._mirror.use(work)
+
+    def _where(
+        self,
+        view: View,
+        condition: str,
+        *values: object,
+        order: str = _NEWEST_FIRST,
+        limit: int = -1,
+        offset: int = 0,
+    ) -> list[Memory]:
+        clause = f"({condition}) ORDER BY {order} LIMIT ? OFFSET ?"
+        clean = [_storable(value) if isinstance(value, str) else value for value in values]
+
+        def find(_: Index) -> list[int]:
+            return [row for (row,) in self._ask("row", view, clause, *clean, limit, offset)]
+
+        return list(self.checked(find).values())
+
+    def _load(self, index: Index, rows: list[int]) -> dict[int, tuple[str, Memory]]:
+        sql = f"""SELECT notes.row, path, notes.id, fields, CASE WHEN {_DOUBTED} THEN doubt END,
+                    (SELECT json_group_array(flagging.id) FROM conflicts JOIN notes flagging
+                     USING (row) WHERE other = notes.id)
+                  FROM json_each(?) CROSS JOIN notes ON notes.row = value
+                  JOIN contents USING (row) LEFT JOIN usage ON usage.id = notes.id"""
+        found = {}
+        for row, path, memory_id, fields, doubt, flagged_by in index.run(sql, rows):
+            given = {"id": memory_id, "path": self._mirror.root / path, "doubted": doubt}
+            memory = Memory(**{"title": "", "body": ""} | json.loads(fields) | given)
+            if others := [*memory.conflicts, *json.loads(flagged_by)]:
+                memory = replace(memory, conflicts=_live_conflicts(index, memory, others))
+            found[row] = path, memory
+        return {row: found[row] for row in rows if row in found}
+
+
+def recency(memory: Memory) -> tuple[str, int]:
+    return memory.updated, memory.order
+
+
+def _live_conflicts(index: Index, memory: Memory, others: list[str]) -> list[str]:
+    """A flag on either note counts, for as long as both are active."""
+    if memory.status != "active":
+        return []
+    sql = f"""SELECT DISTINCT id FROM notes WHERE id IN (SELECT value FROM json_each(?))
+              AND id != ? AND {index.within(View())}"""
+    return [other for (other,) in index.run(sql, others, memory.id)]
+
+
+def _condition(only: Filter) -> tuple[str, *tuple[object, ...]]:
+    shelved = f"row >> {SHELF_BITS} IN (SELECT shelf FROM shelves WHERE ? = CASE"
+    tests = {
+        "instr(tags, ?)": only.tag and _storable(f"\n{fold(only.tag)}\n"),
+        "kind = ?": only.kind,
+        "trust = ?": only.trust,
+        f"{shelved} WHEN project = '' THEN 'global' WHEN branch = '' THEN 'project' "
+        "ELSE 'branch' END)": only.scope,
+        f"? AND EXISTS (SELECT 1 FROM usage WHERE usage.id = notes.id AND {_DOUBTED})": only.doubted,
+    }
+    wanted = {test: value for test, value in tests.items() if value}
+    return " AND ".join(wanted) or "1", *wanted.values()
+
+
+def _storable(text: str) -> str:
+    return text.encode("utf-8", "replace").decode()

@@ -1,0 +1,204 @@
+"""The SQLite file that mirrors the notes. It holds nothing that they do not."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from khipu.memory import Memory, derived_id, digest, fold
+from khipu.search import terms
+
+#: Raise it when the tables, the terms or the reading of a note change. It is in the file's name,
+#: so two releases can share a store.
+VERSION = 1
+
+#: A shelf is one project, branch and status. Its number is the top of its notes' row numbers,
+#: which lets a full-text query drop other scopes before it scores anything.
+SHELF_BITS = 32
+
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS files (
+    path TEXT PRIMARY KEY, signature TEXT, digest TEXT, problems TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS shelves (
+    shelf INTEGER PRIMARY KEY, project TEXT, branch TEXT, status TEXT,
+    UNIQUE (project, branch, status));
+CREATE TABLE IF NOT EXISTS notes (
+    row INTEGER PRIMARY KEY, path TEXT UNIQUE, id TEXT, header_id TEXT, title_key TEXT,
+    body_key TEXT, body_digest TEXT, kind TEXT, trust TEXT, importance TEXT, pinned INT, tags TEXT,
+    session TEXT, position INT, created TEXT, updated TEXT, modified REAL, bytes INT,
+    length INT, title_terms TEXT, terms TEXT);
+CREATE TABLE IF NOT EXISTS contents (row INTEGER PRIMARY KEY, fields TEXT);
+CREATE INDEX IF NOT EXISTS by_id ON notes (id);
+CREATE INDEX IF NOT EXISTS by_header_id ON notes (header_id);
+CREATE INDEX IF NOT EXISTS by_title ON notes (title_key);
+CREATE INDEX IF NOT EXISTS by_body ON notes (body_key);
+CREATE INDEX IF NOT EXISTS by_age ON notes (created, position);
+CREATE INDEX IF NOT EXISTS by_change ON notes (modified);
+CREATE INDEX IF NOT EXISTS by_session ON notes (session, position) WHERE session != '';
+CREATE TABLE IF NOT EXISTS conflicts (row INT, other TEXT, PRIMARY KEY (row, other)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS by_other ON conflicts (other);
+CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
+    terms, content=notes, content_rowid=row, tokenize="ascii tokenchars '{terms.JOINERS}'");
+CREATE TABLE IF NOT EXISTS frequencies (term TEXT PRIMARY KEY, notes INT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS totals (notes INT, length INT, generation INT);
+INSERT INTO totals SELECT 0, 0, abs(random() >> 8) WHERE NOT EXISTS (SELECT * FROM totals);
+CREATE TABLE IF NOT EXISTS usage (
+    id TEXT PRIMARY KEY, uses INT, warmth REAL, last REAL, doubt TEXT, doubt_body TEXT
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS logs (name TEXT PRIMARY KEY, size INT, tail TEXT) WITHOUT ROWID;
+PRAGMA user_version = {VERSION};
+"""
+
+
+@dataclass(frozen=True)
+class View:
+    """Which notes a reader sees: the global ones, and those of some projects on one branch."""
+
+    #: None: every project and branch.
+    projects: tuple[str, ...] | None = None
+    branch: str = ""
+    statuses: tuple[str, ...] = ("active",)
+    with_global: bool = True
+
+    def holds(self, project: str, branch: str, status: str) -> bool:
+        if status not in self.statuses:
+            return False
+        if not project:
+            return self.with_global
+        return self.projects is None or (project in self.projects and branch in ("", self.branch))
+
+
+class Index:
+    def __init__(self, file: str, busy_seconds: float) -> None:
+        self._db = sqlite3.connect(
+            file, timeout=busy_seconds, isolation_level=None, check_same_thread=False
+        )
+        self._frequency_changes: Counter[str] = Counter()
+        try:
+            # Not WAL: SQLite before 3.51.3 can corrupt one that several processes write.
+            self.run("PRAGMA journal_mode = TRUNCATE")
+            self.run("PRAGMA synchronous = NORMAL")
+            self.run("PRAGMA secure_delete = ON")
+            self.run("PRAGMA cache_size = -16000")
+            if self.run("PRAGMA user_version") != [(VERSION,)]:
+                self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    def run(self, sql: str, *parameters: object) -> list[Any]:
+        """A list or tuple parameter arrives as JSON, for `IN (SELECT value FROM json_each(?))`."""
+        values = [json.dumps(p) if isinstance(p, list | tuple) else p for p in parameters]
+        return self._db.execute(sql, values).fetchall()
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self._settle_frequencies()
+            self.run("COMMIT")
+        except BaseException:
+            self._frequency_changes.clear()
+            self._db.rollback()
+            raise
+
+    def shelves(self, view: View) -> list[int]:
+        return [shelf for shelf, *key in self.run("SELECT * FROM shelves") if view.holds(*key)]
+
+    def within(self, view: View, column: str = "notes.row") -> str:
+        """A SQL condition for the view's notes."""
+        return f"({column} >> {SHELF_BITS}) IN ({','.join(map(str, self.shelves(view)))})"
+
+    def put(self, path: str, memory: Memory, modified: float) -> None:
+        title_terms = [] if memory.title_from else terms.analyse(memory.title)
+        found = [*title_terms, *terms.analyse(" ".join([*memory.tags, memory.body]))]
+        row, spelled = self._free_row(memory), f" {' '.join(found)} "
+        values = (
+            *(row, path, memory.id, memory.id, None if memory.title_from else fold(memory.title)),
+            *(body_key(memory.body), digest(memory.body), memory.kind, memory.trust),
+            *(memory.importance, memory.pinned, "".join(f"\n{fold(t)}\n" for t in memory.tags)),
+            *(memory.session, memory.order, memory.created, memory.updated, modified),
+            *(len(memory.text.encode()), len(found), " ".join(title_terms), spelled),
+        )
+        self.run(f"INSERT INTO notes VALUES ({','.join('?' * len(values))})", *values)
+        fields = {key: value for key, value in vars(memory).items() if value and key != "path"}
+        self.run("INSERT INTO contents VALUES (?, ?)", row, json.dumps(fields, ensure_ascii=False))
+        self.run("INSERT INTO postings (rowid, terms) VALUES (?, ?)", row, spelled)
+        for other in memory.conflicts:
+            self.run("INSERT OR IGNORE INTO conflicts VALUES (?, ?)", row, other)
+        self._count(found, +1)
+        self._share_out(memory.id)
+
+    def drop(self, path: str) -> None:
+        sql = "SELECT row, header_id, terms FROM notes WHERE path = ?"
+        for row, header_id, spelled in self.run(sql, path):
+            sql = "INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)"
+            self.run(sql, row, spelled)
+            for table in ("notes", "contents", "conflicts"):
+                self.run(f"DELETE FROM {table} WHERE row = ?", row)
+            self._count(spelled.split(), -1)
+            self._share_out(header_id)
+
+    def frequencies(self, wanted: Iterable[str]) -> dict[str, int]:
+        sql = "SELECT term, notes FROM json_each(?) CROSS JOIN frequencies ON term = value"
+        return dict(self.run(sql, list(wanted)))
+
+    def totals(self) -> tuple[int, int, int]:
+        """How many notes and terms there are, and a number that every change changes."""
+        count, length, generation = self.run("SELECT * FROM totals")[0]
+        return count, length, generation
+
+    def matching(self, wanted: Sequence[str], view: View, limit: int) -> list[int]:
+        """Rows that hold any of the terms, roughly best first."""
+        query = " OR ".join(f'"{term}"' for term in wanted)  # a term never holds a quote
+        sql = f"""SELECT rowid FROM postings WHERE postings MATCH ?
+                  AND {self.within(view, "rowid")} ORDER BY bm25(postings), rowid DESC LIMIT ?"""
+        return [row for (row,) in self.run(sql, query, limit)]
+
+    def scrub(self) -> None:
+        """Leave no trace of deleted notes, which full-text segments otherwise keep for a while."""
+        self.run("INSERT INTO postings (postings) VALUES ('rebuild')")
+        self.run("VACUUM")
+
+    def _free_row(self, memory: Memory) -> int:
+        key = (memory.project, memory.branch, memory.status)
+        self.run("INSERT OR IGNORE INTO shelves VALUES (NULL, ?, ?, ?)", *key)
+        sql = "SELECT shelf FROM shelves WHERE project = ? AND branch = ? AND status = ?"
+        first = self.run(sql, *key)[0][0] << SHELF_BITS
+        sql = "SELECT max(row) FROM notes WHERE row BETWEEN ? AND ?"
+        return int(self.run(sql, first, first + (1 << SHELF_BITS) - 1)[0][0] or first) + 1
+
+    def _count(self, found: list[str], sign: int) -> None:
+        change = self._frequency_changes.update if sign > 0 else self._frequency_changes.subtract
+        change(set(found))
+        sql = "UPDATE totals SET notes = notes + ?, length = length + ?, generation = generation + 1"
+        self.run(sql, sign, sign * len(found))
+
+    def _settle_frequencies(self) -> None:
+        changes = [item for item in self._frequency_changes.items() if item[1]]
+        self._frequency_changes.clear()
+        self._db.executemany(
+            "INSERT INTO frequencies VALUES (?1, ?2) ON CONFLICT DO UPDATE SET notes = notes + ?2",
+            changes,
+        )
+        fallen = [(term,) for term, change in changes if change < 0]
+        self._db.executemany("DELETE FROM frequencies WHERE term = ? AND notes <= 0", fallen)
+
+    def _share_out(self, header_id: str) -> None:
+        """Of copied files, the shortest path keeps the id; the others get one from their path."""
+        sql = "SELECT row, path, id FROM notes WHERE header_id = ? ORDER BY length(path), path"
+        for rank, (row, path, current) in enumerate(self.run(sql, header_id)):
+            if current != (wanted := derived_id(path) if rank else header_id):
+                self.run("UPDATE notes SET id = ? WHERE row = ?", wanted, row)
+
+
+def body_key(body: str) -> str:
+    """Equal for bodies that differ only in spacing."""
+    return digest(" ".join(body.split()))

@@ -1,0 +1,141 @@
+"""An index that is always usable: kept fresh, rebuilt when damaged, in memory if it must be."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from khipu.errors import StorageError
+from khipu.files import guarded, layout
+from khipu.files.usage import UsageLog
+from khipu.search import indexer
+from khipu.search.index import VERSION, Index
+
+if TYPE_CHECKING:
+    from khipu.search.watcher import Watcher
+
+T = TypeVar("T")
+
+#: Without a watcher, how long one scan is believed.
+_SCAN_SECONDS = 1.0
+#: With one, since events can be lost: network disks send none, and queues overflow.
+_WATCHED_SCAN_SECONDS = 120.0
+_UNWRITABLE = ("SQLITE_READONLY", "SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_PERM")
+
+
+class Mirror:
+    def __init__(self, root: Path, *, patience: float = 30.0, watch: bool = True) -> None:
+        self.root = root
+        self.file = root / layout.LOCAL / f"index-{VERSION}.sqlite"
+        self._patience = patience
+        self._watch = watch
+        self._lock = threading.RLock()
+        self._index: Index | None = None
+        self._identity: int | None = None
+        self._unwritable_since: float | None = None
+        self._scanned: float | None = None
+        self._watcher: Watcher | None = None
+        self._in_use = False
+
+    def use(self, work: Callable[[Index], T]) -> T:
+        """Run `work` on a fresh index. It runs again if the index turns out to be damaged."""
+        with self._lock:
+            if self._in_use and self._index:
+                return work(self._index)
+            self._in_use = True
+            try:
+                return self._use(work)
+            finally:
+                self._in_use = False
+
+    def changed(self, paths: Iterable[str], progress: indexer.Progress | None = None) -> None:
+        """Index files that were just written. They are safe on disk, so this never fails."""
+        listed = list(paths)
+        try:
+            self.use(lambda index: indexer.index_paths(index, self.root, listed, progress))
+        except StorageError:
+            self.expire()
+
+    def expire(self) -> None:
+        """Scan before the next use."""
+        self._scanned = None
+
+    def close(self) -> None:
+        with self._lock:
+            if self._watcher:
+                self._watcher.close()
+            self._watcher = None
+            self._disconnect()
+
+    def _use(self, work: Callable[[Index], T]) -> T:
+        failures = 0
+        while True:
+            try:
+                index = self._connect()
+                self._refresh(index)
+                return work(index)
+            except sqlite3.Error as error:
+                failures += 1
+                self._recover(error, failures)
+
+    def _recover(self, error: sqlite3.Error, failures: int) -> None:
+        name = getattr(error, "sqlite_errorname", "")
+        self._disconnect()
+        if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            raise StorageError(f"Another process is busy with {self.file}. Try again.") from error
+        if failures > 3:
+            raise StorageError(f"Cannot use the index {self.file}: {error}. Delete it.") from error
+        if failures > 1 or name.startswith(_UNWRITABLE):
+            self._unwritable_since = time.monotonic()
+        else:
+            for leftover in self.file.parent.glob(f"{self.file.name}*"):
+                with suppress(OSError):  # then the next try fails too, and memory stands in
+                    leftover.unlink()
+
+    def _connect(self) -> Index:
+        if self._unwritable_since and time.monotonic() - self._unwritable_since > 300:
+            self._unwritable_since = None
+        on_disk = not self._unwritable_since and layout.exists(self.root)
+        if self._index and self._identity == (self._file_identity() if on_disk else None):
+            return self._index
+        self._disconnect()
+        if on_disk:
+            try:
+                guarded.make_folder(self.file.parent)
+            except OSError:
+                on_disk, self._unwritable_since = False, time.monotonic()
+        self._index = Index(str(self.file) if on_disk else ":memory:", self._patience)
+        self._identity = self._file_identity() if on_disk else None
+        return self._index
+
+    def _file_identity(self) -> int:
+        try:
+            return os.stat(self.file).st_ino
+        except OSError:
+            return -1
+
+    def _disconnect(self) -> None:
+        if self._index:
+            self._index.close()
+        self._index = self._scanned = None
+
+    def _refresh(self, index: Index) -> None:
+        age = float("inf") if self._scanned is None else time.monotonic() - self._scanned
+        paths: set[str] | None = None if age > _SCAN_SECONDS else set()
+        if self._watcher and self._watcher.ready:
+            touched = self._watcher.take()
+            paths = None if age > _WATCHED_SCAN_SECONDS else touched
+        elif self._watch and not self._watcher and _SCAN_SECONDS < age < float("inf"):
+            from khipu.search.watcher import Watcher  # a command ends before it would pay off
+
+            self._watcher = Watcher(self.root)
+        if paths is None:
+            indexer.index_paths(index, self.root, indexer.changed_paths(index, self.root))
+            indexer.fold_usage(index, UsageLog(self.root))
+            self._scanned = time.monotonic()
+        elif stale := [path for path in paths if not indexer.is_current(index, self.root, path)]:
+            indexer.index_paths(index, self.root, sorted(stale))

@@ -1,0 +1,103 @@
+"""From how well memories match to the order in which they are shown."""
+
+from collections import defaultdict
+
+from khipu.memory import Hit
+from khipu.search import dates
+from khipu.search.catalog import recency
+from khipu.search.index import SHELF_BITS, Index, View
+from khipu.search.lexical import Candidate, Query
+
+#: What is added to a score of at most 1.
+_TITLE, _DATE = 0.4, 0.8
+_AFTER_MATCH, _BEFORE_MATCH, _SAME_SESSION = 0.5, 0.25, 0.6
+_CONTEXT_SEEDS = 30
+
+
+def scale(candidates: list[Candidate]) -> None:
+    best = max((candidate.score for candidate in candidates), default=0) or 1
+    for candidate in candidates:
+        candidate.score /= best
+        if candidate.held:
+            matched = ", ".join(sorted(candidate.held, key=lambda term: (-len(term), term))[:8])
+            candidate.reasons.insert(0, f"match {candidate.score:.2f} ({matched})")
+
+
+def add_context(index: Index, view: View, query: Query, candidates: list[Candidate]) -> None:
+    """In an imported conversation, the answer often follows the line that matches."""
+    in_session = [candidate for candidate in best_first(candidates) if candidate.session]
+    if not in_session:
+        return
+    bonus: dict[int, float] = defaultdict(float)
+    best: dict[str, float] = {}
+    neighbour = f"""(SELECT row FROM notes WHERE session != '' AND session = seed.session AND
+        position %s seed.position AND {index.within(view)} ORDER BY position %s LIMIT 1)"""
+    sql = f"""SELECT {neighbour % (">", "ASC")}, {neighbour % ("<", "DESC")}
+              FROM json_each(?) CROSS JOIN notes seed ON seed.row = value"""
+    seeds = in_session[:_CONTEXT_SEEDS]
+    around = index.run(sql, [seed.row for seed in seeds])
+    for seed, (following, preceding) in zip(seeds, around, strict=False):
+        bonus[following or 0] += _AFTER_MATCH * seed.score
+        bonus[preceding or 0] += _BEFORE_MATCH * seed.score
+    for candidate in in_session:
+        best.setdefault(candidate.session, candidate.score)
+    for added in query.candidates(bonus.keys() - {candidate.row for candidate in candidates}):
+        added.score = 0.0
+        candidates.append(added)
+    for candidate in candidates:
+        # A note from no session is its own, or every note from one would outrank it.
+        session = best.get(candidate.session, candidate.score)
+        _add(candidate, bonus[candidate.row] + _SAME_SESSION * session, "its session")
+
+
+def add_title_and_date(text: str, query: Query, candidates: list[Candidate]) -> None:
+    period = dates.period(text)
+    for candidate in candidates:
+        title = candidate.title_terms.split()
+        if title and all(term in query.weight for term in title):
+            _add(candidate, _TITLE, "the query holds its title")
+        if period and period[0] <= candidate.created < period[1]:
+            _add(candidate, _DATE, "the query names its date")
+
+
+def break_ties(index: Index, candidates: list[Candidate]) -> None:
+    """Together these move a score by less than a third, so a clearly better match stays ahead."""
+    local = {shelf for (shelf,) in index.run("SELECT shelf FROM shelves WHERE project != ''")}
+    for candidate in candidates:
+        factors = {
+            "project scope": 0.02 * (candidate.row >> SHELF_BITS in local),
+            "importance": {"high": 0.04, "low": -0.04}.get(candidate.importance, 0),
+            "recent use": 0.04 * candidate.heat / (candidate.heat + 3),
+            "doubted": -0.15 * candidate.doubted,
+        }
+        for reason, factor in factors.items():
+            if factor:
+                _add(candidate, candidate.score * factor, reason)
+
+
+def best_first(candidates: list[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda c: (round(c.score, 9), c.created, c.position), reverse=True)
+
+
+def newer_twin_first(hits: list[Hit], held: list[set[str]]) -> list[Hit]:
+    """Of two that conflict the newer leads, unless the query asks for what only the older says."""
+    entries = list(zip(hits, held, strict=True))
+    for upper in range(len(entries)):
+        for lower in range(upper + 1, len(entries)):
+            (above, terms_above), (below, terms_below) = entries[upper], entries[lower]
+            if (
+                below.memory.id in above.memory.conflicts
+                and recency(below.memory) > recency(above.memory)
+                and terms_above <= terms_below
+                and not below.memory.doubted
+            ):
+                why = f"{below.why}; newer than {above.memory.id}, which it contradicts"
+                entries[upper] = Hit(below.memory, above.score, why), terms_below
+                entries[lower] = Hit(above.memory, below.score, above.why), terms_above
+    return [hit for hit, _ in entries]
+
+
+def _add(candidate: Candidate, amount: float, reason: str) -> None:
+    candidate.score += amount
+    if abs(amount) >= 0.005:
+        candidate.reasons.append(f"{reason} {amount:+.2f}")
