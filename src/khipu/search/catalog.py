@@ -59,6 +59,11 @@ class Catalog:
             lower(json_extract(fields, '$.title') || ' ' || json_extract(fields, '$.body')), ?))"""
         return self._where(view, condition, text.lower(), limit=limit)
 
+    def with_command(self, word: str, view: View) -> list[Memory]:
+        """Those whose receipt is a command that holds the word."""
+        rows = "SELECT row FROM notes WHERE command IS NOT NULL AND instr(command, ?)"
+        return self._where(view, f"row IN ({rows})", word, limit=200)
+
     def changed_since(self, moment: float, view: View, limit: int) -> list[Memory]:
         order = "pinned DESC, modified DESC"
         return self._where(view, "modified > ?", moment, order=order, limit=limit)

@@ -29,7 +29,7 @@ CREATE TABLE IF NOT EXISTS notes (
     row INTEGER PRIMARY KEY, path TEXT UNIQUE, id TEXT, header_id TEXT, title_key TEXT,
     body_key TEXT, body_digest TEXT, kind TEXT, trust TEXT, importance TEXT, pinned INT, tags TEXT,
     session TEXT, position INT, created TEXT, updated TEXT, modified REAL, bytes INT,
-    length INT, title_terms TEXT, terms TEXT);
+    command TEXT, length INT, title_terms TEXT, terms TEXT);
 CREATE TABLE IF NOT EXISTS contents (row INTEGER PRIMARY KEY, fields TEXT);
 CREATE INDEX IF NOT EXISTS by_id ON notes (id);
 CREATE INDEX IF NOT EXISTS by_header_id ON notes (header_id);
@@ -37,6 +37,7 @@ CREATE INDEX IF NOT EXISTS by_title ON notes (title_key);
 CREATE INDEX IF NOT EXISTS by_body ON notes (body_key);
 CREATE INDEX IF NOT EXISTS by_age ON notes (created, position);
 CREATE INDEX IF NOT EXISTS by_change ON notes (modified);
+CREATE INDEX IF NOT EXISTS by_command ON notes (command) WHERE command IS NOT NULL;
 CREATE INDEX IF NOT EXISTS by_session ON notes (session, position) WHERE session != '';
 CREATE TABLE IF NOT EXISTS conflicts (row INT, other TEXT, PRIMARY KEY (row, other)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_other ON conflicts (other);
@@ -125,7 +126,8 @@ class Index:
             *(body_key(memory.body), digest(memory.body), memory.kind, memory.trust),
             *(memory.importance, memory.pinned, "".join(f"\n{fold(t)}\n" for t in memory.tags)),
             *(memory.session, memory.order, memory.created, memory.updated, modified),
-            *(len(memory.text.encode()), len(found), " ".join(title_terms), spelled),
+            *(len(memory.text.encode()), memory.receipt.get("command")),
+            *(len(found), " ".join(title_terms), spelled),
         )
         self.run(f"INSERT INTO notes VALUES ({','.join('?' * len(values))})", *values)
         fields = {key: value for key, value in vars(memory).items() if value and key != "path"}

@@ -1,0 +1,142 @@
+"""The commands, paths and numbers in a text: what a model must have seen, and cannot rephrase."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal as OneOf
+
+from khipu import secrets
+from khipu.search import terms
+from khipu.search.everyday import is_everyday
+from khipu.trust import commands
+
+#: Names of programs that are ordinary words too.
+_ALSO_WORDS = {"go", "make", "just", "mix", "bundle", "black", "node", "java", *commands.LOOKING}
+_RUN_VERB = re.compile(r"(?i)(?:\b(?:run|runs|ran|running|executed?|with|via|use|is)|[$:]|[^ -~]) ?$")
+_CODE = re.compile(r"```[^\n]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
+_WORD = re.compile(r"[!#-&*+\--_a-~]+")
+_PLACEHOLDER = re.compile(rf"<[^<>\n]{{1,40}}>|\.\.\.|…|\*+|{re.escape(secrets.MASK)}")
+_LIST_NUMBER = re.compile(r"(?im)^\s*\d+[.)、]\s?|(?<=[\s:：;；，。(（])\d[)）]|step \d+|第 ?\d+ ?步")
+_EXTENSIONS = """c cc cfg conf cpp cs css csv db env go gradle h html ini java js json jsx kt lock
+log md mjs php properties proto ps1 py rb rs sh sql swift tf toml ts tsx txt vue xml yaml yml"""
+_PATH = re.compile(
+    r"(?:\w+://|[~.]{0,2}/|[A-Za-z]:\\)[\w.~-].*|\.[a-z][\w.-]{2,}|[\w.@-]+(?:/[\w.@*<>-]+){2,}/?"
+    rf"|[\w.@-]+/[\w.@-]*/?(?<=/)|[\w./\\@*<>-]+\.(?:{'|'.join(_EXTENSIONS.split())})"
+)
+_PRODUCTS = {"node.js", "vue.js", "next.js", "nuxt.js", "three.js", "express.js", "react.js"}
+_NUMBER = re.compile(r"(?<![A-Za-z\d.])v?(\d+(?:\.\d+)*)")
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+
+
+@dataclass(frozen=True)
+class Literal:
+    #: `name` is any other code span, a flag or a variable.
+    kind: OneOf["command", "path", "number", "name"]
+    text: str
+
+
+def extract(text: str) -> list[Literal]:
+    text = unicodedata.normalize("NFKC", text[:20_000])
+    found: list[Literal] = []
+    for block, span in _CODE.findall(text):
+        lines = (line.strip().removeprefix("$ ") for line in (block or span).split("\n"))
+        found += [_code(line) for line in lines if re.search(r"\w", line) and line[0] != "#"]
+    prose = _LIST_NUMBER.sub(" ", _CODE.sub(" ; ", text))
+    words = list(_WORD.finditer(prose))
+    position = 0
+    while position < len(words):
+        length = _command_length(prose, words, position)
+        if length > 1:
+            spelled = prose[words[position].start() : words[position + length - 1].end()]
+            found.append(Literal("command", spelled.rstrip(".:;!?")))
+        else:
+            found += _in_word(words[position][0].rstrip(".:;!?").strip("*"))
+        position += max(1, length)
+    return list(dict.fromkeys(found))
+
+
+def _code(span: str) -> Literal:
+    parts = commands.steps(span)
+    program = parts[0].words[0] if parts else ""
+    runs = program.startswith("./") or program.rpartition("/")[2] in commands.PROGRAMS
+    if " " in span and (runs or re.fullmatch(r"[\w./-]+( [\w./-]+)* --?[a-z].*", span)):
+        return Literal("command", span)
+    return Literal("path" if " " not in span and _PATH.fullmatch(span) else "name", span)
+
+
+def _command_length(prose: str, words: list[re.Match[str]], start: int) -> int:
+    """How many words of a sentence, from `start`, are a command that nobody put in backticks."""
+    program = words[start][0]
+    if program not in commands.PROGRAMS and not re.fullmatch(r"\./[\w./-]*\w", program):
+        return 0
+    announced = _RUN_VERB.search(prose[max(0, words[start].start() - 12) : words[start].start()])
+    takes_name = program in commands.WITH_SUBCOMMAND and (announced or program not in _ALSO_WORDS)
+    end = start + 1
+    while end < len(words) and prose[words[end - 1].end() : words[end].start()] == " ":
+        word, before = words[end][0].rstrip(".:;!?"), words[end - 1][0]
+        names = (takes_name and end == start + 1) or before in ("run", "compose", "exec", "-m")
+        is_argument = re.match(r"--?[A-Za-z]|\w+=", word) or _PATH.fullmatch(word)
+        if before[-1] in ".:;!?" or not (is_argument or (names and _is_subcommand(word))):
+            break
+        end += 1
+    return end - start
+
+
+def _is_subcommand(word: str) -> bool:
+    if not re.fullmatch(r"[a-z][\w:-]*", word) or re.search("(?:ed|[^s]s|ing)$", word):
+        return False
+    found = terms.analyse(word)
+    return word in ("run", "add", "start", "check", "up") or not all(map(is_everyday, found))
+
+
+def _in_word(word: str) -> list[Literal]:
+    if _PATH.fullmatch(word) and word.lower() not in _PRODUCTS and re.search("[A-Za-z]", word):
+        return [Literal("path", word)]
+    if re.fullmatch(r"--[a-z][\w-]+(=.+)?|[A-Z][A-Z\d]*(_[A-Z\d]+)+(=.+)?", word):
+        return [Literal("name", word)]
+    return [Literal("number", number) for number in _NUMBER.findall(word)]
+
+
+def plain(text: str) -> str:
+    """Text as literals are compared: no case, quotes, digit grouping or kinds of slash."""
+    lower = unicodedata.normalize("NFKC", text).lower().replace("\\", "/")
+    return " ".join(re.sub(r"""["'`]|(?<=\d)[,_](?=\d{3}\b)""", "", lower).split())
+
+
+def with_digits(text: str) -> str:
+    """Adds the digits for numbers that a person spelled out."""
+    words = set(re.findall("[a-z]+", text.lower()))
+    spelled = [value for value, word in enumerate(_COUNTING.split()) if word in words]
+    for tens, ones in re.findall("([二三四五六七八九]?)十([一二三四五六七八九]?)", text):
+        spelled.append(_chinese(tens or "一") * 10 + _chinese(ones))
+    spelled += [_chinese(digit) for digit in re.findall("[一二两三四五六七八九]", text)]
+    return " ".join([text, *map(str, spelled)])
+
+
+def _chinese(digit: str) -> int:
+    return "零一二三四五六七八九".index(digit.replace("两", "二"))
+
+
+def occurs(literal: Literal, text: str) -> bool:
+    """Whether `text`, which is already `plain`, holds the literal."""
+    wanted = plain(literal.text)
+    if literal.kind == "number":
+        return re.search(rf"(?<!\d)(?<!\d\.){re.escape(wanted)}(?!\d)", text) is not None
+    pieces = [piece for part in _PLACEHOLDER.split(wanted) if (piece := part.strip())]
+    if all(_holds(text, piece) for piece in pieces):
+        return True
+    if literal.kind == "path":
+        return _holds(text, re.sub(r"^(?:~|\$home|\.)/|^\w+://", "", wanted).rstrip("/"))
+    # `KEY=value` may have been read as `KEY: value`, and a command typed with a flag between.
+    split = (word for piece in pieces for word in re.split(r"[\s=:]+|&&", piece))
+    first, *rest = [_bounded(word.removeprefix("./")) for word in split if word] or [""]
+    return re.search(first + "".join(f"(?>.{{0,60}}?{word})" for word in rest), text) is not None
+
+
+def _holds(text: str, piece: str) -> bool:
+    return piece in text and re.search(_bounded(piece), text) is not None
+
+
+def _bounded(piece: str) -> str:
+    before = "(?<![a-z0-9])" if piece[:1].isalnum() else ""
+    return before + re.escape(piece) + ("(?![a-z0-9])" if piece[-1:].isalnum() else "")

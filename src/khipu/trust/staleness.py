@@ -1,0 +1,59 @@
+"""Whether the world still agrees with a memory. Nothing here runs a remembered command."""
+
+import os
+import posixpath
+from typing import Literal
+
+from khipu.memory import Memory, one_line
+from khipu.scope.location import Location
+from khipu.trust import commands, failures, literals, receipts, witnesses
+from khipu.trust.calls import ToolCall
+
+_COMMAND_DOUBT = "cannot run any more"
+_NOT_FOUND_STATUS = (127, 9009)
+
+
+def watched_here(memory: Memory, location: Location) -> bool:
+    """A global memory is watched only in the project where its call ran."""
+    marks = (receipts.place_mark(location.key), receipts.place_mark(location.path_key))
+    return bool(memory.project) or memory.receipt.get("place") in marks
+
+
+def after_call(memory: Memory, call: ToolCall, location: Location) -> str | Literal[True] | None:
+    """The reason for a doubt; True if the remembered command worked; None if this tells nothing."""
+    remembered = [s for s in commands.steps(memory.receipt.get("command", "")) if not s.only_says]
+    said = literals.plain(memory.text)
+    named = [step for step in remembered if step.program in said]
+    start = memory.receipt.get("dir", ".")
+    watched = {
+        (posixpath.normpath(posixpath.join(start, step.directory)), step.text)
+        for step in named or remembered
+    }
+    ran = commands.steps(call.subject)
+    for step in ran:
+        if (receipts.relative_directory(call, location, step.directory), step.text) in watched:
+            line = failures.missing_part(step, call.output)
+            if not line and len(ran) == 1 and call.exit_code in _NOT_FOUND_STATUS:
+                line = "" if failures.tests_are_red(call.output) else "a program is not found"
+            if witnesses.succeeded(call):
+                return True
+            if line:
+                return f"`{one_line(step.text, 80)}` {_COMMAND_DOUBT}: {line}"
+    return None
+
+
+def doubt_from_files(memory: Memory, location: Location) -> str | None:
+    """The doubt as the files now stand. One about a command stays until that command works."""
+    if memory.doubted and _COMMAND_DOUBT in memory.doubted:
+        return memory.doubted
+    files = [name for name in memory.receipt.get("files", "").split("\n") if name]
+    for name in files:
+        if not os.path.lexists(location.root / name):
+            return f"{name} is gone"
+    held = memory.receipt.get("holds")
+    text = receipts.file_text(location.root / files[0]) if files and held else None
+    for line in held.split("\n") if held and text is not None else ():
+        kind, _, spelled = line.partition(" ")
+        if not literals.occurs(literals.Literal(kind, spelled), text or ""):  # type: ignore[arg-type]
+            return f"`{one_line(spelled, 80)}` is no longer in {files[0]}"
+    return None
