@@ -1,12 +1,16 @@
 """Time. A timestamp is UTC text of one width, so timestamps sort as they are."""
 
 import re
+import threading
 import time
 from datetime import UTC, datetime
 
 from khipu.errors import InvalidInput
 
 DAY = 86_400.0
+
+_ticks = [0]
+_tick_lock = threading.Lock()
 
 
 def seconds() -> float:
@@ -15,6 +19,13 @@ def seconds() -> float:
 
 def now() -> str:
     return stamp(seconds())
+
+
+def tick() -> int:
+    """Microseconds, and more than ever before in this process: an order for equal timestamps."""
+    with _tick_lock:
+        _ticks[0] = max(_ticks[0] + 1, int(seconds() * 1_000_000))
+        return _ticks[0]
 
 
 def stamp(epoch_seconds: float) -> str:

@@ -13,6 +13,9 @@ from khipu.errors import InvalidInput, StorageError, decode, disk_errors
 FORMAT_VERSION = 1
 SETTINGS_FILE = "khipu.toml"
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
+TOOLSETS = ("core", "manage", "vault", "markdown", "journal")
+
+_POSITIVE = range(1, 10**9)
 
 
 def dsh_home() -> Path:
@@ -45,6 +48,15 @@ class Settings:
     capture: str = _setting("fixes", "What becomes a candidate.", ("fixes", "all", "off"))
     maintain_every_turns: int = _setting(20, "Turns between maintenance; 0: never.", range(100_001))
     subagent_writes: bool = _setting(False, "Let subagents change memories.")
+    default_namespace: str = _setting("", "Save to this named project, wherever a session opens.")
+    auto_namespace: bool = _setting(True, "Save to the folder's project; false: to `global`.")
+    toolsets: tuple[str, ...] = _setting((), "Further tools to offer.", TOOLSETS)
+    recall_limit: int = _setting(10, "Default and most results of `memory_recall`.", range(1, 51))
+    summarize_provider: str = _setting("", "With `summarizeModel`: who writes summaries.")
+    summarize_model: str = _setting("", "Empty: the conversation's own model.")
+    summarize_max_input_bytes: int = _setting(24_576, "Longest text to summarize.", _POSITIVE)
+    summarize_max_output_tokens: int = _setting(512, "Longest summary.", _POSITIVE)
+    summarize_timeout_ms: int = _setting(60_000, "How long to wait for a summary.", _POSITIVE)
     #: Keys that mean nothing to Khipu, each with the file it came from. `doctor` names them.
     ignored: tuple[str, ...] = ()
 
@@ -96,6 +108,11 @@ def _checked(setting: Field[Any], value: object, where: str) -> object:
         if re.fullmatch(r"\d{1,9}", word) and int(word) in allowed:
             return int(word)
         expected = f"a whole number from {allowed[0]} to {allowed[-1]}"
+    elif isinstance(setting.default, tuple):
+        listed = value if isinstance(value, list | tuple) else word.replace(",", " ").split()
+        if (words := {str(item).strip().lower() for item in listed}) <= set(allowed):
+            return tuple(name for name in allowed if name in words)
+        expected = "a list of some of " + ", ".join(allowed)
     elif allowed:
         if word in allowed:
             return word

@@ -64,6 +64,10 @@ class Catalog:
         rows = "SELECT row FROM notes WHERE command IS NOT NULL AND instr(command, ?)"
         return self._where(view, f"row IN ({rows})", word, limit=200)
 
+    def citing_files(self, view: View) -> list[Memory]:
+        rows = "SELECT row FROM contents WHERE instr(fields, '\"files\": ')"
+        return self._where(view, f"trust = 'verified' AND row IN ({rows})")
+
     def changed_since(self, moment: float, view: View, limit: int) -> list[Memory]:
         order = "pinned DESC, modified DESC"
         return self._where(view, "modified > ?", moment, order=order, limit=limit)

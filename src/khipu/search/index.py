@@ -164,6 +164,10 @@ class Index:
                   AND {self.within(view, "rowid")} ORDER BY bm25(postings), rowid DESC LIMIT ?"""
         return [row for (row,) in self.run(sql, query, limit)]
 
+    def verify(self) -> None:
+        if (found := self.run("PRAGMA quick_check(1)")) != [("ok",)]:
+            raise sqlite3.DatabaseError(found[0][0])
+
     def scrub(self) -> None:
         """Leave no trace of deleted notes, which full-text segments otherwise keep for a while."""
         self.run("INSERT INTO postings (postings) VALUES ('rebuild')")

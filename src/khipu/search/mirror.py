@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from khipu.errors import StorageError
+from khipu.errors import StorageError, disk_errors
 from khipu.files import guarded, layout
 from khipu.files.usage import UsageLog
 from khipu.search import indexer
@@ -28,11 +28,10 @@ _UNWRITABLE = ("SQLITE_READONLY", "SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_IOER
 
 
 class Mirror:
-    def __init__(self, root: Path, *, patience: float = 30.0, watch: bool = True) -> None:
+    def __init__(self, root: Path, *, patience: float) -> None:
         self.root = root
         self.file = root / layout.LOCAL / f"index-{VERSION}.sqlite"
         self._patience = patience
-        self._watch = watch
         self._lock = threading.RLock()
         self._index: Index | None = None
         self._identity: int | None = None
@@ -63,6 +62,20 @@ class Mirror:
     def expire(self) -> None:
         """Scan before the next use."""
         self._scanned = None
+
+    def verify(self) -> None:
+        """Read the whole index, so that damage anywhere in it leads to a rebuild now."""
+        self.expire()
+        self.use(Index.verify)
+
+    def scrub(self) -> None:
+        """Leave no trace of deleted notes, in this index or in one that another release built."""
+        self.use(Index.scrub)
+        stale = self.file.parent.glob("index-*")
+        with disk_errors("delete from", self.file.parent):
+            for file in stale:
+                if self._unwritable_since or not file.name.startswith(self.file.name):
+                    file.unlink(missing_ok=True)
 
     def close(self) -> None:
         with self._lock:
@@ -129,7 +142,7 @@ class Mirror:
         if self._watcher and self._watcher.ready:
             touched = self._watcher.take()
             paths = None if age > _WATCHED_SCAN_SECONDS else touched
-        elif self._watch and not self._watcher and _SCAN_SECONDS < age < float("inf"):
+        elif not self._watcher and _SCAN_SECONDS < age < float("inf"):
             from khipu.search.watcher import Watcher  # a command ends before it would pay off
 
             self._watcher = Watcher(self.root)

@@ -2,8 +2,10 @@
 
 import os
 import posixpath
+from collections.abc import Iterable
 from typing import Literal
 
+from khipu.files.projects import Project
 from khipu.memory import Memory, one_line
 from khipu.scope.location import Location
 from khipu.trust import commands, failures, literals, receipts, witnesses
@@ -13,10 +15,11 @@ _COMMAND_DOUBT = "cannot run any more"
 _NOT_FOUND_STATUS = (127, 9009)
 
 
-def watched_here(memory: Memory, location: Location) -> bool:
-    """A global memory is watched only in the project where its call ran."""
+def watched_here(memory: Memory, location: Location, projects: Iterable[Project]) -> bool:
+    """Only in the project where its call ran, which for a global memory its receipt tells."""
     marks = (receipts.place_mark(location.key), receipts.place_mark(location.path_key))
-    return bool(memory.project) or memory.receipt.get("place") in marks
+    at_home = any(p.folder == memory.project and p.is_at(location) for p in projects)
+    return at_home or memory.receipt.get("place") in marks
 
 
 def after_call(memory: Memory, call: ToolCall, location: Location) -> str | Literal[True] | None:

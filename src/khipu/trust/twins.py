@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from khipu.memory import Memory
 from khipu.search import terms
 from khipu.search.everyday import is_everyday
 from khipu.trust import commands, literals, negation
@@ -16,7 +17,7 @@ _COMPARED_CHARS = 8000
 
 @dataclass(frozen=True)
 class Shape:
-    #: The terms in order, without lone characters' pairs.
+    #: Words and Chinese characters, in order.
     sequence: tuple[str, ...]
     #: What is said, apart from the values.
     frame: frozenset[str]
@@ -58,3 +59,9 @@ def relate(new: str, old: str) -> Relation:
     if whole and likeness >= _TWIN and in_order and same_sense and ours.values <= theirs.values:
         return "repeats"
     return "overlaps"
+
+
+def contradict(new: Memory, old: Memory) -> bool:
+    """A pair that a person has called distinct is left in peace."""
+    distinct = old.id in new.distinct or new.id in old.distinct
+    return not distinct and relate(new.body, old.body) == "conflicts"

@@ -1,0 +1,105 @@
+"""The queue of memories that wait for a person. It holds each once, and never grows past a bound."""
+
+from dataclasses import replace
+
+from khipu import clock
+from khipu.memory import STATUSES, Memory, derived_id, fold, new_id, title_from_body
+from khipu.operations.place import Place
+from khipu.operations.workspace import Workspace
+from khipu.search.index import View
+from khipu.trust import capture, receipts
+from khipu.trust.session_log import Happenings
+from khipu.trust.verdict import Verdict
+
+MAX_WAITING = 50
+EXPIRY_DAYS = 30
+#: These were active memories once, so they wait for as long as it takes.
+BRANCH_GONE = "its branch is gone without a merge"
+
+
+def propose(place: Place, candidate: Memory, retried: Memory | None = None) -> Memory:
+    """Queue a write that did not pass. A retry replaces it; a discarded text stays discarded."""
+    workspace = place.workspace
+    view = _scope_of(candidate, "pending", "archived")
+    earlier = [m for m in workspace.catalog.with_body(candidate.body, view) if m.waiting]
+    if earlier and all(memory.status == "archived" for memory in earlier):
+        return earlier[0]
+    rivals = [*earlier, *workspace.catalog.titled(candidate.title, view)]
+    retried = retried or next((m for m in rivals if m.status == "pending"), None)
+    if not retried:
+        return _add(place, replace(candidate, id=new_id()))
+    said = ("title", "title_from", "body", "kind", "tags", "importance", "trust", "evidence", "receipt")
+    changes = {name: getattr(candidate, name) for name in (*said, "waiting")}
+    changes["replaces"] = candidate.replaces or retried.replaces
+    if candidate.body != retried.body:
+        changes["updated"] = clock.now()
+    return workspace.change(retried, **changes)
+
+
+def capture_turn(place: Place, turn: Happenings) -> list[Memory]:
+    """Queue what the turn taught and nobody saved."""
+    workspace, queued = place.workspace, []
+    for lesson in capture.lessons(turn, workspace.settings.capture):
+        home = place.home(None)
+        memory_id = derived_id(f"{home['project']} {lesson.source} {lesson.key}")
+        with workspace.writing():
+            if _is_known(place, memory_id, lesson, turn):
+                continue
+            candidate = Memory(
+                memory_id,
+                lesson.title or title_from_body(lesson.body),
+                lesson.body,
+                kind="sop" if lesson.source == capture.FIX else "fact",
+                trust="claimed",
+                title_from="" if lesson.title else "body",
+                receipt=receipts.issue(Verdict("claimed"), lesson.body, "", place.location),
+                receipts=[{key: str(value) for key, value in r.items()} for r in lesson.receipts],
+                waiting=f"it is a {lesson.source} that nobody has reviewed",
+                source=lesson.source,
+                **home,  # type: ignore[arg-type]
+            )
+            queued.append(_add(place, candidate))
+    return queued
+
+
+def withdraw_for(workspace: Workspace, memory: Memory) -> None:
+    """A write that passed settles the failed tries at it."""
+    for tried in workspace.catalog.titled(memory.title, _scope_of(memory, "pending")):
+        if tried.replaces == memory.id:
+            workspace.change(tried, status="archived")
+
+
+def expire(workspace: Workspace) -> list[Memory]:
+    horizon = clock.stamp(clock.seconds() - EXPIRY_DAYS * clock.DAY)
+    old = [m for m in _expirable(workspace, View(statuses=("pending",))) if m.updated < horizon]
+    return [workspace.change(memory, status="archived") for memory in old]
+
+
+def _is_known(place: Place, memory_id: str, lesson: capture.Lesson, turn: Happenings) -> bool:
+    workspace = place.workspace
+    if workspace.catalog.get(memory_id) or workspace.history.was_purged(memory_id):
+        return True
+    if workspace.catalog.with_body(lesson.body, place.view(*STATUSES)):
+        return True
+    near = workspace.searcher.similar(lesson.body, place.view(), 5)
+    saved = workspace.catalog.get_all(turn.saved).values()
+    return any(fold(lesson.gist or lesson.body) in fold(memory.body) for memory in (*near, *saved))
+
+
+def _add(place: Place, candidate: Memory) -> Memory:
+    workspace, now = place.workspace, clock.now()
+    place.establish(candidate.project)
+    fresh = replace(candidate, status="pending", created=now, updated=now, order=clock.tick())
+    memory = workspace.create(replace(fresh, conflicts=[], distinct=[], imported=""))
+    for oldest in _expirable(workspace, _scope_of(memory, "pending"))[MAX_WAITING:]:
+        workspace.change(oldest, status="archived")
+    return memory
+
+
+def _expirable(workspace: Workspace, view: View) -> list[Memory]:
+    waiting = workspace.catalog.select(view)
+    return [m for m in waiting if m.waiting and m.waiting != BRANCH_GONE and not m.imported]
+
+
+def _scope_of(memory: Memory, *statuses: str) -> View:
+    return View((memory.project,), memory.branch, statuses, with_global=not memory.project)

@@ -1,0 +1,52 @@
+"""Marks the memories that the world contradicts, and clears the mark when it agrees again."""
+
+from dataclasses import replace
+
+from khipu import clock
+from khipu.files.usage import Event
+from khipu.memory import Memory, digest
+from khipu.operations.place import Place
+from khipu.trust.calls import ToolCall
+
+
+def after_call(place: Place, call: ToolCall) -> None:
+    from khipu.trust import commands, staleness
+
+    if call.category != "shell" or call.outcome == "unknown":
+        return
+    words = {max(step.words, key=len) for step in commands.steps(call.subject)[:10]}
+    catalog = place.workspace.catalog
+    watched = {m.id: m for word in words for m in catalog.with_command(word, place.view())}
+    events = []
+    for memory in watched.values():
+        if staleness.watched_here(memory, place.location, place.projects):
+            found = staleness.after_call(memory, call, place.location)
+            if found is True:
+                events.append(Event(memory.id, "confirm", clock.seconds()))
+            elif found and found != memory.doubted:
+                events.append(_doubt(memory, found))
+    place.workspace.record(events)
+
+
+def rechecked(place: Place, memories: list[Memory]) -> list[Memory]:
+    """The same memories, with their doubts as the files that they cite now stand."""
+    if not any("files" in memory.receipt for memory in memories):
+        return memories
+    from khipu.trust import staleness  # most reads have nothing to check, and need not load it
+
+    current, events = [], []
+    for memory in memories:
+        doubt = memory.doubted
+        watched = "files" in memory.receipt and staleness.watched_here(memory, place.location, place.projects)
+        if watched and place.sees(memory):
+            doubt = staleness.doubt_from_files(memory, place.location)
+        if doubt != memory.doubted:
+            events.append(_doubt(memory, doubt or ""))
+        current.append(replace(memory, doubted=doubt))
+    place.workspace.record(events)
+    return current
+
+
+def _doubt(memory: Memory, reason: str) -> Event:
+    """An empty reason lifts the doubt."""
+    return Event(memory.id, "doubt", clock.seconds(), reason=reason, body=digest(memory.body))

@@ -1,0 +1,74 @@
+"""What is wrong with a store, and how to mend it."""
+
+import json
+import os
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from khipu import clock
+from khipu.errors import KhipuError, StorageError
+from khipu.files import guarded, layout
+from khipu.operations.workspace import Workspace
+from khipu.search.catalog import EVERYTHING
+from khipu.search.index import View
+
+_REPORTED_DAYS = 7
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "warning", "error"]
+    subject: str
+    #: For a fault: the cause, then the remedy.
+    message: str
+
+
+def check(workspace: Workspace) -> list[Finding]:
+    root = workspace.root
+    ignored = workspace.settings.ignored
+    findings = [Finding("warning", "settings", f"{key} is ignored. Remove it.") for key in ignored]
+    if layout.exists(root):
+        workspace.mirror.verify()
+        total, waiting = (workspace.catalog.count(v) for v in (EVERYTHING, View(statuses=("pending",))))
+        todo = f"; {waiting} wait for `khipu review`" if waiting else ""
+        findings.append(Finding("ok", "store", f"{root} holds {total} memories{todo}."))
+    else:
+        findings.append(Finding("ok", "store", f"{root} will be created by the first write."))
+    existing = next(folder for folder in (root, *root.parents) if folder.exists())
+    try:
+        with tempfile.TemporaryFile(dir=existing, buffering=0) as probe:
+            probe.write(b"\n")
+    except OSError as error:
+        message = f"Cannot write to {existing}: {error.strerror}. Make room, or make it writable."
+        findings.append(Finding("error", "store", message))
+    problems = [*workspace.catalog.problems(), *(p.problem for p in workspace.projects.all())]
+    findings += [Finding("warning", "notes", problem) for problem in problems if problem]
+    return findings + _incidents(root)
+
+
+def report_incident(root: Path, subject: str, message: str) -> None:
+    """Leave word for `doctor` of a fault that must not interrupt a turn. The newest one stays."""
+    file = root / layout.LOCAL / "incidents" / f"{layout.slug(subject)}.json"
+    data = json.dumps({"subject": subject, "message": message[:1000], "at": clock.now()}).encode()
+    with suppress(KhipuError):
+        guarded.write(file, data, expected=guarded.read(file))
+
+
+def clear_incident(root: Path, subject: str) -> None:
+    with suppress(OSError):
+        os.unlink(root / layout.LOCAL / "incidents" / f"{layout.slug(subject)}.json")
+
+
+def _incidents(root: Path) -> list[Finding]:
+    findings = []
+    horizon = clock.stamp(clock.seconds() - _REPORTED_DAYS * clock.DAY)
+    for file in sorted((root / layout.LOCAL / "incidents").glob("*.json")):
+        with suppress(StorageError, ValueError, KeyError, TypeError):  # a damaged one tells nothing
+            incident = json.loads(guarded.read(file) or b"")
+            if incident["at"] > horizon:
+                message = f"{incident['message']} (Last seen {incident['at'][:16]}Z.)"
+                findings.append(Finding("warning", incident["subject"], message))
+    return findings

@@ -1,0 +1,137 @@
+"""What happens to a memory besides being written: archive, restore, roll back, promote, purge."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from khipu import clock
+from khipu.errors import InvalidInput, NotFound, Refused
+from khipu.files import guarded
+from khipu.files.history import Version
+from khipu.memory import Memory
+from khipu.operations.drafts import Author
+from khipu.operations.place import Place
+from khipu.operations.workspace import Workspace
+from khipu.search import terms
+from khipu.search.index import View
+from khipu.trust import session_log
+
+#: What a version says, with the trust that belongs to that text.
+CONTENT = (
+    *("title", "title_from", "body", "kind", "tags", "importance", "related"),
+    *("trust", "evidence", "receipt"),
+)
+
+
+def home_of(memory: Memory | None) -> dict[str, str]:
+    return {name: getattr(memory, name, "") for name in ("project", "branch", "commit", "base")}
+
+
+def content_of(memory: Memory) -> dict[str, Any]:
+    return {name: getattr(memory, name) for name in CONTENT}
+
+
+def archive(workspace: Workspace, memory: Memory) -> Memory:
+    return workspace.change(memory, status="archived")
+
+
+def restore(workspace: Workspace, memory: Memory) -> Memory:
+    """A discarded candidate returns to the queue: restoring is no way around the gate."""
+    if workspace.catalog.get(memory.id) is None:
+        return workspace.create(memory)
+    if memory.status != "archived":
+        return memory
+    return workspace.change(memory, status="pending" if memory.waiting else "active")
+
+
+def find_even_if_deleted(place: Place, name: str) -> Memory:
+    """A note whose file was deleted by hand still has its history."""
+    try:
+        return place.find(name)
+    except NotFound:
+        if kept := place.workspace.history.versions(name.strip()):
+            return replace(kept[-1].memory, id=name.strip())
+        raise
+
+
+def versions(workspace: Workspace, memory: Memory) -> list[Version]:
+    """Oldest first. The last is the present text, even if only an editor has written it."""
+    kept = workspace.history.versions(memory.id)
+    if kept and (kept[-1].memory.revision, kept[-1].memory.status) == (memory.revision, memory.status):
+        return kept
+    return [*kept, Version(len(kept) + 1, clock.now(), memory)]
+
+
+def rollback(workspace: Workspace, memory: Memory, author: Author, to: int | None = None) -> Memory:
+    """Return to a version, by default the last that read differently. That is a new version."""
+    with workspace.writing():
+        kept = versions(workspace, memory)
+        if to is not None and not 1 <= to <= len(kept):
+            raise NotFound(f"{memory.id} has versions 1 to {len(kept)}, not {to}. See its history.")
+        earlier = [v for v in kept if v.memory.revision != memory.revision and not v.memory.waiting]
+        version = kept[to - 1] if to else earlier[-1] if earlier else None
+        deleted = workspace.catalog.get(memory.id) is None
+        if not version and memory.status != "archived" and not deleted:
+            raise NotFound(f"{memory.id} has no earlier version. To withdraw it, archive it.")
+        if version and version.memory.waiting and not memory.waiting:
+            author.must_be_person("return to a version that never passed the gate")
+        memory = restore(workspace, memory)
+        if not version or version.memory.revision == memory.revision:
+            return memory
+        unflag(workspace, memory)
+        changes = content_of(version.memory) | {"conflicts": [], "updated": clock.now()}
+        return workspace.change(memory, **changes)
+
+
+def promote(place: Place, memory: Memory, to: str | None = None) -> Memory:
+    """Widen the scope: from a branch to its project, from a project to global."""
+    if not memory.project:
+        raise InvalidInput(f"{memory.id} is global already. There is no wider scope.")
+    wider = memory.project if (to or ("project" if memory.branch else "global")) == "project" else ""
+    return move(place.workspace, memory, home_of(None) | {"project": wider})
+
+
+def move(workspace: Workspace, memory: Memory, home: dict[str, str], **changes: Any) -> Memory:
+    """Where the scope has another text under this title, both stay and are flagged."""
+    with workspace.writing():
+        view = View((home["project"],), home["branch"], with_global=not home["project"])
+        namesakes = [] if memory.title_from else workspace.catalog.titled(memory.title, view)
+        rivals = [m.id for m in namesakes if m.id != memory.id and m.body != memory.body]
+        conflicts = list(dict.fromkeys([*memory.conflicts, *rivals]))
+        return workspace.change(memory, **home, **changes, conflicts=conflicts)
+
+
+def unflag(workspace: Workspace, memory: Memory, keep: Sequence[str] = ()) -> None:
+    """Take this memory out of the `conflicts` of others."""
+    for other in workspace.catalog.get_all([i for i in memory.conflicts if i not in keep]).values():
+        workspace.change(other, conflicts=[i for i in other.conflicts if i != memory.id])
+
+
+def purge(workspace: Workspace, memory: Memory, author: Author) -> None:
+    """Destroy the note, its history, its uses, and what the index and the receipts hold of it."""
+    if not author.is_person:
+        raise Refused("Only a person can purge. Archive the memory instead.")
+    with workspace.writing():
+        texts = [version.memory for version in versions(workspace, memory)]
+        if workspace.catalog.get(memory.id):
+            guarded.remove(memory.path, expected=guarded.read(memory.path))
+            workspace.mirror.changed([workspace.relative(memory.path)])
+        forget(workspace, memory.id, texts)
+
+
+def forget(workspace: Workspace, memory_id: str, texts: list[Memory]) -> None:
+    """Clear every trace of a note whose file is gone."""
+    workspace.history.purge(memory_id)
+    workspace.usage.forget(memory_id)
+    workspace.mirror.expire()
+    said = " ".join(f"{text.text} {' '.join(text.tags)} {text.evidence}" for text in texts)
+    words = set(terms.analyse(said))
+    shared = workspace.mirror.use(lambda index: index.frequencies(words))
+    telling = {word for word in words - shared.keys() if len(word) > 1}
+    bodies = {text.body for text in texts if text.body}
+
+    def tells(text: str) -> bool:
+        return not telling.isdisjoint(terms.analyse(text)) or any(body in text for body in bodies)
+
+    session_log.scrub(workspace.root, tells)
+    workspace.mirror.scrub()

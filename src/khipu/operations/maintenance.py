@@ -1,0 +1,151 @@
+"""Upkeep. It archives and flags, and never deletes a memory."""
+
+import json
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+from khipu import clock
+from khipu.errors import EditConflict
+from khipu.files import guarded, layout
+from khipu.memory import TRUSTS, Memory, fold
+from khipu.operations import candidates, lifecycle, pairs, reading, statistics
+from khipu.operations.place import Place
+from khipu.operations.workspace import Workspace
+from khipu.scope import merges
+from khipu.search.catalog import Filter
+from khipu.search.index import View, body_key
+from khipu.trust import twins
+
+_LISTED = 20
+#: Each flag is a write. What one run leaves, the next finds.
+_FLAGGED_A_RUN = 100
+_PAIRS_COMPARED = 5000
+
+
+@dataclass
+class Report:
+    """Memories by id."""
+
+    at: str
+    duplicates_archived: list[str] = field(default_factory=list)
+    merge_candidates: list[tuple[str, str]] = field(default_factory=list)
+    conflicts: list[tuple[str, str]] = field(default_factory=list)
+    doubted: list[str] = field(default_factory=list)
+    candidates_expired: list[str] = field(default_factory=list)
+    branches_merged: list[str] = field(default_factory=list)
+    branches_vanished: list[str] = field(default_factory=list)
+    hottest: list[str] = field(default_factory=list)
+    statistics: dict[str, Any] = field(default_factory=dict)
+
+
+def maintain(place: Place) -> Report:
+    """Branches and cited files are checked for this place; the rest for the whole store."""
+    workspace, report = place.workspace, Report(clock.now())
+    if layout.exists(workspace.root):
+        workspace.mirror.expire()
+        _follow_branches(place, report)
+        report.candidates_expired = [memory.id for memory in candidates.expire(workspace)]
+        active = _archive_duplicates(workspace, _all_active(workspace), report)
+        _compare_twins(workspace, active, report)
+        reading.recheck_all(place)
+    catalog = workspace.catalog
+    report.conflicts = [(newer.id, older.id) for newer, older in catalog.conflicting(View())]
+    report.doubted = [memory.id for memory in catalog.select(View(), Filter(doubted=True))]
+    report.hottest = [memory.id for memory in catalog.by_use(place.view(), 10, most=True)]
+    report.statistics = statistics.gather(place)
+    if layout.exists(workspace.root):
+        _clear_scratch(workspace)
+        with workspace.writing():
+            file = workspace.root / layout.LOCAL / "maintenance.json"
+            guarded.write(file, json.dumps(asdict(report)).encode(), expected=guarded.read(file))
+    return report
+
+
+def is_due_after_turn(workspace: Workspace) -> bool:
+    """Count one turn. The count is shared by all sessions and processes."""
+    every = workspace.settings.maintain_every_turns
+    if not every or not layout.exists(workspace.root):
+        return False
+    file = workspace.root / layout.LOCAL / "turns"
+    with guarded.locked(file.with_suffix(".lock"), timeout=2):
+        old = guarded.read(file)
+        turns = (int(old) if old and old[:9].isdigit() else 0) + 1
+        guarded.write(file, str(turns % every if turns < 2 * every else 0).encode(), expected=old)
+    return turns >= every
+
+
+def _all_active(workspace: Workspace) -> list[Memory]:
+    """In pages, so that a turn that needs the index never waits long."""
+    found: dict[str, Memory] = {}
+    while page := workspace.catalog.select(View(), limit=1000, offset=len(found)):
+        before = len(found)
+        found |= {memory.id: replace(memory, receipts=[]) for memory in page}
+        if len(found) == before:
+            break
+    return list(found.values())
+
+
+def _follow_branches(place: Place, report: Report) -> None:
+    workspace, repository = place.workspace, place.location.repository
+    folders = {project.folder for project in place.projects if project.is_at(place.location)}
+    fates: dict[tuple[str, str, str], merges.Fate] = {}
+    for memory in workspace.catalog.select(View(), Filter(scope="branch")):
+        if not repository or memory.project not in folders:
+            continue
+        key = memory.branch, memory.commit, memory.base
+        fates[key] = fates.get(key) or merges.fate(repository, *key)
+        if fates[key] == "merged":
+            report.branches_merged.append(lifecycle.promote(place, memory).id)
+        elif fates[key] == "vanished":
+            home = lifecycle.home_of(None) | {"project": memory.project}
+            workspace.change(memory, **home, status="pending", waiting=candidates.BRANCH_GONE)
+            report.branches_vanished.append(memory.id)
+
+
+def _archive_duplicates(workspace: Workspace, active: list[Memory], report: Report) -> list[Memory]:
+    """Equal text in one scope. Two titles, or two lines of a conversation, are two memories."""
+    groups = defaultdict(list)
+    for memory in active:
+        title = "" if memory.title_from else fold(memory.title)
+        line = memory.order if memory.session else 0
+        groups[memory.project, memory.branch, title, body_key(memory.body), line].append(memory)
+    kept = []
+    for group in groups.values():
+        best, *copies = sorted(group, key=lambda m: (not m.pinned, TRUSTS.index(m.trust), m.created, m.order))
+        kept.append(best)
+        with suppress(EditConflict):  # it is being edited, and so may be a duplicate no more
+            if copies:
+                tags = list(dict.fromkeys(tag for memory in (best, *copies) for tag in memory.tags))
+                kept[-1] = workspace.change(best, tags=tags)
+            for copy in copies:
+                report.duplicates_archived.append(lifecycle.archive(workspace, copy).id)
+    return kept
+
+
+def _compare_twins(workspace: Workspace, active: list[Memory], report: Report) -> None:
+    flagged = 0
+    unflagged = (pair for pair in pairs.likely_twins(active) if not any(m.conflicts for m in pair))
+    for newer, older in islice(unflagged, _PAIRS_COMPARED):
+        if older.id in newer.distinct or newer.id in older.distinct:
+            continue
+        relation = twins.relate(newer.body, older.body)
+        if relation == "conflicts" and flagged < _FLAGGED_A_RUN:
+            flagged += 1
+            with suppress(EditConflict), workspace.writing():
+                current = workspace.catalog.get(newer.id) or newer
+                workspace.change(newer, conflicts=[*current.conflicts, older.id])
+        elif relation in ("repeats", "overlaps") and len(report.merge_candidates) < _LISTED:
+            report.merge_candidates.append((newer.id, older.id))
+
+
+def _clear_scratch(workspace: Workspace) -> None:
+    """What a killed writer left beside a note."""
+    for pattern in (f"{layout.GLOBAL}/.*", f"{layout.PROJECTS}/*/.*"):
+        for file in workspace.root.glob(pattern + guarded.SCRATCH_SUFFIX):
+            with suppress(OSError):
+                if time.time() - file.stat().st_mtime > 3600:
+                    file.unlink()

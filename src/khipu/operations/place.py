@@ -1,0 +1,137 @@
+"""Where a reader or writer stands: which memories it sees, and where its new ones go."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from khipu.errors import InvalidInput, NotFound, StorageError
+from khipu.files import projects
+from khipu.files.projects import Project
+from khipu.memory import SCOPES, STATUSES, Memory, choice, fold, one_line
+from khipu.operations.workspace import Workspace
+from khipu.scope import merges
+from khipu.scope.location import Location, clean_namespace, locate
+from khipu.search.index import View
+
+GLOBAL_NAMESPACE = "default"
+
+
+@dataclass(frozen=True)
+class Place:
+    workspace: Workspace
+    location: Location
+    #: The projects that it sees. It writes to the first, which may not exist yet.
+    projects: tuple[Project, ...]
+    default_scope: str
+    with_global: bool = True
+
+    def view(self, *statuses: str) -> View:
+        folders = tuple(project.folder for project in self.projects)
+        return View(folders, self.location.branch, statuses or ("active",), self.with_global)
+
+    def sees(self, memory: Memory) -> bool:
+        return self.view(*STATUSES).holds(memory.project, memory.branch, memory.status)
+
+    def home(self, scope: str | None) -> dict[str, str]:
+        """The attributes that put a memory into a scope."""
+        scope = choice("The scope", scope or self.default_scope, SCOPES)
+        nowhere = {"project": "", "branch": "", "commit": "", "base": ""}
+        if scope == "global" or not self.projects:
+            return nowhere
+        if scope == "project":
+            return nowhere | {"project": self.projects[0].folder}
+        repository, branch = self.location.repository, self.location.branch
+        if not repository or not branch:
+            raise InvalidInput(
+                f"{self.location.directory} is on no git branch. Use the scope project instead."
+            )
+        return {
+            "project": self.projects[0].folder,
+            "branch": branch,
+            "commit": repository.commit_of(f"refs/heads/{branch}"),
+            "base": merges.main_commit(repository),
+        }
+
+    def establish(self, folder: str) -> None:
+        """Create the project that a memory is about to be written to."""
+        for project in self.projects:
+            if project.folder == folder:
+                self.workspace.projects.save(project)
+
+    def in_namespace(self, namespace: str | None) -> "Place":
+        """The scope that an old tool's `namespace` argument names. A name is never a path."""
+        name = one_line(namespace or "", 200)
+        if not name:
+            return self
+        if fold(name) in (GLOBAL_NAMESPACE, "global"):
+            return replace(self, projects=(), default_scope="global")
+        ours = any(_is_named(project, name) for project in self.projects)
+        if ours or clean_namespace(name.partition("__")[0]) in self.location.old_namespaces():
+            return replace(self, default_scope="project", with_global=False)
+        named = _named(self.workspace, name)
+        return replace(self, projects=named, default_scope="project", with_global=False)
+
+    def find(self, name: str, *, prefixes: bool = True, kind: str | None = None) -> Memory:
+        """By id in any scope, else by title here, else by the start of an id."""
+        catalog = self.workspace.catalog
+        name = name.strip()
+        if memory := catalog.get(name) or catalog.get(name.lower()):
+            return memory
+        titled = catalog.titled(name, self.view(*STATUSES))
+        if titled:
+            return min(titled, key=lambda m: (STATUSES.index(m.status), m.kind != kind, not m.branch, not m.project))
+        starting = catalog.starting(name.lower()) if name and prefixes else []
+        if len(starting) > 1:
+            ids = ", ".join(memory.id for memory in starting)
+            raise InvalidInput(f"{name!r} starts several ids ({ids}). Type more of it.")
+        if not starting:
+            raise NotFound(f"No memory has the id or title {one_line(name, 80)!r}. List or search first.")
+        return starting[0]
+
+
+def place_at(workspace: Workspace, directory: str | os.PathLike[str] | None = None) -> Place:
+    location = locate(os.getcwd() if directory is None else directory)
+    settings = workspace.settings
+    found = [p for p in workspace.projects.all() if p.is_at(location) or p.awaits(location)]
+    found.sort(key=lambda project: project.has("name"))
+    for project in found:
+        if location.key not in project.keys and not project.problem:
+            # It gained a remote, or an imported namespace has met its project.
+            with suppress(StorageError), workspace.writing():
+                workspace.projects.save(replace(project, keys=(*project.keys, location.key)))
+    here = tuple(found) or (projects.planned(location.name, location.key),)
+    place = Place(workspace, location, here, _default_scope(workspace, location))
+    if not settings.default_namespace:
+        return place
+    chosen = place.in_namespace(settings.default_namespace)
+    both = tuple(dict.fromkeys((*chosen.projects, *here)))
+    return replace(place, projects=both, default_scope=chosen.default_scope)
+
+
+def namespace_of(workspace: Workspace, memory: Memory) -> str:
+    return workspace.projects.get(memory.project).name if memory.project else GLOBAL_NAMESPACE
+
+
+def named_project(name: str, *more_keys: str) -> Project:
+    return projects.planned(name, f"name:{fold(name)}", *more_keys)
+
+
+def _named(workspace: Workspace, name: str) -> tuple[Project, ...]:
+    found = [project for project in workspace.projects.all() if _is_named(project, name)]
+    # Two repositories may share a name, and one name must not join them.
+    return tuple(sorted(found, key=lambda p: not p.has("name"))[:1]) or (named_project(name),)
+
+
+def _is_named(project: Project, name: str) -> bool:
+    if fold(name) in (fold(project.name), project.folder):
+        return True
+    return name.isascii() and f"name:{clean_namespace(name)}" in project.keys
+
+
+def _default_scope(workspace: Workspace, location: Location) -> str:
+    if not location.is_project or not workspace.settings.auto_namespace:
+        return "global"
+    if workspace.settings.isolate_branches and location.repository and location.branch:
+        main = location.repository.main_branch()
+        return "branch" if main and location.branch != main else "project"
+    return "project"

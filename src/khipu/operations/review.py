@@ -1,0 +1,117 @@
+"""What waits for a decision, and the decisions: candidates, conflicts and doubts."""
+
+from dataclasses import dataclass, replace
+
+from khipu import clock
+from khipu.errors import InvalidInput, Refused
+from khipu.files.usage import Event
+from khipu.memory import Memory, digest, fold
+from khipu.operations import lifecycle, reading, saving
+from khipu.operations.drafts import Author, Draft, Saved
+from khipu.operations.place import Place
+from khipu.operations.workspace import Workspace
+from khipu.search.catalog import Filter
+from khipu.search.index import View
+from khipu.trust.session_log import Happenings
+
+
+@dataclass(frozen=True)
+class Item:
+    #: `candidate`, `conflict` or `doubt`.
+    kind: str
+    memory: Memory
+    #: What the candidate would replace, or the older side of the conflict.
+    other: Memory | None = None
+
+
+def queue(place: Place, view: View) -> list[Item]:
+    catalog = place.workspace.catalog
+    waiting = catalog.select(replace(view, statuses=("pending",)))
+    reading.recheck_all(place)
+    return [
+        *(Item("candidate", m, catalog.get(m.replaces) if m.replaces else None) for m in waiting),
+        *(Item("conflict", newer, older) for newer, older in catalog.conflicting(view)),
+        *(Item("doubt", memory) for memory in catalog.select(view, Filter(doubted=True))),
+    ]
+
+
+def accept(place: Place, candidate: Memory, author: Author, edits: Draft | None = None) -> Saved:
+    """Make a candidate active. If the gate refuses a model, nothing at all has changed."""
+    _require_candidate(candidate)
+    workspace, edits = place.workspace, edits or Draft()
+    if not author.is_person:
+        if author.happened is None:
+            raise Refused("Only a person can accept a candidate here. Ask them to run `khipu review`.")
+        author = Author(False, _with_receipts(author.happened, candidate))
+    with workspace.writing():
+        old = workspace.catalog.get(candidate.replaces) if candidate.replaces else None
+        same_subject = old and (old.title_from or fold(old.title) == fold(candidate.title))
+        rewrites = old if same_subject else None
+        draft = Draft(
+            body=candidate.body if edits.body is None else edits.body,
+            title=edits.title or (None if candidate.title_from else candidate.title),
+            kind=edits.kind or candidate.kind,
+            tags=candidate.tags,
+            importance=candidate.importance,
+            evidence=edits.evidence or candidate.evidence or (None if author.is_person else _carried(candidate)),
+            related=edits.related,
+            supersedes=None if rewrites else old,
+        )
+        saved = saving.save(place, draft, author, target=rewrites or candidate, or_refuse=True)
+        if rewrites:
+            workspace.change(place.find(candidate.id), status="archived")
+        return saved
+
+
+def discard(workspace: Workspace, candidate: Memory) -> Memory:
+    _require_candidate(candidate)
+    return workspace.change(candidate, status="archived", waiting=candidate.waiting or "discarded")
+
+
+def settle(place: Place, memory: Memory, author: Author, *, keep: bool) -> Memory:
+    """`accept` and `discard` for whichever of the three a memory is waiting as."""
+    workspace = place.workspace
+    if memory.status == "pending" or not (memory.conflicts or memory.doubted):
+        return accept(place, memory, author).memory if keep else discard(workspace, memory)
+    if not keep:
+        return lifecycle.archive(workspace, memory)
+    author.must_be_person("vouch for a memory")
+    for other in workspace.catalog.get_all(memory.conflicts).values():
+        lifecycle.archive(workspace, other)
+    return vouch(workspace, memory) if memory.doubted else place.find(memory.id)
+
+
+def keep_both(workspace: Workspace, newer: Memory, older: Memory) -> None:
+    """They are about different things, and are not flagged again."""
+    with workspace.writing():
+        for one, other in ((newer, older), (older, newer)):
+            conflicts = [name for name in one.conflicts if name != other.id]
+            distinct = [*one.distinct, other.id] if one is newer else one.distinct
+            workspace.change(one, conflicts=conflicts, distinct=distinct)
+
+
+def vouch(workspace: Workspace, memory: Memory) -> Memory:
+    """A person says that a doubted memory still holds, so it now rests on their word."""
+    workspace.record([Event(memory.id, "doubt", clock.seconds(), body=digest(memory.body))])
+    return workspace.change(memory, trust="stated", receipt={}, evidence="")
+
+
+def _require_candidate(memory: Memory) -> None:
+    if memory.status != "pending":
+        raise InvalidInput(f"{memory.id} is {memory.status}, not a candidate. Review lists those.")
+
+
+def _with_receipts(now: Happenings, candidate: Memory) -> Happenings:
+    joined = Happenings(now.session)
+    for record in candidate.receipts:
+        joined.add(record)
+    return Happenings(now.session, [*joined.said, *now.said], [*joined.calls, *now.calls])
+
+
+def _carried(candidate: Memory) -> str:
+    """The evidence that a captured candidate brings along."""
+    last = candidate.receipts[-1] if candidate.receipts else {}
+    if "said" in last:
+        return "the user asked for it to be remembered"
+    failed = any(record.get("outcome") == "failed" for record in candidate.receipts)
+    return f"{'after the failure, ' * failed}ran `{last['subject']}`" if "subject" in last else ""

@@ -1,0 +1,158 @@
+"""One open store: its parts, its lock, and the two ways in which a note reaches the disk."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from khipu import clock, config
+from khipu.errors import EditConflict, InvalidInput, StorageError
+from khipu.files import guarded, layout, note
+from khipu.files.history import History
+from khipu.files.projects import Projects
+from khipu.files.usage import Event, UsageLog
+from khipu.memory import Memory
+from khipu.search import indexer
+from khipu.search.catalog import Catalog
+from khipu.search.mirror import Mirror
+from khipu.search.searcher import Searcher
+
+
+class Workspace:
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        overrides: Mapping[str, object] | None = None,
+        origin: str = "the host's settings",
+        patience: float = guarded.LOCK_SECONDS,
+    ) -> None:
+        """`overrides` are a host's settings. `patience` is how long to wait for another process."""
+        self.root = config.store_path(path)
+        if self.root.is_file():
+            raise InvalidInput(f"The store {self.root} is a file. Name a folder.")
+        self._overrides = overrides or {}, origin
+        self._settings: tuple[str, config.Settings] | None = None
+        self._patience = patience
+        self._holder = threading.local()
+        self.settings  # noqa: B018 - a store of a newer format is refused before it is touched
+        self.mirror = Mirror(self.root, patience=patience)
+        self.catalog = Catalog(self.mirror)
+        self.searcher = Searcher(self.catalog)
+        self.history = History(self.root)
+        self.usage = UsageLog(self.root)
+        self.projects = Projects(self.root)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.mirror.close()
+
+    @property
+    def settings(self) -> config.Settings:
+        """As the file now stands."""
+        try:
+            mark = layout.signature(os.stat(self.root / config.SETTINGS_FILE))
+        except OSError:
+            mark = ""
+        if not self._settings or self._settings[0] != mark:
+            self._settings = mark, config.load_settings(self.root).overlaid(*self._overrides)
+        return self._settings[1]
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Exclude every other writer, in any process, from reading to deciding to writing."""
+        if getattr(self._holder, "holds", False):
+            yield
+            return
+        self.settings  # noqa: B018 - a newer release may have upgraded the store meanwhile
+        with guarded.locked(self.root / layout.LOCAL / "store.lock", self._patience):
+            self._holder.holds = True
+            try:
+                layout.create(self.root)
+                yield
+            finally:
+                self._holder.holds = False
+
+    def create(self, memory: Memory) -> Memory:
+        (path,) = self.create_all([memory])
+        return self._written(memory, path)
+
+    def create_all(
+        self, memories: Sequence[Memory], progress: indexer.Progress | None = None
+    ) -> list[str]:
+        """Write new notes, and return their relative paths."""
+        taken: set[str] = set()
+
+        def write(memory: Memory, path: str) -> None:
+            data = note.render(memory)
+            guarded.write(self.root / path, data, expected=None)
+            self._remember(memory, data)
+
+        with self.writing():
+            paths = [layout.free_path(self.root, m.project, m.title, m.id, taken) for m in memories]
+            try:
+                if len(memories) == 1:
+                    write(memories[0], paths[0])
+                else:
+                    from concurrent.futures import ThreadPoolExecutor
+
+                    with ThreadPoolExecutor(4) as pool:  # the time goes into waiting for the disk
+                        list(pool.map(write, memories, paths))
+            finally:
+                self.mirror.changed(paths, progress)
+        return paths
+
+    def change(self, memory: Memory, **changes: Any) -> Memory:
+        """Rewrite a note, moving it if `project` changes. Its old bytes go into its history."""
+        with self.writing():
+            path = self.relative(memory.path)
+            data = guarded.read(memory.path)
+            old = data and note.parse(data, self.root, path, clock.to_seconds(memory.created)).memory
+            if not data or not old or old.revision != memory.revision:
+                raise EditConflict(f"{memory.path} has just been changed. Read it and try again.")
+            old = replace(old, id=memory.id)
+            new = replace(old, **changes)
+            if new == old:
+                return memory
+            rewritten = note.rewrite(data, old, new)
+            self.history.record(old.id, old.project, data)
+            guarded.write(memory.path, rewritten, expected=data)
+            paths = [path]
+            if new.project != old.project:
+                paths.append(layout.free_path(self.root, new.project, new.title, new.id, set()))
+                guarded.move(memory.path, self.root / paths[-1])
+            self._remember(new, rewritten)
+            self.mirror.changed(paths)
+            return self._written(new, paths[-1])
+
+    def record_use(self, event: str, memories: Iterable[Memory]) -> None:
+        self.record([Event(memory.id, event, round(clock.seconds(), 3)) for memory in memories])
+
+    def record(self, events: Sequence[Event]) -> None:
+        """Reading must work on a read-only or full disk, so there the events are dropped."""
+        if events:
+            with suppress(StorageError):
+                self.usage.add(events)
+                self.mirror.use(lambda index: indexer.fold_usage(index, self.usage))
+
+    def _remember(self, memory: Memory, data: bytes) -> None:
+        # The note is safe. If this fails, its next change adds the version as a hand edit's.
+        with suppress(StorageError):
+            self.history.record(memory.id, memory.project, data)
+
+    def _written(self, memory: Memory, path: str) -> Memory:
+        with suppress(StorageError):  # a busy index must not make a finished write look failed
+            if indexed := self.catalog.get(memory.id):
+                return indexed
+        return note.placed(memory, self.root, path)
+
+    def relative(self, file: Path) -> str:
+        return file.relative_to(self.root).as_posix()
