@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from khipu.errors import EditConflict, InvalidInput, KhipuError, NotFound, Refused, StorageError
 from khipu.memory import Hit, Memory
-from khipu.version import __version__
+from khipu.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from khipu.store import Store

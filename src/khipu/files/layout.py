@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from khipu.config import FORMAT_VERSION, SETTINGS_FILE
-from khipu.files import guarded
+from khipu.files import guarded, policy
 from khipu.memory import digest, new_id
 
 GLOBAL = "global"
@@ -17,7 +17,6 @@ HISTORY = ".history"
 USAGE = ".usage"
 PURGED = ".purged"
 LOCAL = ".local"
-POLICY_FILE = "policy.md"
 
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
@@ -30,6 +29,8 @@ def exists(root: Path) -> bool:
 def create(root: Path) -> None:
     """Mark the folder as a store of this format. The caller holds the store's lock."""
     if not (root / SETTINGS_FILE).exists():
+        if not (root / policy.FILE).exists():
+            guarded.write(root / policy.FILE, f"{policy.default()}\n".encode(), expected=None)
         text = f"# Khipu's settings: `khipu doctor` checks them.\nformat = {FORMAT_VERSION}\n"
         guarded.write(root / SETTINGS_FILE, text.encode(), expected=None)
 

@@ -10,7 +10,7 @@ from typing import Literal
 
 from khipu import clock
 from khipu.errors import KhipuError, StorageError
-from khipu.files import guarded, layout
+from khipu.files import guarded, layout, policy
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
 from khipu.search.index import View
@@ -44,6 +44,10 @@ def check(workspace: Workspace) -> list[Finding]:
     except OSError as error:
         message = f"Cannot write to {existing}: {error.strerror}. Make room, or make it writable."
         findings.append(Finding("error", "store", message))
+    try:
+        policy.read(root)
+    except KhipuError as error:
+        findings.append(Finding("warning", "policy", f"{error} The default stands in."))
     problems = [*workspace.catalog.problems(), *(p.problem for p in workspace.projects.all())]
     findings += [Finding("warning", "notes", problem) for problem in problems if problem]
     return findings + _incidents(root)

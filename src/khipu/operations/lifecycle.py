@@ -8,7 +8,7 @@ from khipu import clock
 from khipu.errors import InvalidInput, NotFound, Refused
 from khipu.files import guarded
 from khipu.files.history import Version
-from khipu.memory import Memory
+from khipu.memory import Memory, new_id
 from khipu.operations.drafts import Author
 from khipu.operations.place import Place
 from khipu.operations.workspace import Workspace
@@ -83,22 +83,33 @@ def rollback(workspace: Workspace, memory: Memory, author: Author, to: int | Non
         return workspace.change(memory, **changes)
 
 
-def promote(place: Place, memory: Memory, to: str | None = None) -> Memory:
+def promote(place: Place, memory: Memory) -> Memory:
     """Widen the scope: from a branch to its project, from a project to global."""
     if not memory.project:
         raise InvalidInput(f"{memory.id} is global already. There is no wider scope.")
-    wider = memory.project if (to or ("project" if memory.branch else "global")) == "project" else ""
-    return move(place.workspace, memory, home_of(None) | {"project": wider})
+    return _move(place.workspace, memory, memory.project if memory.branch else "")
 
 
-def move(workspace: Workspace, memory: Memory, home: dict[str, str], **changes: Any) -> Memory:
+def move_to(place: Place, memory: Memory, *, keep_source: bool) -> Memory:
+    """Move or copy a memory into the place's own project, or into global if it has none."""
+    project = place.home("project")["project"]
+    if (project, "") == (memory.project, memory.branch):
+        raise InvalidInput(f"{memory.id} is in that scope already. Name another.")
+    with place.workspace.writing():
+        place.establish(project)
+        if keep_source:
+            return place.workspace.create(replace(memory, id=new_id(), project=project, branch=""))
+        return _move(place.workspace, memory, project)
+
+
+def _move(workspace: Workspace, memory: Memory, project: str) -> Memory:
     """Where the scope has another text under this title, both stay and are flagged."""
     with workspace.writing():
-        view = View((home["project"],), home["branch"], with_global=not home["project"])
+        view = View((project,), with_global=not project)
         namesakes = [] if memory.title_from else workspace.catalog.titled(memory.title, view)
         rivals = [m.id for m in namesakes if m.id != memory.id and m.body != memory.body]
         conflicts = list(dict.fromkeys([*memory.conflicts, *rivals]))
-        return workspace.change(memory, **home, **changes, conflicts=conflicts)
+        return workspace.change(memory, **home_of(None) | {"project": project}, conflicts=conflicts)
 
 
 def unflag(workspace: Workspace, memory: Memory, keep: Sequence[str] = ()) -> None:

@@ -68,6 +68,10 @@ class Catalog:
         rows = "SELECT row FROM contents WHERE instr(fields, '\"files\": ')"
         return self._where(view, f"trust = 'verified' AND row IN ({rows})")
 
+    def last_change(self) -> float:
+        sql = "SELECT max(modified) FROM notes"
+        return float(self._mirror.use(lambda index: index.run(sql))[0][0] or 0)
+
     def changed_since(self, moment: float, view: View, limit: int) -> list[Memory]:
         order = "pinned DESC, modified DESC"
         return self._where(view, "modified > ?", moment, order=order, limit=limit)

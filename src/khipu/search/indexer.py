@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -61,7 +62,7 @@ def _index_path(index: Index, root: Path, path: str) -> None:
         problems = [f"{root / path}: {problem}." for problem in parsed.problems]
         index.drop(path)
         if data.strip():
-            index.put(path, parsed.memory, stat.st_mtime)
+            index.put(path, parsed.memory, max(min(stat.st_mtime, time.time()), stat.st_ctime))
     except KhipuError as error:
         index.drop(path)
         problems = [str(error)]

@@ -50,18 +50,9 @@ class SessionLog:
     def add_said(self, text: str) -> None:
         self._append({"said": excerpt(text, 16_000)})
 
-    def add_call(self, call: ToolCall) -> ToolCall:
-        """Return the call as it is kept."""
-        kept = replace(
-            call,
-            id=call.id[:200],
-            tool=call.tool[:200],
-            subject=excerpt(call.subject, 4000),
-            output=excerpt(call.output, 12_000),
-            arguments=excerpt(call.arguments, 6000),
-        )
-        self._append(call_record(kept))
-        return kept
+    def add_call(self, call: ToolCall) -> None:
+        """The call is already `bounded`."""
+        self._append(call_record(call))
 
     def mark(self, name: str, value: object = True) -> None:
         """Note an event of the conversation itself, such as `saved` or `turn`."""
@@ -85,6 +76,19 @@ class SessionLog:
             _rewrite(self._file, _newest)
 
 
+def bounded(call: ToolCall) -> ToolCall:
+    """The call as it is kept: masked, and cut to size."""
+    return replace(
+        call,
+        id=call.id[:200],
+        tool=call.tool[:200],
+        subject=excerpt(call.subject, 4000),
+        output=excerpt(call.output, 12_000),
+        arguments=excerpt(call.arguments, 6000),
+        directory=call.directory[:1000],
+    )
+
+
 def call_record(call: ToolCall) -> lines.Record:
     return {key: value for key, value in vars(call).items() if value not in ("", None)} | {
         "subject": call.subject
@@ -95,7 +99,7 @@ def excerpt(text: str, limit: int) -> str:
     """The masked start and end, and between them the numbers and paths of what is left out."""
     if len(text) > _READ_CHARS:
         text = f"{text[: _READ_CHARS // 2]}\n{text[-_READ_CHARS // 2 :]}"
-    text = secrets.mask(re.sub(r"\x1b\[[0-9;]{0,20}[A-Za-z]", "", text))
+    text = secrets.mask(re.sub("\x1b\\[[0-9;]{0,20}[A-Za-z]|[\ud800-\udfff]", "", text))
     if len(text) <= limit:
         return text
     third = limit // 3
@@ -115,7 +119,7 @@ def scrub(root: Path, tells: Callable[[str], bool]) -> None:
 
 
 def _contents(record: lines.Record) -> list[object]:
-    return [record.get(key, "") for key in ("said", "subject", "output", "arguments", "saved")]
+    return [record.get(key, "") for key in ("said", "subject", "output", "arguments", "saved", "sent")]
 
 
 def _rewrite(file: Path, choose: Callable[[list[lines.Record]], list[lines.Record]]) -> None:

@@ -1,0 +1,102 @@
+"""Which memories a model is sent, within the budgets."""
+
+from dataclasses import dataclass, field
+
+from khipu.agent import frames
+from khipu.agent.frames import Visible
+from khipu.memory import Memory
+from khipu.operations import doubts, reading
+from khipu.operations.place import Place
+
+#: A memory is not cut to fewer bytes than this, beyond its heading.
+_LEAST_WORTH_SENDING = 120
+_LEFT_OUT = "{} more not listed: memory_search finds them."
+
+
+@dataclass
+class Block:
+    """A frame that is being filled."""
+
+    kind: str
+    at: float
+    room: int
+    entries: list[str] = field(default_factory=list)
+    footnote: str = ""
+
+    def __post_init__(self) -> None:
+        self.room -= frames.size(frames.frame(self.kind, self.at, []))
+
+    def add(self, entry: str) -> bool:
+        fits = frames.size(entry) < self.room
+        if fits:
+            self.entries.append(entry)
+            self.room -= frames.size(entry) + 1
+        return fits
+
+    def add_cut(self, memory: Memory, room: int) -> bool:
+        least = frames.size(frames.title_entry(memory)) + _LEAST_WORTH_SENDING
+        return self.add(frames.entry(memory, max(least, room - 1)))
+
+    @property
+    def text(self) -> str:
+        filled = self.entries or self.footnote
+        return frames.frame(self.kind, self.at, self.entries, self.footnote) if filled else ""
+
+
+def index(place: Place) -> str:
+    """L1: everything while it fits; else the pinned in full, then titles by heat."""
+    catalog, settings = place.workspace.catalog, place.workspace.settings
+    at, total = catalog.last_change(), catalog.count(place.view())
+    memories = doubts.rechecked(place, catalog.hottest(place.view(), settings.max_index_lines))
+    block = Block("index", at, settings.max_index_bytes)
+    if len(memories) == total and all(block.add(frames.entry(memory)) for memory in memories):
+        return block.text
+    block = Block("index", at, settings.max_index_bytes - len(_LEFT_OUT) - 16)
+    titles = [m for m in memories if not (m.pinned and block.add(frames.entry(m)))]
+    for memory in titles:
+        block.add(frames.title_entry(memory))
+    if left_out := total - len(block.entries):
+        block.footnote = _LEFT_OUT.format(left_out)
+    return block.text
+
+
+def for_prompt(place: Place, prompt: str, visible: Visible, own: dict[str, str]) -> tuple[str, list[Memory]]:
+    """The block for one prompt, and the memories that the prompt recalled.
+
+    Corrections come first, then what the prompt recalls, then what is new. `own` has the
+    revisions that the model wrote itself, and so knows.
+    """
+    catalog, settings = place.workspace.catalog, place.workspace.settings
+    block = Block("recall", catalog.last_change(), settings.auto_recall_bytes)
+
+    def is_news(memory: Memory) -> bool:
+        return own.get(memory.id) != memory.revision or bool(memory.doubted)
+
+    shown = catalog.get_all(list(visible.entries))
+    live = [m for m in shown.values() if m.status != "archived" and place.sees(m)]
+    for gone in sorted(visible.entries.keys() - {memory.id for memory in live})[:10]:
+        block.add(frames.withdrawal(gone))
+    changed = [m for m in doubts.rechecked(place, live) if not visible.is_current(m)]
+    recalled = [hit.memory for hit in reading.recall(place, prompt).hits]
+    new = catalog.changed_since(visible.at, place.view(), 10) if visible.has_index else []
+    wanted = [
+        *changed,
+        *(memory for memory in recalled if not visible.has_text(memory)),
+        *(memory for memory in new if memory.id not in visible.entries),
+    ]
+    chosen = list({m.id: m for m in wanted if is_news(m)}.values())[: settings.auto_recall_limit]
+    small = catalog.count(place.view()) <= settings.max_index_lines if new else True
+    for position, memory in enumerate(chosen):
+        if memory.pinned or small or memory in recalled or memory in changed:
+            rest = (frames.size(frames.entry(later)) + 1 for later in chosen[position + 1 :])
+            share = block.room // (len(chosen) - position)
+            block.add_cut(memory, block.room - sum(min(need, share) for need in rest))
+        else:
+            block.add(frames.title_entry(memory))
+    return block.text, [memory for memory in chosen if memory in recalled]
+
+
+def for_failure(place: Place, memory: Memory, visible: Visible) -> str:
+    block = Block("remedy", visible.at, place.workspace.settings.auto_recall_bytes)
+    block.add_cut(memory, block.room)
+    return block.text

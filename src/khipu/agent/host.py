@@ -1,0 +1,26 @@
+"""What a host may offer besides its events. Each is absent where the host has none."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    session: str
+    system: str
+    text: str
+    #: Both empty: the session's own model.
+    provider: str
+    model: str
+    max_tokens: int
+    timeout_ms: int
+
+
+@dataclass(frozen=True)
+class HostServices:
+    """Both raise `KhipuError` when the host fails."""
+
+    #: The events of a session around a call (session id, call id), each `{seq, type, time, text}`.
+    past_events: Callable[[str, str], list[dict[str, Any]]] | None = None
+    complete: Callable[[ModelRequest], str] | None = None

@@ -1,0 +1,21 @@
+"""What a host registers once: the policy, the skill and the tools."""
+
+from pathlib import Path
+
+from khipu.errors import KhipuError
+from khipu.files import policy as policy_file
+from khipu.operations.workspace import Workspace
+
+SKILL_NAME = "memory"
+SKILL_DESCRIPTION = "Review, correct, archive or promote long-term memories."
+
+
+def policy(workspace: Workspace) -> str:
+    try:
+        return policy_file.read(workspace.root)
+    except KhipuError:  # `doctor` names the fault
+        return policy_file.default()
+
+
+def skill() -> str:
+    return Path(__file__).with_name("skill.md").read_text("utf-8")

@@ -1,0 +1,77 @@
+"""The tools of dsh-memory-vault. Like the original they write to the global scope."""
+
+from pydantic import Field
+
+from khipu.agent.conversation import Conversation
+from khipu.agent.tools.arguments import Tags
+from khipu.agent.tools.definition import Arguments, Result, tool
+from khipu.errors import InvalidInput
+from khipu.memory import Memory
+from khipu.operations import lifecycle, reading, saving
+from khipu.operations.drafts import AGENT, Draft
+from khipu.search import terms
+from khipu.search.catalog import Filter
+
+_POOL = 200
+
+
+class Remember(Arguments):
+    content: str = Field(description="")
+    tags: Tags | None = Field(None, description="")
+
+
+@tool("vault", writes=True)
+def memory_remember(conversation: Conversation, given: Remember) -> Result:
+    """Save a note that every project will see. It counts as claimed: memory_write can verify."""
+    place = conversation.place
+    saved = saving.save(place, Draft(given.content, tags=given.tags, scope="global"), AGENT)
+    conversation.wrote(saved.memory)
+    result = {"id": saved.memory.id, "count": place.workspace.catalog.count(place.view())}
+    return result | ({"note": " ".join(saved.notes)} if saved.notes else {})
+
+
+class Recall(Arguments):
+    query: str = Field(description="")
+    limit: int | None = Field(None, description="")
+
+
+@tool("vault")
+def memory_recall(conversation: Conversation, given: Recall) -> Result:
+    """Find notes by words. A word in a tag counts double."""
+    if not given.query.strip():
+        raise InvalidInput("The query is blank. Send the words to look for.")
+    cap = conversation.workspace.settings.recall_limit
+    wanted = set(terms.analyse(given.query))
+
+    def matches(memory: Memory) -> int:
+        in_tags, in_text = (wanted.intersection(terms.analyse(t)) for t in (" ".join(memory.tags), memory.text))
+        return 2 * len(in_tags) + len(in_text)
+
+    found = [hit.memory for hit in reading.search(conversation.place, given.query, _POOL)]
+    entries = [
+        {"id": m.id, "content": m.body, "tags": m.tags, "createdAt": m.created, "trust": m.trust}
+        | ({"doubted": m.doubted} if m.doubted else {})
+        for m in sorted(found, key=matches, reverse=True)[: max(1, min(cap, given.limit or cap))]
+    ]
+    return {"entries": entries, "count": len(entries)}
+
+
+class Forget(Arguments):
+    id: str | None = Field(None, description="")
+    tag: str | None = Field(None, description="Every note with exactly this tag.")
+
+
+@tool("vault", removes=True)
+def memory_forget(conversation: Conversation, given: Forget) -> Result:
+    """Archive notes, by id or by tag."""
+    place, catalog = conversation.place, conversation.workspace.catalog
+    if given.id:
+        found = [m for m in [catalog.get(given.id)] if m and m.status != "archived"]
+    elif given.tag:
+        found = [m for m in catalog.select(place.view(), Filter(tag=given.tag)) if given.tag in m.tags]
+    else:
+        raise InvalidInput("Nothing is named. Send `id` or `tag`.")
+    return {"deleted": len([lifecycle.archive(place.workspace, memory) for memory in found])}
+
+
+TOOLS = (memory_remember, memory_recall, memory_forget)

@@ -1,0 +1,22 @@
+"""L0: what the model is told about keeping memory. The store's copy is the user's to edit."""
+
+from pathlib import Path
+
+from khipu import secrets
+from khipu.errors import InvalidInput, decode
+from khipu.files import guarded
+from khipu.memory import tidy_body
+
+FILE = "policy.md"
+MAX_BYTES = 16 * 1024
+
+
+def default() -> str:
+    return tidy_body(Path(__file__).with_name(FILE).read_text("utf-8"))
+
+
+def read(root: Path) -> str:
+    data = guarded.read(root / FILE) or b""
+    if len(data) > MAX_BYTES:
+        raise InvalidInput(f"{root / FILE} is over the limit of 16 KiB. Shorten it.")
+    return secrets.mask(tidy_body(decode(data, root / FILE))) or default()
