@@ -21,6 +21,7 @@ class ModelRequest:
 class HostServices:
     """Both raise `KhipuError` when the host fails."""
 
-    #: The events of a session around a call (session id, call id), each `{seq, type, time, text}`.
-    past_events: Callable[[str, str], list[dict[str, Any]]] | None = None
+    #: The events of a session that hold a text or, without one, that have these numbers.
+    #: Each is `{seq, type, time, text}`.
+    past_events: Callable[[str, str, list[int]], list[dict[str, Any]]] | None = None
     complete: Callable[[ModelRequest], str] | None = None

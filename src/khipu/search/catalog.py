@@ -175,7 +175,7 @@ class Catalog:
         return list(self.checked(find).values())
 
     def _load(self, index: Index, rows: list[int]) -> dict[int, tuple[str, Memory]]:
-        sql = f"""SELECT notes.row, path, notes.id, fields, CASE WHEN {_DOUBTED} THEN doubt END,
+        sql = f"""SELECT notes.row, notes.path, notes.id, fields, CASE WHEN {_DOUBTED} THEN doubt END,
                     (SELECT json_group_array(flagging.id) FROM conflicts JOIN notes flagging
                      USING (row) WHERE other = notes.id)
                   FROM json_each(?) CROSS JOIN notes ON notes.row = value

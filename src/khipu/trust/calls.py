@@ -26,3 +26,11 @@ class ToolCall:
     exit_code: int | None = None
     #: The absolute folder in which it ran.
     directory: str = ""
+
+
+def flatten(value: object, depth: int = 8) -> str:
+    """All the text in a JSON value, a line for each piece."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return "\n".join(filter(None, (flatten(item, depth - 1) for item in items if depth)))
+    return "" if value is None or isinstance(value, bool) else str(value)

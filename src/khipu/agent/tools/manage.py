@@ -1,5 +1,6 @@
 """The tools for looking after memory, which a model gets when it asks."""
 
+import re
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -188,7 +189,8 @@ def _past_events(conversation: Conversation, memory: Memory) -> list[Result]:
     if conversation.host.past_events and session:
         with suppress(KhipuError):  # the session may be deleted, or lie on another device
             sought = memory.receipt.get("call") or one_line(memory.receipt.get("quote", ""))[:20]
-            return conversation.host.past_events(session, sought or memory.receipt.get("seqs", ""))
+            seqs = [int(seq) for seq in re.findall(r"\d{1,12}", memory.receipt.get("seqs", ""))]
+            return conversation.host.past_events(session, sought, seqs)
     return []
 
 

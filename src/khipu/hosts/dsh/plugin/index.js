@@ -1,1 +1,167 @@
+// Khipu in DeepSeek Harness. It forwards events to Python and decides nothing.
+// A listener that throws ends the user's turn, so every one catches, and every wait is bounded.
+import { randomUUID } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import { Child } from './child.js'
+import { clipped, hostServices } from './services.js'
+
 export const name = 'khipu'
+export const inject = ['tools', 'systemPrompt']
+
+const SOURCE = 'plugin:khipu'
+const START_MS = 10_000
+const EVENT_MS = 4000
+const BEHIND_MS = 100
+const TOOL_MS = 45_000
+const MAX_PROMPT_CHARS = 1_000_000
+
+/** @param {any} ctx @param {Record<string, any> | undefined} config */
+export async function apply(ctx, config) {
+  const { python, ...settings } = config ?? {}
+  const home = ctx.get('profileContext')?.home ?? process.env.DSH_HOME ?? join(homedir(), '.dsh')
+  /** @type {Map<string, any>} */
+  const agents = new Map()
+  const unlocked = new WeakSet()
+  /** What Python offers, once it has answered. @type {any} */
+  let offer
+
+  const child = new Child({
+    command: () => bridgeCommand(python, home),
+    hello: { settings, home },
+    onHello: (reply) => guarded(() => register(reply)),
+    onFault: (message) => console.error(`khipu: ${message}`),
+    services: hostServices(ctx, agents),
+  })
+  ctx.effect(() => () => child.stop())
+
+  /** @param {any} agent */
+  const about = (agent) => ({
+    session: agent?.id ?? '',
+    cwd: agent && (ctx.get('workingDirectory')?.get(agent.session) ?? agent.session.header.cwd),
+    subagent: agent?.session.header.origin === 'subagent',
+  })
+
+  /**
+   * Resolves to the blocks that Python wants appended; to none if anything goes wrong.
+   * @param {string} event @param {any} agent @param {() => object} params @returns {Promise<object[]>}
+   */
+  async function forward(event, agent, params = () => ({})) {
+    try {
+      agents.set(agent.id, agent)
+      const reply = await child.call(event, { ...about(agent), ...params() }, child.behind ? BEHIND_MS : EVENT_MS)
+      if (reply.unlocked) unlock(agent)
+      return (reply.blocks ?? []).map(asMessage)
+    } catch {
+      return []
+    }
+  }
+
+  /** @param {any} spec */
+  const asTool = ({ extraMs = 0, ...spec }) => ({
+    ...spec,
+    output: {
+      schema: { type: 'string' },
+      render: (/** @type {unknown} */ _args, /** @type {string} */ text) => [{ type: 'text', text }],
+    },
+    execute: async (/** @type {unknown} */ args, /** @type {any} */ { agent }) => {
+      const reply = await child.call('tool', { ...about(agent), name: spec.name, args }, TOOL_MS + extraMs)
+      if (reply.unlocked && agent) unlock(agent)
+      return reply.text
+    },
+  })
+
+  /** @param {any} agent */
+  function unlock(agent) {
+    if (unlocked.has(agent) || !offer) return
+    unlocked.add(agent)
+    for (const spec of offer.lockedTools) guarded(() => ctx.effect(() => agent.ctx.tools.register(asTool(spec))))
+  }
+
+  /** Once only: the tools and the system prompt must not change under a cached prefix. @param {any} reply */
+  function register(reply) {
+    if (offer) return
+    offer = reply
+    for (const spec of offer.tools) guarded(() => ctx.tools.register(asTool(spec)))
+    ctx.systemPrompt.section({ name: 'khipu', order: 90, text: offer.policy, interpolate: false })
+    ctx.inject(['skills'], (/** @type {any} */ { skills }) => guarded(() => skills.register({ ...offer.skill, source: 'runtime' })))
+    ctx.inject(['commands'], (/** @type {any} */ { commands }) => guarded(() => commands.register({ ...offer.command, handler })))
+  }
+
+  /** @param {any} invocation */
+  async function handler({ agent, rawInput }) {
+    const reply = await child.call('command', { ...about(agent), text: rawInput }, TOOL_MS).catch((error) => ({ text: error.message }))
+    return { kind: 'success', text: reply.text }
+  }
+
+  ctx.on('agent/created', (/** @type {any} */ { agent }) => forward('started', agent).then(() => {}))
+  ctx.on('agent/disposed', (/** @type {any} */ { agent }) => void agents.delete(agent.id))
+
+  ctx.on('agent/pre-step', async (/** @type {any} */ { agent, messages, step }, /** @type {any} */ next) => {
+    const decision = await next() // first, so that any compaction is done
+    // Adding to an empty first step would force a model call.
+    if (decision.kind === 'reject' || (step <= 1 && !decision.messages?.length)) return decision
+    const blocks = await forward('prompted', agent, () => ({
+      prompt: clipped(textsFrom(messages, 'user').join('\n'), MAX_PROMPT_CHARS),
+      visible: visibleTo(agent),
+    }))
+    return blocks.length ? { ...decision, messages: [...decision.messages, ...blocks] } : decision
+  })
+
+  ctx.on('tools/post-execute', async (/** @type {any} */ exec, /** @type {any} */ result, /** @type {any} */ next) => {
+    const decision = await next()
+    const blocks = await forward('toolFinished', exec.agent, () => ({
+      call: { id: exec.callId, name: exec.name, args: clipped(exec.arguments) },
+      result: clipped(result),
+      visible: visibleTo(exec.agent),
+    }))
+    return blocks.length ? { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), ...blocks] } : decision
+  })
+
+  ctx.on('session/event', (/** @type {any} */ session, /** @type {any} */ event) => {
+    const agent = event?.type === 'turn/end' && agents.get(session?.id)
+    if (agent) void forward('turnEnded', agent)
+  })
+
+  await child.call('ready', {}, START_MS).catch(() => {}) // the tools arrive later, if Python does
+}
+
+/** `khipu install` records its interpreter. A bundle without that record looks on the PATH. */
+function bridgeCommand(/** @type {string | undefined} */ python, /** @type {string} */ home) {
+  /** @type {{ python?: string, store?: string }} */
+  let installed = {}
+  try {
+    installed = JSON.parse(readFileSync(join(home, 'plugins', 'khipu', 'installed.json'), 'utf8'))
+  } catch {
+    // Not installed that way.
+  }
+  const interpreter = python ?? installed.python
+  const store = installed.store ? ['--store', installed.store] : []
+  return [...(interpreter ? [interpreter, '-P', '-m', 'khipu'] : ['khipu']), ...store, 'dsh-bridge']
+}
+
+/** @param {string} text */
+function asMessage(text) {
+  return { id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source: { kind: SOURCE } }
+}
+
+/** @param {any} agent */
+function visibleTo(agent) {
+  return textsFrom(agent.session.deriveMessages(), SOURCE)
+}
+
+/** @param {any[]} messages @param {string} kind @returns {string[]} */
+function textsFrom(messages, kind) {
+  const blocks = messages.filter((message) => message.source?.kind === kind).flatMap((message) => message.content)
+  return blocks.filter((block) => block.type === 'text').map((block) => block.text)
+}
+
+/** One part that the host refuses, such as a tool name that is taken, must not cost the rest. */
+function guarded(/** @type {() => unknown} */ action) {
+  try {
+    action()
+  } catch (error) {
+    console.error(`khipu: ${error}. Run \`khipu doctor\`.`)
+  }
+}

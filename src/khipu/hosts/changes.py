@@ -1,0 +1,76 @@
+"""Changes to a host's files: planned as data, shown, and then made through the guarded write."""
+
+import codecs
+import difflib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from khipu import clock, secrets
+from khipu.errors import decode
+from khipu.files import guarded
+
+
+@dataclass(frozen=True)
+class Change:
+    path: Path
+    #: None: no file.
+    old: bytes | None
+    new: bytes | None
+    #: The user's own file, which is backed up and whose difference is worth showing.
+    is_theirs: bool = False
+
+    def describe(self) -> str:
+        verb = "create" if self.old is None else "remove" if self.new is None else "change"
+        return f"{verb} {self.path}"
+
+    def difference(self) -> str:
+        old, new = ((data or b"").decode("utf-8-sig", "replace").splitlines() for data in (self.old, self.new))
+        return secrets.mask("\n".join(list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]))
+
+
+@dataclass
+class Plan:
+    changes: list[Change] = field(default_factory=list)
+    #: What the person should know.
+    notes: list[str] = field(default_factory=list)
+
+    def put(self, path: Path, data: bytes | None) -> None:
+        """One of Khipu's own files."""
+        if (old := guarded.read(path)) != data:
+            self.changes.append(Change(path, old, data))
+
+    def edit(self, file: "TextFile", text: str | None) -> None:
+        """One of the user's files. A byte order mark stays."""
+        if text != file.text:
+            mark = codecs.BOM_UTF8 if (file.data or b"").startswith(codecs.BOM_UTF8) else b""
+            data = None if text is None else mark + text.encode()
+            if data != file.data:
+                self.changes.append(Change(file.path, file.data, data, is_theirs=True))
+
+    def apply(self, home: Path) -> None:
+        """The old bytes of the user's files are kept in the host's `home`."""
+        if not self.changes:
+            return
+        with guarded.locked(home / "khipu-backups" / "install.lock"):
+            for change in self.changes:
+                if change.is_theirs and change.old is not None:
+                    backup = home / "khipu-backups" / f"{change.path.name}.{clock.tick()}"
+                    guarded.write(backup, change.old, expected=None)
+                if change.new is not None:
+                    guarded.write(change.path, change.new, expected=change.old)
+                else:
+                    guarded.remove(change.path, expected=change.old)
+                    if not change.is_theirs and not any(change.path.parent.iterdir()):
+                        change.path.parent.rmdir()
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    data: bytes | None
+    text: str
+
+    @classmethod
+    def read(cls, path: Path) -> "TextFile":
+        data = guarded.read(path)
+        return cls(path, data, decode(data or b"", path))

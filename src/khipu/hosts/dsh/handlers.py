@@ -1,0 +1,126 @@
+"""Turns each request of the plugin into a call on a conversation."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from khipu.agent import command, offer, tools
+from khipu.agent.conversation import Conversation
+from khipu.agent.host import HostServices
+from khipu.agent.tools.definition import Tool
+from khipu.errors import InvalidInput
+from khipu.hosts.dsh import results
+from khipu.hosts.dsh.wire import Message
+from khipu.operations import health, maintenance
+from khipu.operations.workspace import Workspace
+
+ROW_ORIGIN = "the khipu row of cordis.patch.yml"
+_PATIENCE = 20.0
+
+
+class Handlers:
+    def __init__(
+        self, store: str | None, hello: Message, host: HostServices, later: Callable[[Callable[[], object]], None]
+    ) -> None:
+        """`later` runs work off the turn's path."""
+        settings = dict(_typed(hello, "settings", dict, {}))
+        store = settings.pop("store", None) or store
+        if home := _typed(hello, "home", str, ""):
+            os.environ["DSH_HOME"] = home
+        self.workspace = Workspace(store and str(store), overrides=settings, origin=ROW_ORIGIN, patience=_PATIENCE)
+        self._host, self._later = host, later
+        self._maintaining = threading.Lock()
+        #: In the order in which they arrive.
+        self.events = {
+            "ready": lambda _: {},
+            "started": self.started,
+            "prompted": self.prompted,
+            "toolFinished": self.tool_finished,
+            "turnEnded": self.turn_ended,
+        }
+        #: These may wait for a lock or for the host, so they run beside the events.
+        self.calls = {"tool": self.tool, "command": self.command}
+
+    def offer(self) -> Message:
+        workspace = self.workspace
+        first = tools.offered(workspace, self._host, tools.from_the_start(workspace))
+        locked = [t for t in tools.offered(workspace, self._host, ["manage"]) if t not in first]
+        self._later(workspace.catalog.last_change)  # opens the index before the first prompt does
+        return {
+            "policy": offer.policy(workspace),
+            "tools": [self._spec(tool) for tool in first],
+            "lockedTools": [self._spec(tool) for tool in locked],
+            "skill": {"name": offer.SKILL_NAME, "description": offer.SKILL_DESCRIPTION, "content": offer.skill()},
+            "command": {"name": "memory", "description": command.DESCRIPTION, "input": {"hint": command.HINT}},
+        }
+
+    def started(self, params: Message) -> Message:
+        return {"unlocked": self._conversation(params).has_unlocked_tools()}
+
+    def prompted(self, params: Message) -> Message:
+        prompt = _typed(params, "prompt", str, "")
+        return {"blocks": self._conversation(params).prompted(prompt, _visible(params))}
+
+    def tool_finished(self, params: Message) -> Message:
+        conversation, call = self._conversation(params), _typed(params, "call", dict, {})
+        if call.get("name") == "skill" and call.get("args") == {"name": offer.SKILL_NAME}:
+            conversation.unlock_tools()
+            return {"unlocked": True}
+        try:
+            directory = str(conversation.place.location.directory)
+            finished = results.translate(call, params.get("result"), directory)
+        except InvalidInput as shape:
+            conversation.result_unreadable(str(call.get("name")), str(shape))
+            return {}
+        block = conversation.tool_finished(finished, _visible(params))
+        return {"blocks": [block] if block else []}
+
+    def turn_ended(self, params: Message) -> Message:
+        conversation = self._conversation(params)
+        turn = conversation.turn_ended()
+
+        def afterwards() -> None:
+            if conversation.learn(turn) and self._maintaining.acquire(blocking=False):
+                try:
+                    maintenance.maintain(conversation.place)
+                finally:
+                    self._maintaining.release()
+
+        self._later(afterwards)
+        return {}
+
+    def tool(self, params: Message) -> Message:
+        conversation = self._conversation(params)
+        text = conversation.call_tool(_typed(params, "name", str, ""), params.get("args"))
+        return {"text": text, "unlocked": conversation.has_unlocked_tools()}
+
+    def command(self, params: Message) -> Message:
+        return {"text": command.run(self._conversation(params).place, _typed(params, "text", str, ""))}
+
+    def report(self, what: str, error: BaseException) -> None:
+        message = f"In DSH, {what} failed and the turn went on without memory: {error}"
+        health.report_incident(self.workspace.root, "dsh bridge", message)
+
+    def _conversation(self, params: Message) -> Conversation:
+        session = _typed(params, "session", str, "")
+        directory = _typed(params, "cwd", str, "") or os.path.expanduser("~")
+        subagent = bool(params.get("subagent"))
+        return Conversation(self.workspace, session, directory, subagent=subagent, host=self._host)
+
+    def _spec(self, tool: Tool) -> Message:
+        spec: Message = {"name": tool.name, "description": tool.description, "parameters": tool.schema()}
+        if tool.name == "memory_summarize":
+            spec["extraMs"] = self.workspace.settings.summarize_timeout_ms
+        return spec
+
+
+def _visible(params: Message) -> list[str]:
+    return [text for text in _typed(params, "visible", list, []) if isinstance(text, str)]
+
+
+def _typed(params: Message, name: str, kind: type, default: Any) -> Any:
+    value = params.get(name)
+    if value is not None and not isinstance(value, kind):
+        raise InvalidInput(f"`{name}` is not a {kind.__name__}. Run `khipu install` to renew the plugin.")
+    return default if value is None else value
