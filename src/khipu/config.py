@@ -57,15 +57,23 @@ class Settings:
     summarize_max_input_bytes: int = _setting(24_576, "Longest text to summarize.", _POSITIVE)
     summarize_max_output_tokens: int = _setting(512, "Longest summary.", _POSITIVE)
     summarize_timeout_ms: int = _setting(60_000, "How long to wait for a summary.", _POSITIVE)
+    root: str = _setting("", "The journal archive's folder.")
+    #: Unset is not the same as true: see docs/journal.md.
+    read_only: str = _setting("", "Whether the journal may be written.", ("true", "false"))
+    templates_dir: str = _setting("", "Templates for a new journal archive.")
+    device: str = _setting("", "This device's label in journal entries.")
+    journal_recall: bool = _setting(False, "Let diary entries take part in automatic recall.")
+    auto_sync: bool = _setting(False, "Sync in the background as conversations start and end.")
     #: Keys that mean nothing to Khipu, each with the file it came from. `doctor` names them.
     ignored: tuple[str, ...] = ()
 
-    def overlaid(self, values: Mapping[str, object], origin: Path | str) -> Self:
-        known = {_fold(setting.name): setting for setting in fields(self) if setting.metadata}
+    def overlaid(self, values: Mapping[str, object], origin: Path | str, called: str = "") -> Self:
+        """`called` is the key's name in `origin`, where that differs."""
+        known = {fold_key(setting.name): setting for setting in fields(self) if setting.metadata}
         changes: dict[str, Any] = {"ignored": self.ignored}
         for key, value in values.items():
-            if setting := known.get(_fold(key)):
-                changes[setting.name] = _checked(setting, value, f"{key} in {origin}")
+            if setting := known.get(fold_key(key)):
+                changes[setting.name] = _checked(setting, value, f"{called or key} in {origin}")
             else:
                 changes["ignored"] += (f"{key} in {origin}",)
         return replace(self, **changes)
@@ -82,7 +90,7 @@ def load_settings(root: Path) -> Settings:
         values = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInput(f"{path} is not valid TOML: {error}. Mend that line.") from None
-    version = next((values.pop(key) for key in list(values) if _fold(key) == "format"), 1)
+    version = next((values.pop(key) for key in list(values) if fold_key(key) == "format"), 1)
     if not re.fullmatch(r"[1-9]\d{0,8}", str(version)):
         raise InvalidInput(f"format in {path} is {version!r}. Set it to {FORMAT_VERSION}.")
     if int(version) > FORMAT_VERSION:
@@ -93,7 +101,7 @@ def load_settings(root: Path) -> Settings:
     return Settings().overlaid(values, path)
 
 
-def _fold(key: str) -> str:
+def fold_key(key: str) -> str:
     return re.sub(r"[_-]", "", str(key)).lower()
 
 

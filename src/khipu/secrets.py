@@ -43,8 +43,16 @@ _RULES = (
     ("webhook", r"hooks\.slack\.com/services/(?P<a>[\w/]{20,200})", False),
     ("password in a URL", r"://[^\s:/@\[]{0,200}:(?P<a>[^\s/]{1,300})@(?=[\w\[])", False),
     ("password", r"\bmysql\w{0,8} [^\n|;&]{0,200}?(?<= )-p(?P<a>[^\s'\"`]{4,200})", False),
-    ("password", r"\bcurl [^\n|;&]{0,300}?(?:-u|--user) ['\"]?[\w.@-]{1,80}:(?P<a>[^\s'\"`]+)", False),
-    ("token", r"(?i:\b(?:bearer|authorization: ?(?:basic|token))) (?P<a>[\w.~+/=-]{12,4000})", True),
+    (
+        "password",
+        r"\bcurl [^\n|;&]{0,300}?(?:-u|--user) ['\"]?[\w.@-]{1,80}:(?P<a>[^\s'\"`]+)",
+        False,
+    ),
+    (
+        "token",
+        r"(?i:\b(?:bearer|authorization: ?(?:basic|token))) (?P<a>[\w.~+/=-]{12,4000})",
+        True,
+    ),
     ("assigned secret", rf"(?i:{_NAME})[\"']?=(?!=)" + _VALUE % _BARE, False),
     (
         "assigned secret",

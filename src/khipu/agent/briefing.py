@@ -60,7 +60,9 @@ def index(place: Place) -> str:
     return block.text
 
 
-def for_prompt(place: Place, prompt: str, visible: Visible, own: dict[str, str]) -> tuple[str, list[Memory]]:
+def for_prompt(
+    place: Place, prompt: str, visible: Visible, own: dict[str, str]
+) -> tuple[str, list[Memory]]:
     """The block for one prompt, and the memories that the prompt recalled.
 
     Corrections come first, then what the prompt recalls, then what is new. `own` has the

@@ -57,7 +57,9 @@ class Conversation:
             self._note("fresh", True)
             own = {}
         if prompt:
-            block, recalled = briefing.for_prompt(self.place, prompt, Visible.of([*texts, *blocks]), own)
+            block, recalled = briefing.for_prompt(
+                self.place, prompt, Visible.of([*texts, *blocks]), own
+            )
             self.workspace.record_use("recall", recalled)
             blocks.append(block)
         return [self._sent(block, remember=visible is None) for block in blocks if block]
@@ -66,7 +68,10 @@ class Conversation:
         """Keep the receipt. After a failure, return the block with the memory that matches."""
         from khipu.operations import remedies
 
-        if call.tool.rpartition("__")[2].startswith(("memory_", "journal_")) or call.tool.lower() == "skill":
+        if (
+            call.tool.rpartition("__")[2].startswith(("memory_", "journal_"))
+            or call.tool.lower() == "skill"
+        ):
             return ""
         if str(self.workspace.root) in call.subject:  # the store's files are Khipu's own output
             return ""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 import unicodedata
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ HISTORY = ".history"
 USAGE = ".usage"
 PURGED = ".purged"
 LOCAL = ".local"
+SYNC_REPOSITORY = "sync.git"
 
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
@@ -58,6 +60,8 @@ def project_of(relative: str) -> str:
 def slug(title: str, limit: int = 48) -> str:
     """A readable name that is safe on every file system."""
     words = re.sub(r"[\W_]+", "-", unicodedata.normalize("NFKC", title).casefold())
+    encoding = sys.getfilesystemencoding()
+    words = words.encode(encoding, "ignore").decode(encoding)
     name = words.strip("-")[:limit].strip("-") or "note"
     return f"{name}-note" if _RESERVED_ON_WINDOWS.fullmatch(name) else name
 

@@ -24,7 +24,10 @@ class Change:
         return f"{verb} {self.path}"
 
     def difference(self) -> str:
-        old, new = ((data or b"").decode("utf-8-sig", "replace").splitlines() for data in (self.old, self.new))
+        old, new = (
+            (data or b"").decode("utf-8-sig", "replace").splitlines()
+            for data in (self.old, self.new)
+        )
         return secrets.mask("\n".join(list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]))
 
 

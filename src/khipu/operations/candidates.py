@@ -28,7 +28,17 @@ def propose(place: Place, candidate: Memory, retried: Memory | None = None) -> M
     retried = retried or next((m for m in rivals if m.status == "pending"), None)
     if not retried:
         return _add(place, replace(candidate, id=new_id()))
-    said = ("title", "title_from", "body", "kind", "tags", "importance", "trust", "evidence", "receipt")
+    said = (
+        "title",
+        "title_from",
+        "body",
+        "kind",
+        "tags",
+        "importance",
+        "trust",
+        "evidence",
+        "receipt",
+    )
     changes = {name: getattr(candidate, name) for name in (*said, "waiting")}
     changes["replaces"] = candidate.replaces or retried.replaces
     if candidate.body != retried.body:

@@ -37,7 +37,9 @@ def rechecked(place: Place, memories: list[Memory]) -> list[Memory]:
     current, events = [], []
     for memory in memories:
         doubt = memory.doubted
-        watched = "files" in memory.receipt and staleness.watched_here(memory, place.location, place.projects)
+        watched = "files" in memory.receipt and staleness.watched_here(
+            memory, place.location, place.projects
+        )
         if watched and place.sees(memory):
             doubt = staleness.doubt_from_files(memory, place.location)
         if doubt != memory.doubted:

@@ -63,7 +63,9 @@ class Draft:
             importance = model.choice("The importance", self.importance, model.IMPORTANCES)
             draft = replace(draft, importance=importance)
         if self.tags is not None:
-            draft = replace(draft, tags=model.split_tags(map(masked, model.checked_tags(self.tags))))
+            draft = replace(
+                draft, tags=model.split_tags(map(masked, model.checked_tags(self.tags)))
+            )
         if self.related is not None:
             draft = replace(draft, related=list(map(masked, model.checked_tags(self.related))))
         if self.evidence is not None:

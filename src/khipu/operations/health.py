@@ -32,7 +32,9 @@ def check(workspace: Workspace) -> list[Finding]:
     findings = [Finding("warning", "settings", f"{key} is ignored. Remove it.") for key in ignored]
     if layout.exists(root):
         workspace.mirror.verify()
-        total, waiting = (workspace.catalog.count(v) for v in (EVERYTHING, View(statuses=("pending",))))
+        total, waiting = (
+            workspace.catalog.count(v) for v in (EVERYTHING, View(statuses=("pending",)))
+        )
         todo = f"; {waiting} wait for `khipu review`" if waiting else ""
         findings.append(Finding("ok", "store", f"{root} holds {total} memories{todo}."))
     else:

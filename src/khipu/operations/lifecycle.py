@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from khipu import clock
-from khipu.errors import InvalidInput, NotFound, Refused
-from khipu.files import guarded
+from khipu.errors import InvalidInput, NotFound
+from khipu.files import guarded, layout
 from khipu.files.history import Version
 from khipu.memory import Memory, new_id
 from khipu.operations.drafts import Author
@@ -57,7 +57,10 @@ def find_even_if_deleted(place: Place, name: str) -> Memory:
 def versions(workspace: Workspace, memory: Memory) -> list[Version]:
     """Oldest first. The last is the present text, even if only an editor has written it."""
     kept = workspace.history.versions(memory.id)
-    if kept and (kept[-1].memory.revision, kept[-1].memory.status) == (memory.revision, memory.status):
+    if kept and (kept[-1].memory.revision, kept[-1].memory.status) == (
+        memory.revision,
+        memory.status,
+    ):
         return kept
     return [*kept, Version(len(kept) + 1, clock.now(), memory)]
 
@@ -118,16 +121,21 @@ def unflag(workspace: Workspace, memory: Memory, keep: Sequence[str] = ()) -> No
         workspace.change(other, conflicts=[i for i in other.conflicts if i != memory.id])
 
 
-def purge(workspace: Workspace, memory: Memory, author: Author) -> None:
-    """Destroy the note, its history, its uses, and what the index and the receipts hold of it."""
-    if not author.is_person:
-        raise Refused("Only a person can purge. Archive the memory instead.")
+def purge(workspace: Workspace, memory: Memory, author: Author) -> list[str]:
+    """Destroy the note, its history, its uses, and what the index and the receipts hold of it.
+
+    Return what the person should know about copies that are out of reach.
+    """
+    author.must_be_person("purge a memory")
     with workspace.writing():
         texts = [version.memory for version in versions(workspace, memory)]
         if workspace.catalog.get(memory.id):
             guarded.remove(memory.path, expected=guarded.read(memory.path))
             workspace.mirror.changed([workspace.relative(memory.path)])
         forget(workspace, memory.id, texts)
+    if (workspace.root / layout.LOCAL / layout.SYNC_REPOSITORY).exists():
+        return ["Git history, and other devices until they sync, may still hold the text."]
+    return []
 
 
 def forget(workspace: Workspace, memory_id: str, texts: list[Memory]) -> None:

@@ -115,7 +115,9 @@ def _archive_duplicates(workspace: Workspace, active: list[Memory], report: Repo
         groups[memory.project, memory.branch, title, body_key(memory.body), line].append(memory)
     kept = []
     for group in groups.values():
-        best, *copies = sorted(group, key=lambda m: (not m.pinned, TRUSTS.index(m.trust), m.created, m.order))
+        best, *copies = sorted(
+            group, key=lambda m: (not m.pinned, TRUSTS.index(m.trust), m.created, m.order)
+        )
         kept.append(best)
         with suppress(EditConflict):  # it is being edited, and so may be a duplicate no more
             if copies:

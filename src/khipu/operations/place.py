@@ -79,13 +79,23 @@ class Place:
             return memory
         titled = catalog.titled(name, self.view(*STATUSES))
         if titled:
-            return min(titled, key=lambda m: (STATUSES.index(m.status), m.kind != kind, not m.branch, not m.project))
+            return min(
+                titled,
+                key=lambda m: (
+                    STATUSES.index(m.status),
+                    m.kind != kind,
+                    not m.branch,
+                    not m.project,
+                ),
+            )
         starting = catalog.starting(name.lower()) if name and prefixes else []
         if len(starting) > 1:
             ids = ", ".join(memory.id for memory in starting)
             raise InvalidInput(f"{name!r} starts several ids ({ids}). Type more of it.")
         if not starting:
-            raise NotFound(f"No memory has the id or title {one_line(name, 80)!r}. List or search first.")
+            raise NotFound(
+                f"No memory has the id or title {one_line(name, 80)!r}. List or search first."
+            )
         return starting[0]
 
 

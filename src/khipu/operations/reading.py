@@ -23,12 +23,16 @@ def listing(
     return doubts.rechecked(place, found)
 
 
-def search(place: Place, query: str, limit: int | None = None, view: View | None = None) -> list[Hit]:
+def search(
+    place: Place, query: str, limit: int | None = None, view: View | None = None
+) -> list[Hit]:
     most = place.workspace.settings.search_default_limit if limit is None else limit
     if most < 1:
         raise InvalidInput(f"The limit is {most}. Use 1 or more.")
     searcher = place.workspace.searcher
-    return _current(place, lambda: Recall(searcher.search(query, view or place.view(), most), [])).hits
+    return _current(
+        place, lambda: Recall(searcher.search(query, view or place.view(), most), [])
+    ).hits
 
 
 def recall(place: Place, prompt: str, *, limit: int | None = None, explain: bool = False) -> Recall:

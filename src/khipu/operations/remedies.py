@@ -19,7 +19,9 @@ def for_failure(place: Place, call: ToolCall) -> Memory | None:
     telling = content_words("\n".join(error)) - content_words(failures.GENERIC)
     searcher = place.workspace.searcher
     for status in ("active", "pending"):
-        found = [hit.memory for hit in searcher.recall("\n".join(error), place.view(status), 5).hits]
+        found = [
+            hit.memory for hit in searcher.recall("\n".join(error), place.view(status), 5).hits
+        ]
         # A short error may be all generic words; then the command that failed has to match too.
         quoting = searcher.similar(f"{call.subject[:300]}\n{error[0]}", place.view(status), 3)
         same = [m for m in quoting if steps and _quotes_both(m, steps[-1].text, error)]
@@ -31,4 +33,6 @@ def for_failure(place: Place, call: ToolCall) -> Memory | None:
 
 def _quotes_both(memory: Memory, command: str, error: list[str]) -> bool:
     text = fold(memory.text)
-    return fold(command) in text.replace('"', "").replace("'", "") and any(fold(line) in text for line in error)
+    return fold(command) in text.replace('"', "").replace("'", "") and any(
+        fold(line) in text for line in error
+    )

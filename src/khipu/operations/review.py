@@ -7,7 +7,7 @@ from khipu.errors import InvalidInput, Refused
 from khipu.files.usage import Event
 from khipu.memory import Memory, digest, fold
 from khipu.operations import lifecycle, reading, saving
-from khipu.operations.drafts import Author, Draft, Saved
+from khipu.operations.drafts import PERSON, Author, Draft, Saved
 from khipu.operations.place import Place
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import Filter
@@ -41,7 +41,9 @@ def accept(place: Place, candidate: Memory, author: Author, edits: Draft | None 
     workspace, edits = place.workspace, edits or Draft()
     if not author.is_person:
         if author.happened is None:
-            raise Refused("Only a person can accept a candidate here. Ask them to run `khipu review`.")
+            raise Refused(
+                "Only a person can accept a candidate here. Ask them to run `khipu review`."
+            )
         author = Author(False, _with_receipts(author.happened, candidate))
     with workspace.writing():
         old = workspace.catalog.get(candidate.replaces) if candidate.replaces else None
@@ -53,7 +55,9 @@ def accept(place: Place, candidate: Memory, author: Author, edits: Draft | None 
             kind=edits.kind or candidate.kind,
             tags=candidate.tags,
             importance=candidate.importance,
-            evidence=edits.evidence or candidate.evidence or (None if author.is_person else _carried(candidate)),
+            evidence=edits.evidence
+            or candidate.evidence
+            or (None if author.is_person else _carried(candidate)),
             related=edits.related,
             supersedes=None if rewrites else old,
         )
@@ -68,20 +72,51 @@ def discard(workspace: Workspace, candidate: Memory) -> Memory:
     return workspace.change(candidate, status="archived", waiting=candidate.waiting or "discarded")
 
 
+def refreshed(workspace: Workspace, item: Item) -> Item | None:
+    """The item as it now stands; None if it has been settled meanwhile."""
+    memory = workspace.catalog.get(item.memory.id)
+    other = item.other and workspace.catalog.get(item.other.id)
+    if not memory or memory.status != ("pending" if item.kind == "candidate" else "active"):
+        return None
+    if item.kind == "conflict" and not (other and other.id in memory.conflicts):
+        return None
+    return Item(item.kind, memory, other) if item.kind != "doubt" or memory.doubted else None
+
+
+def decide(place: Place, item: Item, decision: str) -> None:
+    """A person's answer to one item."""
+    workspace, memory, other = place.workspace, item.memory, item.other
+    match item.kind, decision:
+        case "candidate", "accept":
+            accept(place, memory, PERSON)
+        case "candidate", "discard":
+            discard(workspace, memory)
+        case "conflict", "newer" if other:
+            lifecycle.archive(workspace, other)
+        case "conflict", "both" if other:
+            _keep_both(workspace, memory, other)
+        case ("conflict", "older") | ("doubt", "archive"):
+            lifecycle.archive(workspace, memory)
+        case "doubt", "keep":
+            _vouch(workspace, memory)
+        case _:
+            raise InvalidInput(f"{decision[:40]!r} does not settle a {item.kind}. Choose again.")
+
+
 def settle(place: Place, memory: Memory, author: Author, *, keep: bool) -> Memory:
-    """`accept` and `discard` for whichever of the three a memory is waiting as."""
+    """Keep or drop a memory, whichever of the three it is waiting as."""
     workspace = place.workspace
-    if memory.status == "pending" or not (memory.conflicts or memory.doubted):
+    if memory.status != "active" or not (memory.conflicts or memory.doubted):
         return accept(place, memory, author).memory if keep else discard(workspace, memory)
     if not keep:
         return lifecycle.archive(workspace, memory)
     author.must_be_person("vouch for a memory")
     for other in workspace.catalog.get_all(memory.conflicts).values():
         lifecycle.archive(workspace, other)
-    return vouch(workspace, memory) if memory.doubted else place.find(memory.id)
+    return _vouch(workspace, memory) if memory.doubted else place.find(memory.id)
 
 
-def keep_both(workspace: Workspace, newer: Memory, older: Memory) -> None:
+def _keep_both(workspace: Workspace, newer: Memory, older: Memory) -> None:
     """They are about different things, and are not flagged again."""
     with workspace.writing():
         for one, other in ((newer, older), (older, newer)):
@@ -90,7 +125,7 @@ def keep_both(workspace: Workspace, newer: Memory, older: Memory) -> None:
             workspace.change(one, conflicts=conflicts, distinct=distinct)
 
 
-def vouch(workspace: Workspace, memory: Memory) -> Memory:
+def _vouch(workspace: Workspace, memory: Memory) -> Memory:
     """A person says that a doubted memory still holds, so it now rests on their word."""
     workspace.record([Event(memory.id, "doubt", clock.seconds(), body=digest(memory.body))])
     return workspace.change(memory, trust="stated", receipt={}, evidence="")

@@ -53,7 +53,12 @@ def require_revision(memory: Memory, revision: str | None) -> None:
 
 class _Write:
     def __init__(
-        self, place: Place, draft: Draft, author: Author, home: dict[str, str], target: Memory | None
+        self,
+        place: Place,
+        draft: Draft,
+        author: Author,
+        home: dict[str, str],
+        target: Memory | None,
     ) -> None:
         self.place, self.draft, self.author = place, draft, author
         self.workspace, self.catalog = place.workspace, place.workspace.catalog
@@ -145,7 +150,9 @@ class _Write:
 
     def _same_as_target(self) -> bool:
         target, wanted = self.target, self.wanted
-        return bool(target and (target.revision, target.related) == (wanted.revision, wanted.related))
+        return bool(
+            target and (target.revision, target.related) == (wanted.revision, wanted.related)
+        )
 
     def _changes_nothing(self, verdict: Verdict) -> bool:
         if not self.target or self.target.status != "active" or not self._same_as_target():
@@ -197,7 +204,12 @@ class _Write:
 
     def _write(self, verdict: Verdict) -> Saved:
         target, wanted, now = self.target, self.wanted, clock.now()
-        changes: dict[str, Any] = {"status": "active", "waiting": "", "replaces": "", "receipts": []}
+        changes: dict[str, Any] = {
+            "status": "active",
+            "waiting": "",
+            "replaces": "",
+            "receipts": [],
+        }
         new_text = not target or target.body != wanted.body or target.status == "pending"
         if new_text or verdict.rank == 2:
             keeps_receipt = not new_text and self.author.is_person and wanted.trust == "verified"

@@ -22,5 +22,8 @@ def gather(place: Place) -> dict[str, Any]:
         "trust": {trust: trusts.get(trust, 0) for trust in TRUSTS},
         "doubted": catalog.count(view, Filter(doubted=True)),
         "bytes": catalog.size(view),
-        "all_scopes": {"memories": catalog.count(EVERYTHING), "projects": len(workspace.projects.all())},
+        "all_scopes": {
+            "memories": catalog.count(EVERYTHING),
+            "projects": len(workspace.projects.all()),
+        },
     }

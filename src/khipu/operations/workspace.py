@@ -115,7 +115,9 @@ class Workspace:
         with self.writing():
             path = self.relative(memory.path)
             data = guarded.read(memory.path)
-            old = data and note.parse(data, self.root, path, clock.to_seconds(memory.created)).memory
+            old = (
+                data and note.parse(data, self.root, path, clock.to_seconds(memory.created)).memory
+            )
             if not data or not old or old.revision != memory.revision:
                 raise EditConflict(f"{memory.path} has just been changed. Read it and try again.")
             old = replace(old, id=memory.id)

@@ -29,12 +29,13 @@ class Location:
         return self.remote_key or self.path_key
 
     def old_namespaces(self) -> set[str]:
-        """What dsh-layered-memory called this place: 0.4 without the branch, then 0.11."""
+        """What other products call this place: dsh-layered-memory 0.4 and 0.11, Claude Code."""
         names = set()
         for folder in (self.root, self.directory):
             name = clean_namespace(folder.name)
             real = str(folder).lower() if sys.platform == "win32" else str(folder)
             names |= {name, f"{name[:40]}-{hashlib.sha512(os.fsencode(real)).hexdigest()[:12]}"}
+            names.add(re.sub("[^A-Za-z0-9]", "-", str(folder)))
         return names - {"default"}
 
 
@@ -62,7 +63,9 @@ def normalise_remote(url: str, relative_to: Path) -> str:
     """`host/path`, the same for SSH and HTTPS, without credentials or port."""
     if not url:
         return ""
-    network = re.fullmatch(r"(?!file:)[\w+]+://(?:[^/]*@)?([^/]+?)(?::\d*)?(/[^?#]*)?([?#].*)?", url)
+    network = re.fullmatch(
+        r"(?!file:)[\w+]+://(?:[^/]*@)?([^/]+?)(?::\d*)?(/[^?#]*)?([?#].*)?", url
+    )
     network = network or re.fullmatch(r"(?:[^/]*@)?([^/\\:]{2,}):(?!//)(.*)", url)
     if network:
         place = f"{network[1].removeprefix('ssh.')}/{(network[2] or '').strip('/')}".lower()

@@ -44,8 +44,10 @@ class Catalog:
         found = self._where(EVERYTHING, "id IN (SELECT value FROM json_each(?))", list(ids))
         return {memory.id: memory for memory in found}
 
-    def starting(self, prefix: str) -> list[Memory]:
-        return self._where(EVERYTHING, "id >= ? AND id < ?", prefix, prefix + "\U0010ffff", limit=5)
+    def starting(self, prefix: str, limit: int = 5) -> list[Memory]:
+        return self._where(
+            EVERYTHING, "id >= ? AND id < ?", prefix, prefix + "\U0010ffff", limit=limit
+        )
 
     def titled(self, title: str, view: View) -> list[Memory]:
         return self._where(view, "title_key = ?", fold(title))

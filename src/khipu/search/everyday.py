@@ -35,13 +35,17 @@ _CHINESE = """
 原因 办法 方法 方式 地方 自己 别的 其他 所有 全部 每次 一次 再次 重新 下一 一步 使用 进行 通过
 对于 关于 以及 目前 当前 一般 通常 解释 总结 一遍 哈哈 收到 了解 看起 起来 出来 上次 平时 咱们
 """
-_CHINESE_CHARACTERS = "一不有人上下中大小来去到说要会能想看做用给对为以时后前好很再还又才只请让从被得着过"
+_CHINESE_CHARACTERS = (
+    "一不有人上下中大小来去到说要会能想看做用给对为以时后前好很再还又才只请让从被得着过"
+)
 
 
 @cache
 def _everyday() -> frozenset[str]:
     words = _CHINESE.split()
-    return frozenset([*analyse(_ENGLISH), *words, *"".join(words), *_CHINESE_CHARACTERS, "嗯", "行"])
+    return frozenset(
+        [*analyse(_ENGLISH), *words, *"".join(words), *_CHINESE_CHARACTERS, "嗯", "行"]
+    )
 
 
 def is_everyday(term: str) -> bool:

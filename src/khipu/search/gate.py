@@ -58,9 +58,13 @@ class Gate:
             asks: math.log2(max(1, sum(q.asks >= asks for q in asked))) for asks in (True, False)
         }
         self._bars = {q: _BAR + _BAR_PER_DOUBLING * min(doublings[q.asks], 6) for q in asked}
-        best = {q: self._margin(q, dict.fromkeys(query.frequency.keys() & q.terms, 1.2)) for q in asked}
+        best = {
+            q: self._margin(q, dict.fromkeys(query.frequency.keys() & q.terms, 1.2)) for q in asked
+        }
         #: Those that some memory could pass, most promising first.
-        self.open = sorted((q for q in asked if best[q][0] >= 0), key=lambda q: (-q.asks, -best[q][0]))
+        self.open = sorted(
+            (q for q in asked if best[q][0] >= 0), key=lambda q: (-q.asks, -best[q][0])
+        )
 
     def judge(self, candidate: Candidate) -> Judgement:
         best, best_question = (-math.inf, 0.0, 0.0), None

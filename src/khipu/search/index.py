@@ -184,7 +184,9 @@ class Index:
     def _count(self, found: list[str], sign: int) -> None:
         change = self._frequency_changes.update if sign > 0 else self._frequency_changes.subtract
         change(set(found))
-        sql = "UPDATE totals SET notes = notes + ?, length = length + ?, generation = generation + 1"
+        sql = (
+            "UPDATE totals SET notes = notes + ?, length = length + ?, generation = generation + 1"
+        )
         self.run(sql, sign, sign * len(found))
 
     def _settle_frequencies(self) -> None:

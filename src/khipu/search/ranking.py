@@ -76,7 +76,9 @@ def break_ties(index: Index, candidates: list[Candidate]) -> None:
 
 
 def best_first(candidates: list[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda c: (round(c.score, 9), c.created, c.position), reverse=True)
+    return sorted(
+        candidates, key=lambda c: (round(c.score, 9), c.created, c.position), reverse=True
+    )
 
 
 def newer_twin_first(hits: list[Hit], held: list[set[str]]) -> list[Hit]:

@@ -104,7 +104,9 @@ def _gated(
     ranking.add_title_and_date(prompt, query, candidates)
     ranking.break_ties(index, candidates)
     ranked = ranking.best_first(candidates)
-    leaders = {judgements[c.row].question: c for c in reversed(ranked) if judgements[c.row].margin >= 0}
+    leaders = {
+        judgements[c.row].question: c for c in reversed(ranked) if judgements[c.row].margin >= 0
+    }
     through, held = [], []
     for candidate in ranked:
         judgement = judgements[candidate.row]

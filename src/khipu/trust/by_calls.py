@@ -14,7 +14,9 @@ _ADMITS_FAILURE = re.compile(
     r"(?i)(?<!no )(?<!0 )(?<!without )(?:fail|error)|broke|crash|refus|denied|not found|missing"
     r"|n['’]t\b|\bnot\b|instead|timed out|(?<![没无])(?<!没有)(?:失败|报错|错误)|不[行能要了通]|找不到|而不是|别用|改用"
 )
-_SAYS_IT_RAN = re.compile(r"(?i)\b(?:ran|run|executed|pass(?:ed|es)?|succeeded)\b|运行|执行|跑|通过了|成功")
+_SAYS_IT_RAN = re.compile(
+    r"(?i)\b(?:ran|run|executed|pass(?:ed|es)?|succeeded)\b|运行|执行|跑|通过了|成功"
+)
 _SAYS_IT_LOOKED = re.compile(
     r"(?i)\b(?:read|open|look|check|inspect|saw|see|view|list|grep|search|found|show|edit|wrote"
     r"|chang|says|according)|[读看查搜写改]|显示|根据"
@@ -76,7 +78,9 @@ def _citation(evidence: Claim, witness: Witness) -> float:
             scores.append(_NAMED + 0.5)
     if witness.call.category == "other" and _mentions(evidence, witness.call.tool.lower()):
         scores.append(_NAMED)
-    described = len(evidence.terms & witness.asked_terms) + len(evidence.activities & witness.activities)
+    described = len(evidence.terms & witness.asked_terms) + len(
+        evidence.activities & witness.activities
+    )
     if described:
         scores.append(_DESCRIBED + 0.1 * min(described, 4))
     elif len(evidence.terms & witness.shown_terms) > 1:
@@ -109,7 +113,12 @@ def _rests_on_failure(
     if not _ADMITS_FAILURE.search(evidence.text):
         doing = [(s, w) for s, w in cited if s >= _NAMED or not w.only_looks or not w.ok]
         score, witness = max(reversed(doing), key=lambda pair: pair[0], default=(0, None))
-        if witness and score >= _DESCRIBED and not witness.ok and not _mended(memory, witness, cited):
+        if (
+            witness
+            and score >= _DESCRIBED
+            and not witness.ok
+            and not _mended(memory, witness, cited)
+        ):
             return witness
     if not _ADMITS_FAILURE.search(f"{memory.text} {evidence.text}"):
         for literal in (literal for literal in memory.literals if literal.kind == "command"):

@@ -28,7 +28,9 @@ _ASSENT = re.compile(
 _DOUBTFUL = re.compile(
     r"(?i)[?？]\s*$|[吗呢]\W*$|\b(?:maybe|perhaps|not sure|wonder\w*|what if)\b|是不是|要不要|也许|不确定"
 )
-_POLITE = re.compile(r"(?i)\b(?:can|could|would|will) you\b|\bplease\b|能不能|能否|可不可以|请(?!问)|麻烦")
+_POLITE = re.compile(
+    r"(?i)\b(?:can|could|would|will) you\b|\bplease\b|能不能|能否|可不可以|请(?!问)|麻烦"
+)
 _QUOTED = re.compile(r"""["“「『]([^"”」』]{2,})["”」』]|(?<!\w)['‘](.{4,}?)['’](?!\w)""")
 #: How a model frames what a person said; the person does not say these.
 _FRAMING = """user prefers preference wants likes asked said told requested stated always project
@@ -70,7 +72,9 @@ def judge(memory: Claim, evidence: str, said: list[str], seen: str) -> Verdict:
     # Across languages words cannot be compared, but a real quote or a shared name can be.
     foreign = [m for m in real or said if terms.mostly_cjk(m) != terms.mostly_cjk(memory.text)]
     if any(real or wanted.keys() & _units(message) for message in foreign):
-        return Verdict("claimed", "the person spoke another language, so the words cannot be checked")
+        return Verdict(
+            "claimed", "the person spoke another language, so the words cannot be checked"
+        )
     if real and agreement > 0:
         return Verdict("claimed", "the memory says more than the person did")
     return Verdict(None, "the person said nothing like it in this session")
@@ -81,7 +85,9 @@ def _judge_passage(memory: Claim, passage: str, agreement: float, seen: str) -> 
     opposed = negation.opposed(memory.text, passage) & shared
     if len(opposed) * 2 > len(shared):
         return Verdict(None, f'the person said otherwise: "{one_line(passage, 100)}"')
-    about = [s for s in terms.sentences(passage) if len(shared & _units(s).keys()) * 2 >= len(shared)]
+    about = [
+        s for s in terms.sentences(passage) if len(shared & _units(s).keys()) * 2 >= len(shared)
+    ]
     if about and all(_DOUBTFUL.search(s) and not _POLITE.search(s) for s in about):
         return Verdict(None, f'the person only asked or wondered: "{one_line(passage, 100)}"')
     spoken = literals.plain(literals.with_digits(passage))

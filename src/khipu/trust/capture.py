@@ -72,16 +72,18 @@ def _cure(failed: Witness, between: list[Witness], later: Witness) -> list[Witne
         (w.call.category == "file" and w.call.arguments) or any(step.edits for step in w.steps)
         for w in between
     )
-    if [(s.directory, s.text) for s in failed.steps] == [(s.directory, s.text) for s in later.steps]:
+    if [(s.directory, s.text) for s in failed.steps] == [
+        (s.directory, s.text) for s in later.steps
+    ]:
         if failed.call.directory != later.call.directory:
             return [later]
         prepared = [w for w in between if w.ok and w.steps and not w.only_looks]
         return [*prepared[-3:], later] if prepared and not edited else []
-    before, after = (
-        [step for step in w.steps if not step.only_looks][-1] for w in (failed, later)
-    )
+    before, after = ([step for step in w.steps if not step.only_looks][-1] for w in (failed, later))
     if failures.tests_are_red(failed.call.output):  # mending or skipping tests is ordinary work
-        changed_setup = set(after.prefix) - set(before.prefix) or len(later.steps) > len(failed.steps)
+        changed_setup = set(after.prefix) - set(before.prefix) or len(later.steps) > len(
+            failed.steps
+        )
         if edited or not changed_setup:
             return []
     return [later] if _same_job(before, after, failed.call.output) else []
@@ -114,5 +116,7 @@ def _lesson(failed: Witness, cure: list[Witness]) -> Lesson:
 
 def _carried(witness: Witness) -> Record:
     call = witness.call
-    output = one_line(call.output, 300) if witness.ok else "\n".join(failures.error_lines(call.output))
+    output = (
+        one_line(call.output, 300) if witness.ok else "\n".join(failures.error_lines(call.output))
+    )
     return call_record(replace(call, subject=call.subject[:1000], output=output, arguments=""))

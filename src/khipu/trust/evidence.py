@@ -19,7 +19,9 @@ def judge(body: str, evidence: str, happened: Happenings, *, title: str = "") ->
     if by_person.cites_person(evidence, said):
         from_person = by_person.judge(Claim.of(body), evidence, said, seen)
         if from_person.trust is None and from_calls.trust:
-            names_call = any(item.kind in ("command", "path") for item in literals.extract(evidence))
+            names_call = any(
+                item.kind in ("command", "path") for item in literals.extract(evidence)
+            )
             return from_calls if names_call else Verdict("claimed", from_person.reason)
         return max(from_person, from_calls, key=lambda verdict: verdict.rank)
     # A request to remember speaks for itself, however the model words its evidence.

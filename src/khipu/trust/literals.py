@@ -12,11 +12,15 @@ from khipu.trust import commands
 
 #: Names of programs that are ordinary words too.
 _ALSO_WORDS = {"go", "make", "just", "mix", "bundle", "black", "node", "java", *commands.LOOKING}
-_RUN_VERB = re.compile(r"(?i)(?:\b(?:run|runs|ran|running|executed?|with|via|use|is)|[$:]|[^ -~]) ?$")
+_RUN_VERB = re.compile(
+    r"(?i)(?:\b(?:run|runs|ran|running|executed?|with|via|use|is)|[$:]|[^ -~]) ?$"
+)
 _CODE = re.compile(r"```[^\n]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 _WORD = re.compile(r"[!#-&*+\--_a-~]+")
 _PLACEHOLDER = re.compile(rf"<[^<>\n]{{1,40}}>|\.\.\.|…|\*+|{re.escape(secrets.MASK)}")
-_LIST_NUMBER = re.compile(r"(?im)^\s*\d+[.)、]\s?|(?<=[\s:：;；，。(（])\d[)）]|step \d+|第 ?\d+ ?步")
+_LIST_NUMBER = re.compile(
+    r"(?im)^\s*\d+[.)、]\s?|(?<=[\s:：;；，。(（])\d[)）]|step \d+|第 ?\d+ ?步"
+)
 _EXTENSIONS = """c cc cfg conf cpp cs css csv db env go gradle h html ini java js json jsx kt lock
 log md mjs php properties proto ps1 py rb rs sh sql swift tf toml ts tsx txt vue xml yaml yml"""
 _PATH = re.compile(

@@ -11,7 +11,9 @@ _BEFORE = (
 )
 _AFTER = r"\b(?:forbidden|prohibited|banned|disallowed|off.limits|disabled|unsupported)\b"
 _NEGATOR = re.compile(f"(?i){_BEFORE}|{_AFTER}")
-_CLAUSE_END = re.compile(r"(?i)[,;:!?\n，。；：！？()（）—]|\.\s|\b(?:but|because|so|unless)\b|而是|但是?")
+_CLAUSE_END = re.compile(
+    r"(?i)[,;:!?\n，。；：！？()（）—]|\.\s|\b(?:but|because|so|unless)\b|而是|但是?"
+)
 
 
 def is_negator(text: str) -> bool:

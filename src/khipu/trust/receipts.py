@@ -59,10 +59,14 @@ def _watched(call: ToolCall, body: str, location: Location) -> dict[str, str]:
     """The project's files that the memory or its call names, and the literals read from one."""
     stated = literals.extract(body)
     steps = commands.steps(call.subject) if call.category == "shell" else []
-    named = [posixpath.join(s.directory, word) for s in steps if s.only_looks for word in s.words[1:]]
+    named = [
+        posixpath.join(s.directory, word) for s in steps if s.only_looks for word in s.words[1:]
+    ]
     read = _existing([call.subject] if call.category == "file" else named, call, location)
     run = [posixpath.join(step.directory, step.words[0]) for step in steps if "/" in step.words[0]]
-    cited = [word for item in stated if item.kind in ("path", "command") for word in item.text.split()]
+    cited = [
+        word for item in stated if item.kind in ("path", "command") for word in item.text.split()
+    ]
     files = list(dict.fromkeys([*read[:1], *_existing([*run, *cited], call, location)]))
     text = file_text(location.root / read[0]) if read else None
     held = [f"{i.kind} {i.text}" for i in stated if text and literals.occurs(i, text)]

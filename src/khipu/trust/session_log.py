@@ -119,7 +119,9 @@ def scrub(root: Path, tells: Callable[[str], bool]) -> None:
 
 
 def _contents(record: lines.Record) -> list[object]:
-    return [record.get(key, "") for key in ("said", "subject", "output", "arguments", "saved", "sent")]
+    return [
+        record.get(key, "") for key in ("said", "subject", "output", "arguments", "saved", "sent")
+    ]
 
 
 def _rewrite(file: Path, choose: Callable[[list[lines.Record]], list[lines.Record]]) -> None:

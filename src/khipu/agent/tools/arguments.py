@@ -48,7 +48,11 @@ class Browsing(InNamespace):
 
     def view(self, conversation: Conversation) -> View:
         statuses = ("active", "archived") if self.include_archived else ("active",)
-        return View(statuses=statuses) if self.all_namespaces else self.place(conversation).view(*statuses)
+        return (
+            View(statuses=statuses)
+            if self.all_namespaces
+            else self.place(conversation).view(*statuses)
+        )
 
 
 class Cited(Arguments):
@@ -91,7 +95,9 @@ class Selection(InNamespace):
         """Only a whole id or title counts: `build` must never find `build cache`."""
         place, key = self.place(conversation), self.key
         try:
-            found = place.find(key, prefixes=False, kind=self.entry.kind if self.entry else self.entry_type)
+            found = place.find(
+                key, prefixes=False, kind=self.entry.kind if self.entry else self.entry_type
+            )
         except NotFound:
             found = _by_old_key(place, key)
         saving.require_revision(found, self.if_revision)

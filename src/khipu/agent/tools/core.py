@@ -44,7 +44,9 @@ def memory_search(conversation: Conversation, given: Search) -> Result:
     default = conversation.workspace.settings.search_default_limit
     limit = max(1, min(50, default if given.limit is None else given.limit))
     hits = reading.search(place, given.query, 500 if given.tag else limit, view)
-    hits = [hit for hit in hits if not given.tag or fold(given.tag) in map(fold, hit.memory.tags)][:limit]
+    hits = [hit for hit in hits if not given.tag or fold(given.tag) in map(fold, hit.memory.tags)][
+        :limit
+    ]
     old = results.wants_old_fields(conversation, given)
     found = [
         results.describe(conversation, hit.memory, given)
@@ -91,7 +93,9 @@ def memory_read(conversation: Conversation, given: Read) -> Result:
 def _overview(conversation: Conversation, given: Read, kind: str) -> str:
     place = given.place(conversation)
     if kind == "rules":
-        return "\n\n".join(m.text for m in reading.listing(place, place.view(), Filter(kind="rule")))
+        return "\n\n".join(
+            m.text for m in reading.listing(place, place.view(), Filter(kind="rule"))
+        )
     return offer.policy(conversation.workspace) if kind == "policy" else briefing.index(place)
 
 
@@ -116,10 +120,14 @@ class Write(InNamespace, Cited):
     topic: str = Field(description="A short title. An existing title updates that memory.")
     content: str = Field(description="Self-contained, with commands, paths and numbers exact.")
     evidence: str = Field("", description=_EVIDENCE, json_schema_extra=REQUIRED)
-    kind: Kind | None = Field(None, description="sop: a procedure. rule: the user's standing order.")
+    kind: Kind | None = Field(
+        None, description="sop: a procedure. rule: the user's standing order."
+    )
     tags: Tags | None = Field(None, description="")
     importance: Importance | None = Field(None, description="high: shown in every session.")
-    scope: Scope | None = Field(None, description="global: preferences and facts about this machine.")
+    scope: Scope | None = Field(
+        None, description="global: preferences and facts about this machine."
+    )
     supersedes: str | None = Field(None, description="Id of a memory that this makes obsolete.")
     entry_type: Kind | None = None
 

@@ -20,7 +20,9 @@ class Arguments(BaseModel):
     @classmethod
     def _without_nulls(cls, given: Any) -> Any:
         """Models send null for what they mean to leave out."""
-        return {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+        return (
+            {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+        )
 
     @property
     def uses_old_spelling(self) -> bool:
@@ -78,6 +80,15 @@ def tool(
     def define(run: Callable[[Conversation, Any], Result]) -> Tool:
         description = " ".join((run.__doc__ or "").split())
         arguments = get_type_hints(run)["given"]
-        return Tool(run.__name__, description, toolsets, arguments, run, writes or removes, removes, available)
+        return Tool(
+            run.__name__,
+            description,
+            toolsets,
+            arguments,
+            run,
+            writes or removes,
+            removes,
+            available,
+        )
 
     return define

@@ -32,14 +32,23 @@ def memory_list(conversation: Conversation, given: Listing) -> Result:
     """List memories, newest first."""
     place, view, only = given.place(conversation), given.view(conversation), Filter(tag=given.tag)
     found = reading.listing(place, view, only, limit=_PAGE, offset=given.offset)
-    listed = [results.describe(conversation, m, given) | {"summary": results.snippet(m)} for m in found]
+    listed = [
+        results.describe(conversation, m, given) | {"summary": results.snippet(m)} for m in found
+    ]
     result: Result = {"memories": listed, "total": place.workspace.catalog.count(view, only)}
     if results.wants_old_fields(conversation, given):
-        result["entries"] = [{k: m[k] for k in ("entry", "title", "archived", "revision")} for m in listed]
-        result |= {f"{kind}s": [m["name"] for m in listed if m["kind"] == kind] for kind in ("fact", "sop")}
+        result["entries"] = [
+            {k: m[k] for k in ("entry", "title", "archived", "revision")} for m in listed
+        ]
+        result |= {
+            f"{kind}s": [m["name"] for m in listed if m["kind"] == kind] for kind in ("fact", "sop")
+        }
         waiting = place.workspace.catalog.select(place.view("pending"), limit=_PAGE)
         result |= {"pending": [m.id for m in waiting], "index_lines": len(listed)}
-        result |= {"namespaces": sorted({m["namespace"] for m in listed}), "namespace": given.namespace}
+        result |= {
+            "namespaces": sorted({m["namespace"] for m in listed}),
+            "namespace": given.namespace,
+        }
     return result
 
 
@@ -156,7 +165,11 @@ def memory_promote(conversation: Conversation, given: Promote) -> Result:
     else:
         moved = lifecycle.promote(conversation.place, memory)
     result = {"promoted": True, "from": origin, "to": namespace_of(workspace, moved)}
-    return results.describe(conversation, moved, given) | result | {"source_archived": moved.id == memory.id}
+    return (
+        results.describe(conversation, moved, given)
+        | result
+        | {"source_archived": moved.id == memory.id}
+    )
 
 
 class Expand(Selection):
@@ -177,8 +190,17 @@ def memory_expand(conversation: Conversation, given: Expand) -> Result:
         text = secrets.mask(str(event.get("text", ""))[:200_000])
         shown.append(event | {"text": text.split("\n", given.from_line - 1)[-1][: max(0, room)]})
         room -= len(text)
-    result = {"id": memory.id, "available": bool(shown), "events": shown, "evidence": memory.evidence}
-    result |= {"receipt": receipt, "receipts": memory.receipts, "sourceSession": receipt.get("session")}
+    result = {
+        "id": memory.id,
+        "available": bool(shown),
+        "events": shown,
+        "evidence": memory.evidence,
+    }
+    result |= {
+        "receipt": receipt,
+        "receipts": memory.receipts,
+        "sourceSession": receipt.get("session"),
+    }
     if not shown:
         result["message"] = "The original events cannot be read here. The stored receipt is above."
     return {key: value for key, value in result.items() if value or key == "available"}
@@ -205,7 +227,11 @@ def memory_stats(conversation: Conversation, given: InNamespace) -> Result:
     """Count the memories."""
     stats = statistics.gather(given.place(conversation))
     if results.wants_old_fields(conversation, given):
-        stats |= {"facts": stats["kind"]["fact"], "sops": stats["kind"]["sop"], "size_bytes": stats["bytes"]}
+        stats |= {
+            "facts": stats["kind"]["fact"],
+            "sops": stats["kind"]["sop"],
+            "size_bytes": stats["bytes"],
+        }
         stats |= {status: stats["status"][status] for status in ("pending", "archived")}
     return {"stats": stats}
 

@@ -101,7 +101,9 @@ def _ask_model(conversation: Conversation, text: str) -> str:
     limits = settings.summarize_max_output_tokens, settings.summarize_timeout_ms
     assert conversation.host.complete
     try:
-        request = ModelRequest(conversation.session, _SUMMARIZE, secrets.mask(text), provider, model, *limits)
+        request = ModelRequest(
+            conversation.session, _SUMMARIZE, secrets.mask(text), provider, model, *limits
+        )
         return conversation.host.complete(request)
     except KhipuError as error:
         raise KhipuError(f"No summary was made, and nothing saved: {error}") from error
@@ -123,7 +125,9 @@ def _save(conversation: Conversation, draft: Draft) -> Saved:
 
 def _checked_id(text: str) -> str:
     if not re.fullmatch(r"[^\W_]+(?:-[^\W_]+)*", name := text.strip().lower()):
-        raise InvalidInput(f"{text[:40]!r} is not an id. Use letters and digits, joined by hyphens.")
+        raise InvalidInput(
+            f"{text[:40]!r} is not an id. Use letters and digits, joined by hyphens."
+        )
     return name
 
 

@@ -22,7 +22,9 @@ def describe(conversation: Conversation, memory: Memory, given: Arguments) -> Re
         "doubted": memory.doubted,
         "conflicts_with": memory.conflicts,
     }
-    result: Result = {name: getattr(memory, name) for name in ("id", "title", "kind", "scope", "trust")}
+    result: Result = {
+        name: getattr(memory, name) for name in ("id", "title", "kind", "scope", "trust")
+    }
     result |= {"age": clock.age(memory.updated)} | {k: v for k, v in unusual.items() if v}
     if not wants_old_fields(conversation, given):
         return result
@@ -35,7 +37,10 @@ def describe(conversation: Conversation, memory: Memory, given: Arguments) -> Re
         "topic": memory.title,
         "entry_type": memory.kind,
         "archived": memory.status == "archived",
-        **{name: getattr(memory, name) for name in ("tags", "importance", "created", "updated", "revision")},
+        **{
+            name: getattr(memory, name)
+            for name in ("tags", "importance", "created", "updated", "revision")
+        },
     }
 
 

@@ -44,7 +44,9 @@ def memory_recall(conversation: Conversation, given: Recall) -> Result:
     wanted = set(terms.analyse(given.query))
 
     def matches(memory: Memory) -> int:
-        in_tags, in_text = (wanted.intersection(terms.analyse(t)) for t in (" ".join(memory.tags), memory.text))
+        in_tags, in_text = (
+            wanted.intersection(terms.analyse(t)) for t in (" ".join(memory.tags), memory.text)
+        )
         return 2 * len(in_tags) + len(in_text)
 
     found = [hit.memory for hit in reading.search(conversation.place, given.query, _POOL)]
@@ -68,7 +70,9 @@ def memory_forget(conversation: Conversation, given: Forget) -> Result:
     if given.id:
         found = [m for m in [catalog.get(given.id)] if m and m.status != "archived"]
     elif given.tag:
-        found = [m for m in catalog.select(place.view(), Filter(tag=given.tag)) if given.tag in m.tags]
+        found = [
+            m for m in catalog.select(place.view(), Filter(tag=given.tag)) if given.tag in m.tags
+        ]
     else:
         raise InvalidInput("Nothing is named. Send `id` or `tag`.")
     return {"deleted": len([lifecycle.archive(place.workspace, memory) for memory in found])}

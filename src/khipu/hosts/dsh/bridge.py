@@ -57,7 +57,9 @@ class Bridge:
             reply: Message = {"result": self._handle(method, request.get("params") or {})}
         except Exception as error:  # noqa: BLE001 - whatever it is, service goes on
             expected = isinstance(error, KhipuError)
-            reply = {"error": str(error) if expected else f"Khipu failed: {error!r}. Run `khipu doctor`."}
+            reply = {
+                "error": str(error) if expected else f"Khipu failed: {error!r}. Run `khipu doctor`."
+            }
             if self._handlers and (not expected or method in self._handlers.events):
                 self._handlers.report(f"`{method}`", error)
         self._wire.send({"id": request["id"], **reply})
@@ -72,7 +74,9 @@ class Bridge:
             raise InvalidInput("The bridge has not started. Send `hello` first.")
         if handler := self._handlers.events.get(method) or self._handlers.calls.get(method):
             return handler(params)
-        raise InvalidInput(f"Unknown method {method[:40]!r}. Run `khipu install` to renew the plugin.")
+        raise InvalidInput(
+            f"Unknown method {method[:40]!r}. Run `khipu install` to renew the plugin."
+        )
 
     def _later(self, work: Callable[[], object]) -> None:
         def run() -> None:

@@ -2,11 +2,13 @@
 
 import json
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from khipu import config
 from khipu.errors import KhipuError
 from khipu.files import guarded
+from khipu.hosts.dsh import old_plugins, takeover
 from khipu.hosts.dsh.handlers import ROW_ORIGIN
 from khipu.hosts.dsh.home import ROW_ID, Home, has_row, plugin_files
 from khipu.hosts.dsh.patch import Patch, Row
@@ -22,7 +24,9 @@ def check(home: Home) -> list[Finding]:
         if file.data is not None and not patch.entries() and "[" not in file.text:
             return [_error(f"{file.path} holds no list, which stops DSH. {_REINSTALL}")]
         if not has_row(patch) and not home.profiles_with_khipu():
-            return [Finding("warning", "dsh", f"Khipu is not installed in {home.path}. {_REINSTALL}")]
+            return [
+                Finding("warning", "dsh", f"Khipu is not installed in {home.path}. {_REINSTALL}")
+            ]
         row = _effective_row(patch)
         settings = dict(row["config"]) if isinstance(row.get("config"), dict) else {}
         python = settings.pop("python", None) or home.record().python
@@ -35,8 +39,29 @@ def check(home: Home) -> list[Finding]:
         findings.append(_error(f"The row {ROW_ID} is disabled in {file.path}. Delete `disabled`."))
     stale = [n for n, data in plugin_files().items() if guarded.read(home.plugin / n) != data]
     if stale and has_row(patch):
-        findings.append(_error(f"The plugin's {stale[0]} is missing or from another release. {_REINSTALL}"))
-    return [*findings, _handshake(python, store, home.path)]
+        findings.append(
+            _error(f"The plugin's {stale[0]} is missing or from another release. {_REINSTALL}")
+        )
+    return [*findings, *_old_plugins(home), _handshake(python, store, home.path)]
+
+
+def _old_plugins(home: Home) -> list[Finding]:
+    findings = []
+    for plugin in old_plugins.find(home):
+        if not plugin.disabled:
+            message = f"{plugin.package} is still enabled. `khipu install` takes over from it."
+            findings.append(
+                Finding(
+                    "error" if plugin.package in takeover.CLASHES else "warning", "dsh", message
+                )
+            )
+        elif plugin.row_id in home.record().disabled:
+            with suppress(KhipuError):  # a value that has gone wrong since no longer matters
+                if ignored := takeover.map_settings(plugin)[1]:
+                    findings.append(
+                        Finding("ok", "settings", f"Not carried over: {', '.join(ignored)}.")
+                    )
+    return findings
 
 
 def _effective_row(patch: Patch) -> Row:
@@ -57,7 +82,9 @@ def _handshake(python: str, store: str, home: Path) -> Finding:
     hello = json.dumps({"id": 1, "method": "hello", "params": {"home": str(home)}}) + "\n"
     command = [*program, *(["--store", store] if store else []), "dsh-bridge"]
     try:
-        done = subprocess.run(command, input=hello.encode(), capture_output=True, timeout=60, check=False)
+        done = subprocess.run(
+            command, input=hello.encode(), capture_output=True, timeout=60, check=False
+        )
         reply = json.loads(done.stdout.split(b"\n")[0]) if done.stdout else {}
     except (OSError, subprocess.TimeoutExpired, ValueError) as error:
         return _error(f"The plugin cannot start {program[0]} ({error}). {_REINSTALL}")

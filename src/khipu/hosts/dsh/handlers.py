@@ -21,14 +21,20 @@ _PATIENCE = 20.0
 
 class Handlers:
     def __init__(
-        self, store: str | None, hello: Message, host: HostServices, later: Callable[[Callable[[], object]], None]
+        self,
+        store: str | None,
+        hello: Message,
+        host: HostServices,
+        later: Callable[[Callable[[], object]], None],
     ) -> None:
         """`later` runs work off the turn's path."""
         settings = dict(_typed(hello, "settings", dict, {}))
         store = settings.pop("store", None) or store
         if home := _typed(hello, "home", str, ""):
             os.environ["DSH_HOME"] = home
-        self.workspace = Workspace(store and str(store), overrides=settings, origin=ROW_ORIGIN, patience=_PATIENCE)
+        self.workspace = Workspace(
+            store and str(store), overrides=settings, origin=ROW_ORIGIN, patience=_PATIENCE
+        )
         self._host, self._later = host, later
         self._maintaining = threading.Lock()
         #: In the order in which they arrive.
@@ -51,8 +57,16 @@ class Handlers:
             "policy": offer.policy(workspace),
             "tools": [self._spec(tool) for tool in first],
             "lockedTools": [self._spec(tool) for tool in locked],
-            "skill": {"name": offer.SKILL_NAME, "description": offer.SKILL_DESCRIPTION, "content": offer.skill()},
-            "command": {"name": "memory", "description": command.DESCRIPTION, "input": {"hint": command.HINT}},
+            "skill": {
+                "name": offer.SKILL_NAME,
+                "description": offer.SKILL_DESCRIPTION,
+                "content": offer.skill(),
+            },
+            "command": {
+                "name": "memory",
+                "description": command.DESCRIPTION,
+                "input": {"hint": command.HINT},
+            },
         }
 
     def started(self, params: Message) -> Message:
@@ -96,7 +110,9 @@ class Handlers:
         return {"text": text, "unlocked": conversation.has_unlocked_tools()}
 
     def command(self, params: Message) -> Message:
-        return {"text": command.run(self._conversation(params).place, _typed(params, "text", str, ""))}
+        return {
+            "text": command.run(self._conversation(params).place, _typed(params, "text", str, ""))
+        }
 
     def report(self, what: str, error: BaseException) -> None:
         message = f"In DSH, {what} failed and the turn went on without memory: {error}"
@@ -109,7 +125,11 @@ class Handlers:
         return Conversation(self.workspace, session, directory, subagent=subagent, host=self._host)
 
     def _spec(self, tool: Tool) -> Message:
-        spec: Message = {"name": tool.name, "description": tool.description, "parameters": tool.schema()}
+        spec: Message = {
+            "name": tool.name,
+            "description": tool.description,
+            "parameters": tool.schema(),
+        }
         if tool.name == "memory_summarize":
             spec["extraMs"] = self.workspace.settings.summarize_timeout_ms
         return spec
@@ -122,5 +142,7 @@ def _visible(params: Message) -> list[str]:
 def _typed(params: Message, name: str, kind: type, default: Any) -> Any:
     value = params.get(name)
     if value is not None and not isinstance(value, kind):
-        raise InvalidInput(f"`{name}` is not a {kind.__name__}. Run `khipu install` to renew the plugin.")
+        raise InvalidInput(
+            f"`{name}` is not a {kind.__name__}. Run `khipu install` to renew the plugin."
+        )
     return default if value is None else value

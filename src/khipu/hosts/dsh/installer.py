@@ -17,7 +17,9 @@ def plan_install(home: Home, store: str | None, disable: Sequence[str] = ()) -> 
     patch = Patch(file.path, file.text)
     if not has_row(patch):
         if profiles := home.profiles_with_khipu():
-            plan.notes.append(f"Khipu is already loaded by: {', '.join(profiles)}. No second row is added.")
+            plan.notes.append(
+                f"Khipu is already loaded by: {', '.join(profiles)}. No second row is added."
+            )
         else:
             patch = patch.adding({"insert": [_ROW]})
     for row_id in disable:

@@ -26,7 +26,9 @@ class Patch:
 
     def inserted(self) -> list[Row]:
         lists = (entry.get("insert") for entry in self.entries())
-        return [row for rows in lists if isinstance(rows, list) for row in rows if isinstance(row, dict)]
+        return [
+            row for rows in lists if isinstance(rows, list) for row in rows if isinstance(row, dict)
+        ]
 
     def adding(self, entry: Row) -> "Patch":
         top, text = self._top(), self.text
@@ -37,23 +39,31 @@ class Patch:
         else:
             indent, end = "", len(text)
             if top is not None and top.flow_style:  # a row after `[]` would stop the host
-                text = text[: top.start_mark.index] + text[top.end_mark.index :].removeprefix(newline)
+                text = text[: top.start_mark.index] + text[top.end_mark.index :].removeprefix(
+                    newline
+                )
                 end = top.start_mark.index
                 end = end if text[:end].endswith("\n") or not end else _line_end(text, end)
             elif top is not None:
                 indent, end = " " * top.start_mark.column, _line_end(text, _last_index(top))
             block = yaml.safe_dump([entry], sort_keys=False, allow_unicode=True).splitlines()
             lead = newline if text[:end] and not text[:end].endswith("\n") else ""
-            text = text[:end] + lead + "".join(indent + line + newline for line in block) + text[end:]
+            text = (
+                text[:end] + lead + "".join(indent + line + newline for line in block) + text[end:]
+            )
         return self._verified(text, len(self._items()) + 1)
 
     def without(self, unwanted: Callable[[Row], bool]) -> "Patch":
         """Remove the last entry that is `unwanted`, be it top-level or inserted."""
         top = self._top()
         for node in reversed(self._items()):
-            inner = [v for k, v in node.value if k.value == "insert"] if node.id == "mapping" else []
+            inner = (
+                [v for k, v in node.value if k.value == "insert"] if node.id == "mapping" else []
+            )
             rows = [row for rows in inner if rows.id == "sequence" for row in rows.value]
-            ours = [row for row in rows if row.id == "mapping" and unwanted({"insert": _plain(row)})]
+            ours = [
+                row for row in rows if row.id == "mapping" and unwanted({"insert": _plain(row)})
+            ]
             if ours and len(rows) > 1:
                 return self._verified(_cut(self.text, inner[0], ours[-1]), len(self._items()))
             if top and (ours or (node.id == "mapping" and not inner and unwanted(_plain(node)))):
@@ -67,7 +77,9 @@ class Patch:
                 return changed
         except InvalidInput:
             pass
-        raise InvalidInput(f"{self.path} has a layout that cannot be edited safely. Edit it by hand.")
+        raise InvalidInput(
+            f"{self.path} has a layout that cannot be edited safely. Edit it by hand."
+        )
 
     def _items(self) -> list[Any]:
         top = self._top()

@@ -25,7 +25,9 @@ def translate(call: Any, result: Any, directory: str) -> ToolCall:
     name = str(call.get("name"))
     given = call["args"] if isinstance(call.get("args"), dict) else {}
     category = _CATEGORIES.get(name, "web" if re.search("web|fetch|browser", name) else "other")
-    keys = _SUBJECT_KEYS[category == "file" :]  # to the editor tool, `command` is `view` or `create`
+    keys = _SUBJECT_KEYS[
+        category == "file" :
+    ]  # to the editor tool, `command` is `view` or `create`
     subject_key = next((key for key in keys if isinstance(given.get(key), str)), "")
     blocks = (block for block in result["content"] if isinstance(block, dict))
     output = "\n".join(str(block.get("text", "")) for block in blocks)
@@ -39,13 +41,25 @@ def translate(call: Any, result: Any, directory: str) -> ToolCall:
     rest = {key: item for key, item in given.items() if key not in (subject_key, *_PAGING_KEYS)}
     arguments = "" if category == "shell" or name in ("grep", "glob") else flatten(rest)
     subject = given.get(subject_key, "")
-    return ToolCall(str(call.get("id", "")), name, category, outcome, subject, output, arguments, exit_code, directory)
+    return ToolCall(
+        str(call.get("id", "")),
+        name,
+        category,
+        outcome,
+        subject,
+        output,
+        arguments,
+        exit_code,
+        directory,
+    )
 
 
 def _shell_outcome(value: Any, output: str) -> tuple[Outcome, int | None]:
     """A command that fails is no error to the host: only its exit code tells."""
     if isinstance(value, dict):
-        if value.get("kind") == "background" or any(map(value.get, ("timedOut", "aborted", "signal"))):
+        if value.get("kind") == "background" or any(
+            map(value.get, ("timedOut", "aborted", "signal"))
+        ):
             return "unknown", None
         if isinstance(code := value.get("exitCode"), int):
             return ("failed" if code else "ok"), code

@@ -18,14 +18,19 @@ def over(wire: Wire) -> HostServices:
         if (kind := reply["reason"]["kind"]) == "max-tokens":
             raise KhipuError(f"it was cut off at summarizeMaxOutputTokens ({request.max_tokens}).")
         if kind != "stop":
-            raise KhipuError(f"the model call failed ({' '.join(flatten(reply['reason']).split())[:200]}).")
+            raise KhipuError(
+                f"the model call failed ({' '.join(flatten(reply['reason']).split())[:200]})."
+            )
         return str(reply["answer"])
 
     def past_events(session: str, sought: str, seqs: list[int]) -> list[dict[str, Any]]:
         # The host looks in each event's JSON. A call inside `run_code` is stored under its root.
         spelled = json.dumps(sought.partition(":ptc:")[0], ensure_ascii=False)[1:-1]
         events = wire.ask("events", {"session": session, "sought": spelled, "seqs": seqs}, 20)
-        return [{key: e.get(key) for key in ("seq", "type", "time")} | {"text": _text(e)} for e in events]
+        return [
+            {key: e.get(key) for key in ("seq", "type", "time")} | {"text": _text(e)}
+            for e in events
+        ]
 
     return HostServices(past_events, complete)
 

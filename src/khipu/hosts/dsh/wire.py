@@ -27,7 +27,9 @@ class Wire:
             if len(line) > MAX_REQUEST_BYTES:
                 while line and not line.endswith(b"\n"):
                     line = self._incoming.readline(65536)
-                self.send({"id": None, "error": "The request is over the limit of 8 MiB. Send less."})
+                self.send(
+                    {"id": None, "error": "The request is over the limit of 8 MiB. Send less."}
+                )
             elif line.strip() and (message := self._decode(line)) is not None:
                 if "method" in message:
                     yield message
@@ -63,6 +65,8 @@ class Wire:
             if not isinstance(message, dict) or not isinstance(message.get("id"), int | str):
                 raise ValueError("it is not an object with an id")
         except (ValueError, RecursionError) as error:
-            self.send({"id": None, "error": f"Bad line ({error}). Send one UTF-8 JSON object a line."})
+            self.send(
+                {"id": None, "error": f"Bad line ({error}). Send one UTF-8 JSON object a line."}
+            )
             return None
         return message

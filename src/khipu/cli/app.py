@@ -1,0 +1,93 @@
+"""The command group, and the one place where failures become messages."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from khipu.cli.context import Context
+from khipu.errors import KhipuError
+from khipu.memory import one_line
+from khipu.version import VERSION
+
+#: By module, in the order of the help. A module loads only when one of its commands runs.
+_COMMANDS = {
+    "writing": "add edit",
+    "reading": "show list search recall",
+    "lifecycle": "history rollback archive restore purge promote",
+    "review": "review accept discard",
+    "upkeep": "maintain stats doctor",
+    "transfer": "import export",
+    "hosts": "install uninstall",
+    "servers": "dsh-bridge",
+    "completion": "completion",
+}
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return " ".join(_COMMANDS.values()).split()
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _COMMANDS.items():
+            if cmd_name in names.split():
+                found = vars(importlib.import_module(f"khipu.cli.{module}")).values()
+                return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
+        return None
+
+
+@click.group(cls=_Group, context_settings={"max_content_width": 100})
+@click.option(
+    "--store",
+    metavar="DIR",
+    type=click.Path(),
+    help="Default: $KHIPU_HOME, else $DSH_HOME/khipu, else ~/.dsh/khipu.",
+)
+@click.option(
+    "-C",
+    "directory",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False),
+    help="Act as if started in DIR, which decides the project.",
+)
+@click.option("--agent", is_flag=True, help="A model is calling: its writes count as claimed.")
+@click.version_option(VERSION, prog_name="khipu")
+@click.pass_context
+def khipu(ctx: click.Context, store: str | None, directory: str | None, agent: bool) -> None:
+    """Long-term memory for coding agents, in plain Markdown.
+
+    Start with `khipu install`. Wherever an ID is asked for, its unique start or the memory's title
+    will do.
+    """
+    ctx.obj = Context(store, directory, agent)
+    ctx.call_on_close(ctx.obj.close)
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        status = khipu.main(arguments, "khipu", standalone_mode=False, windows_expand_args=False)
+        sys.stdout.flush()
+        return status if isinstance(status, int) else 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return 0
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "khipu"
+        return _fail(f"{error.format_message()} See `{command} --help`.", 2)
+    except (KhipuError, click.ClickException) as error:
+        return _fail(str(error))
+    except click.Abort:
+        return _fail("Stopped.", 130)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        return _fail(
+            f"{error.filename or 'A file'}: {error.strerror}. Check the path and the disk."
+        )
+
+
+def _fail(message: str, status: int = 1) -> int:
+    click.echo(f"khipu: {one_line(message)}", err=True)
+    return status

@@ -1,0 +1,78 @@
+"""What the global options say, and the store that they open."""
+
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import click
+
+from khipu.config import MAX_REQUEST_BYTES
+from khipu.errors import InvalidInput, KhipuError, decode
+from khipu.operations.place import Place, place_at
+from khipu.operations.workspace import Workspace
+
+if TYPE_CHECKING:
+    from khipu.operations.drafts import Author
+
+#: Text that starts with a dash is text.
+TAKES_TEXT = {"ignore_unknown_options": True}
+
+
+@dataclass
+class Context:
+    store: str | None
+    directory: str | None
+    agent: bool
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace(self.store)
+
+    @cached_property
+    def place(self) -> Place:
+        return place_at(self.workspace, self.directory)
+
+    @property
+    def author(self) -> "Author":
+        from khipu.operations.drafts import AGENT, PERSON
+
+        return AGENT if self.agent else PERSON
+
+    def close(self) -> None:
+        if "workspace" in vars(self):
+            self.workspace.close()
+
+
+pass_context = click.make_pass_decorator(Context)
+
+
+def text_of(words: str | tuple[str, ...], *, limit: int | None = MAX_REQUEST_BYTES) -> str:
+    """The argument, or for `-` what is on stdin."""
+    words = (words,) if isinstance(words, str) else words
+    if stray := [word for word in words if word.startswith("--") and len(words) > 1]:
+        raise click.UsageError(f"No such option {stray[0][:40]!r}; if it is text, quote the whole.")
+    if words != ("-",):
+        return " ".join(words)
+    data = sys.stdin.buffer.read(-1 if limit is None else limit + 1)
+    if limit is not None and len(data) > limit:
+        raise InvalidInput(
+            "The input is over the limit of 8 MiB; a body may have 256 KiB. Send less."
+        )
+    return decode(data, "The input")
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def complete_id(ctx: click.Context, _: click.Parameter, start: str) -> list[str]:
+    options = ctx.find_root().params
+    try:
+        with Workspace(options.get("store")) as workspace:
+            return [memory.id for memory in workspace.catalog.starting(start, 50)]
+    except KhipuError:
+        return []
+
+
+id_argument = click.argument("name", metavar="ID", shell_complete=complete_id)

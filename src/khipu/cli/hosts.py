@@ -1,0 +1,118 @@
+"""Commands that connect Khipu to a host."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from khipu import config
+from khipu.cli import output, transfer
+from khipu.cli.context import Context, has_terminal, pass_context
+from khipu.errors import Refused
+from khipu.hosts.changes import Plan
+from khipu.hosts.dsh import installer, old_plugins, takeover
+from khipu.hosts.dsh.home import Home
+from khipu.hosts.dsh.old_plugins import OldPlugin
+from khipu.importers.importing import Tally
+
+_host = click.argument("host", type=click.Choice(["dsh"], case_sensitive=False), default="dsh")
+_dry_run = click.option("--dry-run", is_flag=True, help="Only show what would change.")
+
+
+@click.command()
+@_host
+@_dry_run
+@click.option("--yes", is_flag=True, help="Take over from the old memory plugins without asking.")
+@output.json_option
+@pass_context
+def install(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Give a host long-term memory. It is safe to repeat, and mends a stale installation."""
+    chosen = context.store or os.environ.get("KHIPU_HOME")
+    store = str(context.workspace.root) if chosen else None
+    home = Home(config.dsh_home())
+    plan, tallies = _plan_dsh(context, home, store, dry_run=dry_run, yes=yes)
+    plan.notes.append("Restart DSH to load it. `khipu doctor` checks the whole chain.")
+    _carry_out(plan, home.path, tallies, dry_run=dry_run, as_json=as_json)
+
+
+@click.command()
+@_host
+@_dry_run
+@click.option("--yes", is_flag=True, hidden=True)
+@output.json_option
+@pass_context
+def uninstall(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Take Khipu out of a host. The memories stay."""
+    home = Home(config.dsh_home())
+    plan = installer.plan_uninstall(home)
+    plan.notes.append(f"The memories stay in {config.store_path(context.store)}.")
+    _carry_out(plan, home.path, [], dry_run=dry_run, as_json=as_json)
+
+
+def _plan_dsh(
+    context: Context, home: Home, store: str | None, *, dry_run: bool, yes: bool
+) -> tuple[Plan, list[Tally]]:
+    """The old plugins' memories are in the store before their rows are disabled."""
+    plan = installer.plan_install(home, store)
+    plugins = [plugin for plugin in old_plugins.find(home) if not plugin.disabled]
+    if not plugins:
+        return plan, []
+    if not (yes or dry_run or _consents(plugins)):
+        _require_no_clash(plugins)
+        plan.notes.append(
+            f"{_names(plugins)} stays on, with its own tool names and store. `khipu install --yes` takes over."
+        )
+        return plan, []
+    taken = takeover.plan(home, plugins)
+    plan = installer.plan_install(home, store, [plugin.row_id for plugin in plugins])
+    tallies = transfer.bring_in(context, taken.sources, dry_run=dry_run)
+    if not dry_run:
+        taken.save_settings(context.workspace)
+    plan.notes.append(f"Khipu takes over from {_names(plugins)}. `khipu uninstall` undoes that.")
+    plan.notes += [f"Settings carried over: {', '.join(taken.settings)}."] if taken.settings else []
+    plan.notes += [f"Not carried over: {', '.join(taken.ignored)}."] if taken.ignored else []
+    return plan, tallies
+
+
+def _consents(plugins: list[OldPlugin]) -> bool:
+    question = (
+        f"Found {_names(plugins)}. Import the memories and settings, and disable the old rows?"
+    )
+    return has_terminal() and click.confirm(question, default=True, err=True)
+
+
+def _require_no_clash(plugins: list[OldPlugin]) -> None:
+    for plugin in plugins:
+        if shared := takeover.CLASHES.get(plugin.package):
+            raise Refused(
+                f"Nothing was changed: the tool names of {plugin.package} clash with Khipu's "
+                f"({shared}), and two plugins cannot register one name. `khipu install --yes` imports "
+                "its memories and disables it; `khipu uninstall` brings it back."
+            )
+
+
+def _names(plugins: list[OldPlugin]) -> str:
+    return " and ".join(plugin.package for plugin in plugins)
+
+
+def _carry_out(
+    plan: Plan, home: Path, tallies: list[Tally], *, dry_run: bool, as_json: bool
+) -> None:
+    if not dry_run:
+        plan.apply(home)
+    if as_json:
+        changes = [change.describe() for change in plan.changes]
+        imported = [asdict(tally) for tally in tallies]
+        output.print_json(
+            {"dry_run": dry_run, "changes": changes, "imported": imported, "notes": plan.notes}
+        )
+        return
+    if tallies:
+        transfer.print_tallies(tallies)
+    for change in plan.changes:
+        output.say(f"{'Would' if dry_run else 'Did'} {change.describe()}")
+        if dry_run and change.is_theirs:
+            output.say(change.difference())
+    for note in plan.notes if plan.changes else ["Nothing needs to change.", *plan.notes[:-1]]:
+        output.say(note)

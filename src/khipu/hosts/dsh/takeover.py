@@ -1,0 +1,113 @@
+"""What taking over from the old plugins means: their memories, their settings and their tools."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from khipu.config import Settings, fold_key
+from khipu.files import settings as settings_file
+from khipu.hosts.dsh import old_plugins
+from khipu.hosts.dsh.home import Home
+from khipu.hosts.dsh.old_plugins import BOARD, LAYERED, MARKDOWN, VAULT, OldPlugin
+from khipu.importers import discovery, vault
+from khipu.importers.source import Source
+from khipu.operations.workspace import Workspace
+
+_SAME_NAME = {
+    LAYERED: "maxIndexLines progressive maintainEveryTurns defaultNamespace autoNamespace",
+    MARKDOWN: "searchDefaultLimit summarizeProvider summarizeModel summarizeMaxInputBytes "
+    "summarizeMaxOutputTokens summarizeTimeoutMs",
+    VAULT: "recallLimit",
+    BOARD: "root readOnly templatesDir device",
+}
+_RENAMED = {
+    (LAYERED, "recallLimit"): "autoRecallLimit",
+    (LAYERED, "autoPending"): "capture",
+    (MARKDOWN, "maxInjectedBytes"): "maxIndexBytes",
+    (VAULT, "injectLimit"): "maxIndexLines",
+}
+_LOCATIONS = ("memoryDir", "dshHome")
+#: Any toolset that is named also turns on the older result fields. `progressive` decides when the
+#: rest of the layered plugin's tools appear.
+_TOOLSETS = {LAYERED: "core", MARKDOWN: "markdown", VAULT: "vault"}
+#: The tools that it shares with those that Khipu always has.
+CLASHES = {LAYERED: "memory_search, memory_read, memory_write and more", MARKDOWN: "memory_search"}
+
+
+@dataclass
+class Takeover:
+    sources: list[Source] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    toolsets: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+    def save_settings(self, workspace: Workspace) -> None:
+        """What the store already sets stays."""
+        with workspace.writing():
+            settings_file.save(workspace.root, self.settings, overwrite=False)
+            if self.toolsets:
+                toolsets = sorted({*workspace.settings.toolsets, *self.toolsets})
+                settings_file.save(workspace.root, {"toolsets": toolsets})
+
+
+def plan(home: Home, plugins: list[OldPlugin]) -> Takeover:
+    """Raises `InvalidInput`, before anything has changed, for a setting of the wrong type."""
+    takeover = Takeover()
+    for plugin in plugins:
+        settings, ignored = map_settings(plugin)
+        takeover.settings = settings | takeover.settings
+        takeover.ignored += ignored
+        if plugin.package in _TOOLSETS:
+            takeover.toolsets.append(_TOOLSETS[plugin.package])
+    folders = dict.fromkeys(folder for plugin in plugins for folder in _folders(home, plugin))
+    takeover.sources = [source for folder in folders for source in discovery.plugin_folder(folder)]
+    file = old_plugins.storage_root(home) / vault.FILE
+    if file.is_file() and any(plugin.package == VAULT for plugin in plugins):
+        takeover.sources.append(vault.read(file))
+    return takeover
+
+
+def map_settings(plugin: OldPlugin) -> tuple[dict[str, Any], list[str]]:
+    """The settings under Khipu's names, and the keys that have no counterpart."""
+    settings, ignored = {}, []
+    for key, given in plugin.config.items():
+        name = (
+            key
+            if key in _SAME_NAME[plugin.package].split()
+            else _RENAMED.get((plugin.package, key))
+        )
+        if key in _LOCATIONS and _literal(given):
+            continue
+        if not name or not _literal(given):
+            ignored.append(f"{key} of {plugin.package}")
+            continue
+        if name == "capture":
+            value = "fixes" if _checked("progressive", given, key, plugin) else "off"
+        else:
+            value = _checked(name, given, key, plugin)
+        settings[name] = value == "true" if name == "readOnly" else value
+    return settings, ignored
+
+
+def _checked(name: str, value: object, key: str, plugin: OldPlugin) -> Any:
+    checked = Settings().overlaid({name: value}, plugin.origin, called=key)
+    return next(
+        value for field, value in vars(checked).items() if fold_key(field) == fold_key(name)
+    )
+
+
+def _literal(value: object) -> bool:
+    return not str(value).startswith("!js ")
+
+
+def _folders(home: Home, plugin: OldPlugin) -> list[Path]:
+    """Each by its plugin's own rule."""
+    given = {key: str(value) for key, value in plugin.config.items() if value and _literal(value)}
+    if plugin.package == LAYERED:
+        if "memoryDir" in given:
+            return [Path(given["memoryDir"]).expanduser()]
+        return [Path.home() / ".dsh" / "memory", home.path / "memory"]
+    if plugin.package == MARKDOWN:
+        base = Path(given.get("dshHome", home.path)).expanduser()
+        return [base / given.get("memoryDir", "memory").lstrip("/\\")]
+    return []

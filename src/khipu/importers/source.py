@@ -1,0 +1,103 @@
+"""What every importer produces: entries as plain data, and the problems that it met."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from khipu import clock
+from khipu import memory as model
+from khipu.errors import InvalidInput, KhipuError, decode, disk_errors
+from khipu.files import note
+from khipu.files.projects import Project
+from khipu.memory import Memory
+
+MAX_FILE_BYTES = 256 * 1024 * 1024
+GLOBAL = Project("", "", ())
+
+
+@dataclass
+class Entry:
+    memory: Memory
+    #: None: where `khipu add` would put it.
+    project: Project | None = None
+    #: Its earlier bodies, oldest first, each with the time at which it was replaced.
+    earlier: list[tuple[str, str]] = field(default_factory=list)
+    reads: int = 0
+    last_read: str = ""
+    #: It comes from Khipu, and is restored as it is.
+    native: bool = False
+
+
+@dataclass
+class Source:
+    product: str
+    path: Path
+    entries: list[Entry] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def reading(self, where: object) -> Iterator[None]:
+        """A fault in one file or record is noted, and the import goes on."""
+        try:
+            yield
+        except KhipuError as error:
+            named = str(error) if str(where) in str(error) else f"{where}: {error}"
+            self.problems.append(f"Skipped: {named}")
+
+    def memory(
+        self, where: object, body: Any, values: Mapping[str, Any], **defaults: Any
+    ) -> Memory:
+        """A memory from header-like values, checked and masked. An unreadable value is named."""
+        fields, problems = note.read_fields({str(key).lower(): v for key, v in values.items()})
+        self.problems += [f"{where}: {problem}. It was imported without." for problem in problems]
+        fields = note.masked({"trust": "claimed", **defaults, **fields})
+        body = note.masked(model.checked_body(body))
+        title = fields.get("title", "")
+        if len(title) > model.MAX_TITLE_CHARS:
+            self.problems.append(f"{where}: the title was shortened; the body has it whole.")
+            body = model.checked_body(f"{title}\n\n{body}")
+            fields["title"] = model.one_line(title, model.MAX_TITLE_CHARS)
+        if not title:
+            fields |= {"title": model.title_from_body(body), "title_from": "body"}
+        fields["tags"] = model.checked_tags(fields.get("tags", []))
+        fields["evidence"] = fields.get("evidence", "")[: model.MAX_EVIDENCE_CHARS]
+        fields["created"] = fields.get("created") or fields.get("updated", "")
+        return Memory(**{"id": "", "updated": fields["created"]} | fields, body=body)
+
+
+def read_bytes(path: Path) -> bytes:
+    with disk_errors("read", path):
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InvalidInput(f"{path} is over the limit of 256 MiB. Split it.")
+        return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path).replace("\r\n", "\n")
+
+
+def json_object(text: str, where: object) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(
+            f"{where} is not valid JSON ({error}). Mend it and import again."
+        ) from None
+    if not isinstance(value, dict):
+        raise InvalidInput(f"{where} is not a JSON object. Mend it and import again.")
+    return value
+
+
+def table(value: Any, *keys: str) -> dict[str, Any]:
+    """The object that lies under these keys; empty where there is none."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def modified(path: Path) -> str:
+    with disk_errors("read", path):
+        return clock.stamp(path.stat().st_mtime)

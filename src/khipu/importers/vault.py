@@ -1,0 +1,32 @@
+"""The one JSON file of dsh-memory-vault."""
+
+from pathlib import Path
+
+from khipu.errors import InvalidInput
+from khipu.importers.source import GLOBAL, Entry, Source, json_object, read_text, table
+
+FILE = "dsh_memory.json"
+
+
+def read(path: Path) -> Source:
+    source = Source("dsh-memory-vault", path)
+    with source.reading(path):
+        document = json_object(read_text(path), path)
+        if "tables" not in document:
+            raise InvalidInput(
+                f"{path} is not a vault's file. Give other records as JSON Lines (.jsonl)."
+            )
+        for key, entry in table(document, "tables", "entries").items():
+            with source.reading(where := f"{path}, entry {key}"):
+                entry = table(entry)  # noqa: PLW2901
+                values = {
+                    "id": key,
+                    "tags": entry.get("tags"),
+                    "created": entry.get("createdAt"),
+                    "updated": entry.get("updatedAt"),
+                    "trust": "stated" if entry.get("source") == "ui" else "claimed",
+                }
+                source.entries.append(
+                    Entry(source.memory(where, entry.get("content", ""), values), GLOBAL)
+                )
+    return source

@@ -1,0 +1,1 @@
+"""Journal archives: a diary, a status file, a growth log and an event stream, edited in place."""
