@@ -69,9 +69,9 @@ def _parse_spelled(text: str) -> datetime:
     if not re.search(r"\d{2}", spelled):
         raise ValueError(text)
     first_of_year = datetime(datetime.now(UTC).year, 1, 1)
-    moment = parser.parse(spelled, first_of_year)
+    moment = parser.parse(spelled, default=first_of_year)
     year_first = re.match(r"\d{4}", spelled)
-    if not year_first and moment != parser.parse(spelled, first_of_year, dayfirst=True):
+    if not year_first and moment != parser.parse(spelled, default=first_of_year, dayfirst=True):
         raise InvalidInput(f"{text!r} could be day or month first. Write it as 2026-03-02.")
     return moment
 

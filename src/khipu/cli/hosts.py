@@ -61,7 +61,7 @@ def _plan_dsh(
     if not (yes or dry_run or _consents(plugins)):
         _require_no_clash(plugins)
         plan.notes.append(
-            f"{_names(plugins)} stays on, with its own tool names and store. `khipu install --yes` takes over."
+            f"{_names(plugins)} stays on beside it. `khipu install --yes` takes over."
         )
         return plan, []
     taken = takeover.plan(home, plugins)
@@ -87,8 +87,8 @@ def _require_no_clash(plugins: list[OldPlugin]) -> None:
         if shared := takeover.CLASHES.get(plugin.package):
             raise Refused(
                 f"Nothing was changed: the tool names of {plugin.package} clash with Khipu's "
-                f"({shared}), and two plugins cannot register one name. `khipu install --yes` imports "
-                "its memories and disables it; `khipu uninstall` brings it back."
+                f"({shared}), and two plugins cannot register one name. `khipu install --yes` "
+                "imports its memories and disables it; `khipu uninstall` brings it back."
             )
 
 

@@ -40,6 +40,7 @@ _importance = click.option(
 @pass_context
 def add(
     context: Context,
+    /,
     text: tuple[str, ...],
     tags: tuple[str, ...],
     supersedes: str | None,
@@ -63,6 +64,7 @@ def add(
 @pass_context
 def edit(
     context: Context,
+    /,
     name: str,
     body: str | None,
     tags: tuple[str, ...],

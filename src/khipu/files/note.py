@@ -54,7 +54,7 @@ def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
         problems.append(f"it holds a secret ({', '.join(found)}). Remove it from the file")
         body, fields = secrets.mask(body), masked(fields)
     created = fields.get("created") or fields.get("updated") or clock.stamp(modified)
-    implied = {
+    implied: dict[str, Any] = {
         "id": model.derived_id(relative),
         "title": model.one_line(heading(body) or secrets.mask(path.stem), model.MAX_TITLE_CHARS),
         "created": created,

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from khipu import clock
 from khipu.files import note
@@ -116,10 +117,13 @@ class _Batch:
 
     def _as_imported(self, entry: Entry, project: Project) -> Memory:
         memory = entry.memory
-        dates = {"created": memory.created or self.now, "updated": memory.updated or self.now}
+        dates: dict[str, Any] = {
+            "created": memory.created or self.now,
+            "updated": memory.updated or self.now,
+        }
         memory = replace(
             memory, **dates, project=project.folder, order=memory.order or clock.tick()
-        )  # type: ignore[arg-type]
+        )
         if entry.native:
             return memory
         text = digest(memory.body)

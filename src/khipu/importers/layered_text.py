@@ -68,7 +68,7 @@ def titled(text: str) -> tuple[str, str]:
 
 def content(text: str) -> tuple[str, str]:
     """The body, and the evidence that follows it."""
-    body, evidence = _BANNER.sub("", text), []
+    body, evidence = _BANNER.sub("", text), list[str]()
     while "证据" in body[-20_000:] and (
         found := _EVIDENCE.search(body, max(0, len(body) - 20_000))
     ):

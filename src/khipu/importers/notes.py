@@ -1,4 +1,4 @@
-"""Products that keep one Markdown file a note: dsh-memory, Claude Code, any folder, Khipu itself."""
+"""Stores of one Markdown file a note: dsh-memory, Claude Code, any folder, Khipu itself."""
 
 import os
 from collections.abc import Iterable, Iterator

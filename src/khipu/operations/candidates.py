@@ -1,4 +1,4 @@
-"""The queue of memories that wait for a person. It holds each once, and never grows past a bound."""
+"""The queue of memories that wait for a person. It holds each once, and it is bounded."""
 
 from dataclasses import replace
 

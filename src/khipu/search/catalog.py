@@ -177,7 +177,8 @@ class Catalog:
         return list(self.checked(find).values())
 
     def _load(self, index: Index, rows: list[int]) -> dict[int, tuple[str, Memory]]:
-        sql = f"""SELECT notes.row, notes.path, notes.id, fields, CASE WHEN {_DOUBTED} THEN doubt END,
+        sql = f"""SELECT notes.row, notes.path, notes.id, fields,
+                    CASE WHEN {_DOUBTED} THEN doubt END,
                     (SELECT json_group_array(flagging.id) FROM conflicts JOIN notes flagging
                      USING (row) WHERE other = notes.id)
                   FROM json_each(?) CROSS JOIN notes ON notes.row = value
@@ -213,7 +214,7 @@ def _condition(only: Filter) -> tuple[str, *tuple[object, ...]]:
         "trust = ?": only.trust,
         f"{shelved} WHEN project = '' THEN 'global' WHEN branch = '' THEN 'project' "
         "ELSE 'branch' END)": only.scope,
-        f"? AND EXISTS (SELECT 1 FROM usage WHERE usage.id = notes.id AND {_DOUBTED})": only.doubted,
+        f"? AND id IN (SELECT id FROM usage WHERE id = notes.id AND {_DOUBTED})": only.doubted,
     }
     wanted = {test: value for test, value in tests.items() if value}
     return " AND ".join(wanted) or "1", *wanted.values()

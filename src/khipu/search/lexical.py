@@ -62,7 +62,7 @@ class Query:
         budget = budget or max(2000, self._notes // 5)
         rows: list[int] = []
         for _ in range(4):
-            batch, postings = [], 0
+            batch, postings = list[str](), 0
             for term in known[:_MAX_LOOKUP_TERMS]:
                 postings += self.frequency[term]
                 if batch and postings > budget:

@@ -97,8 +97,8 @@ def _gated(
     candidates = query.candidates(rows)
     judgements = {candidate.row: judge.judge(candidate) for candidate in candidates}
     for candidate in candidates:  # by its own question, not by all the words of a long prompt
-        question = judgements[candidate.row].question
-        shared = question.terms.intersection(candidate.held) if question else ()
+        own = judgements[candidate.row].question
+        shared = own.terms.intersection(candidate.held) if own else ()
         candidate.score = sum(query.weight[term] * candidate.held[term] for term in sorted(shared))
     ranking.scale(candidates)
     ranking.add_title_and_date(prompt, query, candidates)
@@ -107,7 +107,7 @@ def _gated(
     leaders = {
         judgements[c.row].question: c for c in reversed(ranked) if judgements[c.row].margin >= 0
     }
-    through, held = [], []
+    through, held = list[Candidate](), list[Candidate]()
     for candidate in ranked:
         judgement = judgements[candidate.row]
         leader = leaders.get(judgement.question)

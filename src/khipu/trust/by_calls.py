@@ -12,7 +12,8 @@ from khipu.trust.witnesses import Witness, distinctive
 
 _ADMITS_FAILURE = re.compile(
     r"(?i)(?<!no )(?<!0 )(?<!without )(?:fail|error)|broke|crash|refus|denied|not found|missing"
-    r"|n['’]t\b|\bnot\b|instead|timed out|(?<![没无])(?<!没有)(?:失败|报错|错误)|不[行能要了通]|找不到|而不是|别用|改用"
+    r"|n['’]t\b|\bnot\b|instead|timed out"
+    r"|(?<![没无])(?<!没有)(?:失败|报错|错误)|不[行能要了通]|找不到|而不是|别用|改用"
 )
 _SAYS_IT_RAN = re.compile(
     r"(?i)\b(?:ran|run|executed|pass(?:ed|es)?|succeeded)\b|运行|执行|跑|通过了|成功"

@@ -13,20 +13,24 @@ from khipu.trust.verdict import Verdict
 _CITES_PERSON = re.compile(
     r"(?i)(?<![\w./-])(?:user(?!s\b)(?:'s)?|person|developer|maintainer|owner|human)(?![\w./-]\w)"
     r"|\b(?:you|they|he|she) (?:\w+ )?(?:said|asked|told|want|prefer|mention|confirm|stat)"
-    r"|\b(?:was told|told me|as (?:requested|instructed))|用户(?![表名])|[你您他她](?:刚才)?(?:说|要求|提到)|对方|原话"
+    r"|\b(?:was told|told me|as (?:requested|instructed))"
+    r"|用户(?![表名])|[你您他她](?:刚才)?(?:说|要求|提到)|对方|原话"
 )
 _ASKS_TO_REMEMBER = re.compile(
-    r"(?im)(?:^|(?<=[.!?;,:] ))\W{0,3}(?:(?:please|pls|also|and|oh|ok|just|always|(?:can|could) you),? )*"
+    r"(?im)(?:^|(?<=[.!?;,:] ))\W{0,3}"
+    r"(?:(?:please|pls|also|and|oh|ok|just|always|(?:can|could) you),? )*"
     r"(?:remember|memori[sz]e|keep in mind|don['’]?t forget|make a note)\b"
     r"(?! (?:when|what|how|why|where|if|me)\b)(?: (?:that|this)\b)?[\s,:：-]*"
     r"|(?<![我没不能还否])(?:记住|记一下|记下来?|牢记|别忘了)(?![了吗没的]|密码)[\s,，:：!！]*"
 )
 _ASSENT = re.compile(
     r"(?i)^\W*(?:y|yes|yep|yeah|ok(?:ay)?|sure|right|correct|exactly|agreed|confirmed|lgtm|do it"
-    r"|go ahead|sounds good|that['’]?s (?:right|correct|it|fine))\b|^\W*(?:好|对|是的|可以|行|没错|同意|嗯|就这|没问题)"
+    r"|go ahead|sounds good|that['’]?s (?:right|correct|it|fine))\b"
+    r"|^\W*(?:好|对|是的|可以|行|没错|同意|嗯|就这|没问题)"
 )
 _DOUBTFUL = re.compile(
-    r"(?i)[?？]\s*$|[吗呢]\W*$|\b(?:maybe|perhaps|not sure|wonder\w*|what if)\b|是不是|要不要|也许|不确定"
+    r"(?i)[?？]\s*$|[吗呢]\W*$|\b(?:maybe|perhaps|not sure|wonder\w*|what if)\b"
+    r"|是不是|要不要|也许|不确定"
 )
 _POLITE = re.compile(
     r"(?i)\b(?:can|could|would|will) you\b|\bplease\b|能不能|能否|可不可以|请(?!问)|麻烦"
@@ -34,7 +38,8 @@ _POLITE = re.compile(
 _QUOTED = re.compile(r"""["“「『]([^"”」』]{2,})["”」』]|(?<!\w)['‘](.{4,}?)['’](?!\w)""")
 #: How a model frames what a person said; the person does not say these.
 _FRAMING = """user prefers preference wants likes asked said told requested stated always project
-repo repository team rule convention code 用户 偏好 喜欢 要求 希望 项目 仓库 团队 规则 约定 始终 一律 统一 必须 表示"""
+repo repository team rule convention code
+用户 偏好 喜欢 要求 希望 项目 仓库 团队 规则 约定 始终 一律 统一 必须 表示"""
 
 
 def cites_person(evidence: str, said: list[str]) -> bool:

@@ -11,7 +11,8 @@ _END = r"(?=[\s,]|\.?$|\.\s|:\s)"
 _CANNOT_RUN = (
     rf"command not found: {_NAME}{_END}",
     rf"(?:^|[:：] ?){_NAME}[:：] ?(?:command not found|not found|未找到命令)",
-    rf"^(?:\S*sh|env|sudo)[:：] ?(?:(?:line |行 ?)?\d+[:：] ?)?{_NAME}[:：] ?(?:No such file|没有那个文件)",
+    rf"^(?:\S*sh|env|sudo)[:：] ?(?:(?:line |行 ?)?\d+[:：] ?)?{_NAME}"
+    r"[:：] ?(?:No such file|没有那个文件)",
     rf"no such file or directory: (\./\S+){_END}",
     rf"{_NAME} (?:is not recognized as|不是内部或外部命令)",
     rf"无法将{_NAME}项识别为",
@@ -41,7 +42,8 @@ _SURELY_FAILED = re.compile(
 )
 #: Words that any error may hold, and that so tie it to no memory.
 GENERIC = """error errors failed failure fatal command found bash sh line exit code status file
-directory cannot unable exception traceback warning test tests usr bin err log 错误 失败 命令 无法"""
+directory cannot unable exception traceback warning test tests usr bin err log
+错误 失败 命令 无法"""
 
 
 def missing_part(step: Step, output: str) -> str:

@@ -8,9 +8,9 @@ from khipu.search.everyday import content_words
 from khipu.trust import commands, failures, literals
 from khipu.trust.calls import ToolCall
 
-_COMMONPLACE = """app application code command config configuration data default directory error file
-folder function main name output path project repo repository result root script server service set
-src success successful successfully system test tool user value version true false return import
+_COMMONPLACE = """app application code command config configuration data default directory error
+file folder function main name output path project repo repository result root script server service
+set src success successful successfully system test tool user value version true false return import
 项目 文件 命令 目录 代码 配置 运行 执行 成功 结果 输出 仓库 用户 默认 服务 工具 脚本"""
 _FROM_THE_WEB = re.compile(
     r"(?is)\b(?:curl|wget)\b.{0,300}?https?://(?!localhost|127\.|10\.|192\.168\.|\[::1)"

@@ -26,7 +26,7 @@ from khipu.operations.drafts import Draft
 from khipu.operations.place import namespace_of
 from khipu.search.catalog import Filter
 
-_EVIDENCE = "The successful tool call that showed it (name its command or file), or the user's words, quoted."
+_EVIDENCE = "The successful call that showed it (name its command or file), or the user, quoted."
 
 
 class Search(Browsing):

@@ -76,7 +76,7 @@ def plugin_files() -> dict[str, bytes]:
 
 
 def readable_patch(path: Path) -> Patch:
-    """A patch that is only consulted. A broken one stops its profile anyway, and counts as empty."""
+    """A patch that is only consulted. A broken one, which stops its profile, counts as empty."""
     with suppress(KhipuError):
         patch = Patch(path, TextFile.read(path).text)
         patch.entries()

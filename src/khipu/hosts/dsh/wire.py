@@ -22,7 +22,7 @@ class Wire:
         self._asked: dict[object, queue.SimpleQueue[Message]] = {}
 
     def requests(self) -> Iterator[Message]:
-        """The peer's requests, until it closes the pipe. A bad line gets an error and is skipped."""
+        """The peer's requests, until it closes the pipe. A bad line only gets an error."""
         while line := self._incoming.readline(MAX_REQUEST_BYTES + 1):
             if len(line) > MAX_REQUEST_BYTES:
                 while line and not line.endswith(b"\n"):
@@ -47,7 +47,7 @@ class Wire:
 
     def ask(self, method: str, params: Message, seconds: float) -> Any:
         name = f"khipu-{next(self._ids)}"
-        self._asked[name] = answers = queue.SimpleQueue()
+        self._asked[name] = answers = queue.SimpleQueue[Message]()
         try:
             self.send({"id": name, "method": method, "params": params})
             answer = answers.get(timeout=seconds)

@@ -1,0 +1,88 @@
+import os
+import shutil
+import sys
+
+import pytest
+
+from khipu import Store
+from khipu.operations.workspace import Workspace
+from tests.support.command import Command
+from tests.support.repositories import new_repository
+from tests.support.talk import Talk
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the user's own files. The name has a space and Chinese in it on purpose."""
+    folder = tmp_path / "家 home"
+    folder.mkdir()
+    for name in list(os.environ):
+        if name.startswith(("KHIPU_", "DSH_", "GIT_", "CLAUDE_", "CODEX_", "HERMES_", "XDG_")):
+            monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return folder
+
+
+@pytest.fixture
+def root(home):
+    return home / ".dsh" / "khipu"
+
+
+@pytest.fixture
+def project(tmp_path):
+    return new_repository(tmp_path / "work" / "api")
+
+
+@pytest.fixture
+def store(root, project):
+    with Store(root, project) as opened:
+        yield opened
+
+
+@pytest.fixture
+def workspace(root):
+    with Workspace(root) as opened:
+        yield opened
+
+
+@pytest.fixture
+def talk(workspace, project):
+    return Talk(workspace, project)
+
+
+@pytest.fixture
+def khipu(project, capsys, monkeypatch):
+    return Command(project, capsys, monkeypatch)
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Moves the clock on by some days."""
+    from khipu import clock
+
+    def move(days):
+        now = clock.seconds
+        monkeypatch.setattr(clock, "seconds", lambda: now() + days * clock.DAY)
+
+    return move
+
+
+def pytest_runtest_setup(item):
+    if (
+        item.get_closest_marker("real_host")
+        and sys.platform == "linux"
+        and not shutil.which("bwrap")
+    ):
+        pytest.skip("the host's shell tool needs bubblewrap")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    in_ci = os.environ.get("CI") == "true" and sys.platform == "linux"
+    if report.skipped and in_ci and item.get_closest_marker("real_host"):
+        report.outcome = "failed"
+        report.longrepr = f"A real-host test may not be skipped in CI: {report.longrepr[-1]}"
+    return report

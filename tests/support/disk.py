@@ -1,0 +1,42 @@
+"""Looking at folders, and filling stores quickly."""
+
+import json
+
+from khipu.importers import discovery, importing
+from khipu.operations.place import place_at
+from khipu.operations.workspace import Workspace
+
+
+def snapshot(folder, *, skip=".local"):
+    files = (
+        path for path in sorted(folder.rglob("*")) if path.is_file() and skip not in path.parts
+    )
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def files_holding(folder, word):
+    return [
+        name
+        for name, data in snapshot(folder, skip="").items()
+        if word.encode() in data or word in name
+    ]
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def jsonl(path, records):
+    return write(path, "".join(json.dumps(record) + "\n" for record in records))
+
+
+def fill(root, directory, records):
+    file = jsonl(root.parent / "filling.jsonl", records)
+    with Workspace(root) as workspace:
+        importing.run(place_at(workspace, directory), discovery.discover(file))
+
+
+def as_windows_saves(data):
+    return b"\xef\xbb\xbf" + data.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")

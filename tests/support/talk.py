@@ -1,0 +1,78 @@
+"""A conversation, driven as a host drives it. Shell commands really run."""
+
+import itertools
+import json
+import subprocess
+
+from khipu.agent.conversation import Conversation
+from khipu.trust.calls import ToolCall
+
+_numbers = itertools.count(1)
+
+
+class Talk:
+    def __init__(self, workspace, directory, **options):
+        self.workspace, self.directory, self.options = workspace, directory, options
+        self.session = f"session-{next(_numbers)}"
+        self.visible = []
+
+    @property
+    def conversation(self):
+        return Conversation(self.workspace, self.session, self.directory, **self.options)
+
+    def anew(self, directory=None, **options):
+        return Talk(self.workspace, directory or self.directory, **options)
+
+    def say(self, prompt):
+        blocks = self.conversation.prompted(prompt, self.visible)
+        self.visible += blocks
+        return blocks
+
+    def shell(self, command, below="."):
+        directory = self.directory / below
+        done = subprocess.run(
+            ["bash", "-c", command], cwd=directory, capture_output=True, text=True, check=False
+        )
+        return self.ran(command, done.stdout + done.stderr, done.returncode, directory=directory)
+
+    def ran(
+        self,
+        subject,
+        output="",
+        exit_code=0,
+        *,
+        tool="bash",
+        category="shell",
+        directory=None,
+        arguments="",
+    ):
+        outcome = "failed" if exit_code else "ok"
+        where = str(directory or self.directory)
+        call = ToolCall(
+            f"call_{next(_numbers)}",
+            tool,
+            category,
+            outcome,
+            subject,
+            output,
+            arguments,
+            exit_code,
+            where,
+        )
+        block = self.conversation.tool_finished(call, self.visible)
+        self.visible += [block] if block else []
+        return block
+
+    def read(self, name):
+        text = (self.directory / name).read_text(encoding="utf-8")
+        return self.ran(name, text, tool="read", category="file")
+
+    def call(self, tool, /, **arguments):
+        return json.loads(self.conversation.call_tool(f"memory_{tool}", arguments))
+
+    def write(self, topic, content, evidence, **more):
+        return self.call("write", topic=topic, content=content, evidence=evidence, **more)
+
+    def end_turn(self):
+        conversation = self.conversation
+        return conversation.learn(conversation.turn_ended())
