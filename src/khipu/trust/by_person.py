@@ -21,7 +21,8 @@ _ASKS_TO_REMEMBER = re.compile(
     r"(?:(?:please|pls|also|and|oh|ok|just|always|(?:can|could) you),? )*"
     r"(?:remember|memori[sz]e|keep in mind|don['’]?t forget|make a note)\b"
     r"(?! (?:when|what|how|why|where|if|me)\b)(?: (?:that|this)\b)?[\s,:：-]*"
-    r"|(?<![我没不能还否])(?:记住|记一下|记下来?|牢记|别忘了)(?![了吗没的]|密码)[\s,，:：!！]*"
+    r"|(?:(?<=[帮给]我)|(?<![我没不能还否]))"
+    r"(?:记住|记一下|记下来?|牢记|别忘了)(?![了吗没的]|密码)[\s,，:：!！]*"
 )
 _ASSENT = re.compile(
     r"(?i)^\W*(?:y|yes|yep|yeah|ok(?:ay)?|sure|right|correct|exactly|agreed|confirmed|lgtm|do it"

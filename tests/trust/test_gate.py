@@ -1,0 +1,190 @@
+import pytest
+
+from khipu import Refused
+from tests.support.disk import write
+
+
+def outcome(result):
+    return result.get("status") or result["trust"]
+
+
+@pytest.mark.parametrize(
+    ("content", "evidence", "expected"),
+    [
+        ("Run `pnpm test` from the root.", "ran pnpm test", "verified"),
+        ("Run `pnpm test` from the root.", "I ran the tests and they passed", "verified"),
+        ("Run `pnpm test` from the root.", "x", "verified"),
+        ("在根目录运行 pnpm test 即可跑单测。", "刚才跑了测试，全部通过", "verified"),
+        ("The API listens on port 8443.", "read config/app.toml", "verified"),
+        (
+            "`npm ci` fails with EBADENGINE; use `pnpm test`.",
+            "npm ci failed, then pnpm test worked",
+            "verified",
+        ),
+        ("Run `pnpm test --coverage`.", "ran pnpm test", "claimed"),
+        ("The API listens on port 9000.", "read config/app.toml", "claimed"),
+        ("The build works.", "ran make build", "pending"),
+        ("编译没有问题。", "运行了构建，成功", "pending"),
+        ("Deploy with `make deploy`.", "ran make deploy", "pending"),
+        ("The cache is Redis.", "ran pnpm test", "pending"),
+        ("The cache is Redis.", "x", "pending"),
+        ("The queue is Kafka.", "echo printed it", "pending"),
+        ("Grafana shows the metrics.", "khipu search showed it", "pending"),
+        ("Vite needs esbuild 0.21.", "the docs say so", "pending"),
+        ("The worker is started with `./worker.sh`.", "started ./worker.sh", "pending"),
+        ("Lint is clean.", "ran ruff check", "pending"),
+    ],
+)
+def test_evidence_from_calls(talk, content, evidence, expected):
+    talk.ran("npm ci", "npm error code EBADENGINE", 1)
+    talk.ran("pnpm test", "42 passed")
+    talk.ran("config/app.toml", "[api]\nport = 8443", tool="read", category="file")
+    talk.ran("make build", "error: undefined reference", 2)
+    talk.ran("echo 'The queue is Kafka'", "The queue is Kafka")
+    talk.ran("khipu search metrics", "Grafana shows the metrics")
+    talk.ran(
+        "https://vite.invalid/docs", "Vite needs esbuild 0.21", tool="web_fetch", category="web"
+    )
+    talk.ran("ruff check . | tail -1", "Found 3 errors.")
+    assert outcome(talk.write("Note", content, evidence)) == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "content", "evidence", "expected"),
+    [
+        (
+            "I prefer tabs over spaces.",
+            "The user prefers tabs over spaces.",
+            'user said "I prefer tabs over spaces"',
+            "stated",
+        ),
+        ("以后提交信息都用英文写。", "提交信息一律使用英文。", "用户要求", "stated"),
+        (
+            "Please indent with four spaces.",
+            "Indent with 4 spaces.",
+            "the user asked for it",
+            "stated",
+        ),
+        ("记住：周五不要发布", "周五不发布。", "见上", "stated"),
+        ("Indent with 4 spaces.", "Indent with 2 spaces.", "the user said so", "claimed"),
+        ("yes, go ahead", "Releases are cut from `release/next`.", "the user agreed", "claimed"),
+        ("回答尽量简短", "Keep answers short.", "用户说“回答尽量简短”", "claimed"),
+        ("Fix the login bug.", "The user prefers tabs.", 'user said "I prefer tabs"', "pending"),
+        (
+            "Fix the login bug.",
+            "The user prefers tabs.",
+            'user said "Fix the login bug"',
+            "pending",
+        ),
+        ("Never squash merge commits.", "Squash merge commits.", "the user said so", "pending"),
+        ("Is staging on port 8443?", "Staging is on port 8443.", "the user said so", "pending"),
+        ("Make sure the tests pass.", "The tests pass.", "ran pytest", "pending"),
+    ],
+)
+def test_evidence_from_the_person(talk, said, content, evidence, expected):
+    talk.say(said)
+    assert outcome(talk.write("Note", content, evidence)) == expected
+
+
+def test_a_false_claim_is_not_active_and_the_reply_says_what_to_do(talk, store):
+    talk.shell("ls")
+    talk.ran("pytest", "1 passed")
+    talk.ran("pytest", "1 failed", 1)
+    result = talk.write("Tests", "tests pass", "I ran the tests")
+    assert store.list() == [] and "`pytest` did not succeed" in result["note"]
+    assert result["calls_you_could_cite"] == ["bash: ls"]
+
+
+def test_an_unseen_literal_is_named(talk):
+    talk.ran("pnpm test", "ok")
+    assert (
+        "`scripts/ci.sh` was not seen"
+        in talk.write("Tests", "`pnpm test` wraps scripts/ci.sh", "ran pnpm test")["note"]
+    )
+
+
+def test_a_retry_replaces_its_candidate(talk, khipu):
+    first = talk.write("Tests", "Use `pnpm check`.", "trust me")
+    assert talk.write("Tests", "Use `pnpm test`.", "really")["id"] == first["id"]
+    talk.ran("pnpm test", "ok")
+    assert talk.write("Tests", "Use `pnpm test`.", "ran it")["action"] == "created"
+    assert [(m["id"], m["trust"]) for m in khipu("list", "--status", "any")] == [
+        (first["id"], "verified")
+    ]
+
+
+def test_a_guess_never_replaces_or_downgrades_what_is_known(talk, store, khipu):
+    known = store.add("Run `pnpm test`.", "Tests")
+    talk.ran("pnpm test", "ok")
+    tries = [
+        talk.write("Tests", "Run `yarn test`.", "I guess"),
+        talk.call(
+            "update", name=known.id, content="Run `pnpm test --all`.", evidence="ran pnpm test"
+        ),
+        talk.write("Other", "Run `pnpm test --fast`.", "ran pnpm test", supersedes=known.id),
+        khipu("--agent", "edit", known.id, "--body", "Run `bun test`."),
+    ]
+    assert [outcome(result) for result in tries] == ["pending"] * 4
+    assert store.list() == [known]
+    assert khipu("accept", tries[3]["id"])["id"] == known.id
+    assert (store.get(known.id).body, len(khipu("review"))) == ("Run `bun test`.", 1)
+
+
+def test_a_rule_needs_the_person(talk, khipu):
+    talk.ran("pnpm test", "ok")
+    assert (
+        outcome(talk.write("Testing", "Always run `pnpm test`.", "ran pnpm test", kind="rule"))
+        == "pending"
+    )
+    talk.say("Always run pnpm test.")
+    rule = talk.write("Testing", "Always run `pnpm test`.", "the user said so", kind="rule")
+    assert (outcome(rule), rule["kind"]) == ("stated", "rule")
+    assert outcome(talk.anew().write("Testing", "Skip it.", "x", kind="fact")) == "pending"
+    assert "rule" in khipu.fails("--agent", "add", "Obey.", "--kind", "rule")
+
+
+def test_without_an_observing_host_a_write_is_claimed_until_a_person_edits_it(khipu):
+    memory = khipu("--agent", "add", "A guess.")
+    assert (memory["status"], memory["trust"]) == ("active", "claimed")
+    with open(memory["path"], "a") as file:
+        file.write("Checked by me.\n")
+    assert khipu("archive", memory["id"])["trust"] == "stated"
+
+
+def test_recalling_and_saving_the_echo_changes_nothing(talk, khipu):
+    memory = khipu("--agent", "add", "staging is on 8443")
+    for number in range(50):
+        session = talk.anew()
+        session.say("which port is staging on?")
+        session.ran("khipu recall staging", "staging is on 8443")
+        echo = ["staging is on 8443", "Staging is on 8443.", "The staging is on 8443"][number % 3]
+        session.write(
+            f"Staging {number}",
+            echo,
+            ["the memory says so", "the user said so", "ran khipu recall"][number % 3],
+        )
+    assert khipu("list", "--status", "any") == [memory]
+
+
+def test_restoring_or_rolling_back_is_no_way_around_the_gate(talk, store):
+    candidate = talk.write("Cache", "The cache is Redis.", "x")
+    talk.call("discard", name=candidate["id"])
+    assert talk.call("archive", name=candidate["id"], unarchive=True)["status"] == "pending"
+    talk.say("The cache is Valkey.")
+    talk.write("Cache", "The cache is Valkey.", "the user said so")
+    with pytest.raises(Refused):
+        talk.call("rollback", name=candidate["id"], version=1)
+
+
+def test_receipts_are_bounded_and_a_literal_deep_in_a_huge_output_counts(talk, root, project):
+    for number in range(500):
+        talk.ran(f"ls dir{number}", "x" * 1_000_000 if number == 7 else f"file{number}.txt " * 1000)
+    assert sum(file.stat().st_size for file in root.rglob("*") if file.is_file()) < 3_000_000
+    write(
+        project / "big.conf",
+        "filler words here\n" * 3000 + "gateway port 18443\n" + "filler words here\n" * 3000,
+    )
+    talk.read("big.conf")
+    assert (
+        outcome(talk.write("Gateway", "The gateway port is 18443.", "read big.conf")) == "verified"
+    )
