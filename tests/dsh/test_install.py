@@ -9,6 +9,7 @@ from khipu.hosts.dsh.home import has_row
 from khipu.hosts.dsh.patch import Patch
 from tests.support import dsh
 from tests.support.disk import as_windows_saves, snapshot, write
+from tests.support.scripted_model import Call
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 THEIRS = """# mine
@@ -79,7 +80,8 @@ def test_no_file_is_left_that_would_stop_the_host(khipu, patch, before):
 
 
 def test_a_row_that_the_user_moved_and_configured_is_respected(khipu, patch):
-    ours = "    - id: khipu\n      name: ./plugins/khipu/index.js\n      config: {capture: sometimes}\n"
+    ours = "    - id: khipu\n      name: ./plugins/khipu/index.js\n"
+    ours += "      config: {capture: sometimes}\n"
     write(patch, f"- insert:\n{ours}    - {{id: a, name: b}}\n")
     khipu("install")
     assert patch.read_text().count("id: khipu") == 1
@@ -184,3 +186,42 @@ def test_the_host_starts_from_a_patch_with_tags_before_and_after(patch, project)
     dsh.install(patch.parent)
     with dsh.running(patch.parent, project, env={"PATH": ""}) as host:
         assert "memory_write" in host.turn("Hello.").tool_names
+
+
+@pytest.mark.real_host
+def test_khipu_takes_over_from_a_running_vault_and_hands_back(khipu, patch, project):
+    profile, name = patch.parent / "profiles" / "sdk", "dsh-memory-vault"
+    with dsh.running(patch.parent, project):  # creates the profile
+        pass
+    package = profile / "node_modules" / name
+    bundle = {
+        "name": name,
+        "type": "module",
+        "main": "index.js",
+        "dsh": {"bundle": {"patch": "./cordis.patch.yml"}},
+    }
+    write(package / "package.json", json.dumps(bundle))
+    write(package / "cordis.patch.yml", f"- insert:\n    - id: dsh-memory\n      name: {name}\n")
+    shutil.copy(Path(__file__).with_name("vault_stand_in.mjs"), package / "index.js")
+    manifest = json.loads((profile / "package.json").read_text())
+    manifest["dsh"]["profile"]["bundles"].append(name)
+    write(profile / "package.json", json.dumps(manifest))
+    recall = Call("memory_recall", {"query": "staging"})
+
+    def answer(call):
+        with dsh.running(patch.parent, project) as host:
+            return dsh.answers(host.turn("Go.", call))[-1]
+
+    assert "stays on beside it" in khipu.text("install")
+    assert (
+        answer(Call("memory_remember", {"content": "Staging is on 8443.", "tags": ["ops"]}))
+        == "vault: saved"
+    )
+    stored = snapshot(patch.parent / "storages")["dsh_memory.json"]
+    khipu("install", "--yes")
+    assert [(e["content"], e["tags"]) for e in answer(recall)["entries"]] == [
+        ("Staging is on 8443.", ["ops"])
+    ]
+    khipu("uninstall")
+    assert answer(recall) == "vault: Staging is on 8443."
+    assert snapshot(patch.parent / "storages")["dsh_memory.json"] == stored

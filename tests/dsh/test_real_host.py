@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import queue
 import signal
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from tests.support import dsh
 from tests.support.command import spawn
 from tests.support.disk import fill, write
 from tests.support.dsh import answers, bash, blocks
-from tests.support.scripted_model import Call
+from tests.support.scripted_model import Call, ScriptedModel, open_harness
 
 pytestmark = pytest.mark.real_host
 TEMPLATES = "{{.State}} {{}} {{变量}} ${{ env.X }}"
@@ -92,7 +93,7 @@ def test_every_request_extends_the_last_and_the_host_outlives_khipu(dsh_home, pr
     assert store.get("Deploys").status == "active"
 
 
-def test_manage_tools_the_slash_command_compaction_and_subagents(dsh_home, project):
+def test_manage_tools_the_slash_command_and_compaction(dsh_home, project):
     write(project / "app.toml", "port = 8443\n")
     with dsh.running(
         dsh_home, project, rows=[{"insert": [{"id": "probe", "name": PROBE.as_uri()}]}]
@@ -120,19 +121,6 @@ def test_manage_tools_the_slash_command_compaction_and_subagents(dsh_home, proje
         assert "memory_list" not in host.turn("Hello.").tool_names
         assert "memory_list" in host.turn("Load it.", Call("skill", {"name": "memory"})).tool_names
 
-        task = {
-            "description": "Save",
-            "prompt": "Remember that the cache is Redis.",
-            "run_in_background": False,
-        }
-        host.turn(
-            "Delegate.",
-            Call("subagent", task),
-            dsh.write("Cache", "The cache is Redis.", "the user said so"),
-            "Could not.",
-        )
-        assert "A subagent cannot" in answers(host.model.requests[-2])[-1]
-
         host.turn("Filler. " * 3000, Call("slash", {"line": "/compact", "when_idle": True}))
         while not (dsh_home / "slash-done").exists():
             time.sleep(0.1)
@@ -144,10 +132,32 @@ def test_manage_tools_the_slash_command_compaction_and_subagents(dsh_home, proje
         )
 
 
+def test_a_subagent_is_briefed_but_cannot_write(dsh_home, project, store):
+    store.add("Staging is on 8443.")
+    task = "Remember that the cache is Redis."
+    refusals = queue.SimpleQueue()
+
+    def reply(request):
+        if task not in request.user_texts()[0]:
+            delegate = Call("subagent", {"description": "Save", "prompt": task})
+            return "Done." if request.tool_results() else delegate
+        if not request.tool_results():
+            return dsh.write("Cache", "The cache is Redis.", "the user said so")
+        refusals.put(request)
+        return "Could not."
+
+    with ScriptedModel(reply) as model, open_harness(model, home=dsh_home, cwd=project) as harness:
+        harness.start_session().run("Delegate.")
+        request = refusals.get(timeout=60)
+    assert "A subagent cannot" in answers(request)[0] and "8443" in blocks(request)[0]
+    assert len(store.list()) == 1
+
+
 def test_calls_inside_run_code_are_receipts(dsh_home, project):
     code = 'return await tools.bash({command: "git --version", description: "Version"})'
-    save = 'return await tools.memory_write({topic: "Git", content: "`git --version` works.", evidence: "ran git --version"})'
-    with dsh.running(dsh_home, project, rows=[{"id": "tools", "config": {"mode": "both"}}]) as host:
+    note = {"topic": "Git", "content": "`git --version` works.", "evidence": "ran git --version"}
+    save = f"return await tools.memory_write({json.dumps(note)})"
+    with dsh.running(dsh_home, project, rows=[{"id": "tools", "config": {"mode": "ptc"}}]) as host:
         last = host.turn(
             "Check.", *(Call("run_code", {"code": c, "description": "Run"}) for c in (code, save))
         )

@@ -144,11 +144,13 @@ def test_the_formats_of_later_releases(khipu, tmp_path, project):
     write(folder / "index.txt", "[RULES]\n- Be brief.\n")
     write(
         folder / "rules.md",
-        "# Rules\n\n## tone\n<!-- memory-rule -->\nBe brief.\n## Not a rule\nmore\n\n> 证据: asked\n> twice\n",
+        "# Rules\n\n## tone\n<!-- memory-rule -->\nBe brief.\n## Not a rule\nmore\n\n"
+        "> 证据: asked\n> twice\n",
     )
     write(
         folder / "facts.md",
-        "# Facts\n## Script\n```sh\n## a comment\n```\n## Old\n> [已归档 2026-01-02] gone\nText.\n\n> 证据: a\n\n> 证据: b\n## Old\nAgain.\n",
+        "# Facts\n## Script\n```sh\n## a comment\n```\n"
+        "## Old\n> [已归档 2026-01-02] gone\nText.\n\n> 证据: a\n\n> 证据: b\n## Old\nAgain.\n",
     )
     write(folder / "sops" / "readme.md", "Not an entry.")
     related = [{"namespace": "default", "kind": "fact", "key": "Old"}]

@@ -122,7 +122,7 @@ def test_claude_codes_memory_finds_its_project(khipu, home, project, tmp_path):
     write(folder / "role.md", "---\nname: Role\nmetadata:\n  type: user\n---\nA data engineer.")
     write(
         folder / "freeze.md",
-        "---\nname: Freeze\ndescription: No merges in March\ntype: project\n---\nThe release is cut then.",
+        "---\nname: Freeze\ndescription: No merges in March\ntype: project\n---\nCut then.",
     )
     khipu("import", home / ".claude", at=home)
     assert sorted((m["title"], m["scope"]) for m in khipu("list")) == [

@@ -32,6 +32,7 @@ def outcome(result):
         ("Grafana shows the metrics.", "khipu search showed it", "pending"),
         ("Vite needs esbuild 0.21.", "the docs say so", "pending"),
         ("The worker is started with `./worker.sh`.", "started ./worker.sh", "pending"),
+        ("Sessions live in Memcached.", "the subagent found it", "pending"),
         ("Lint is clean.", "ran ruff check", "pending"),
     ],
 )
@@ -45,6 +46,7 @@ def test_evidence_from_calls(talk, content, evidence, expected):
     talk.ran(
         "https://vite.invalid/docs", "Vite needs esbuild 0.21", tool="web_fetch", category="web"
     )
+    talk.ran("", "Sessions live in Memcached.", tool="subagent", category="other")
     talk.ran("ruff check . | tail -1", "Found 3 errors.")
     assert outcome(talk.write("Note", content, evidence)) == expected
 

@@ -15,6 +15,8 @@ from khipu.operations.workspace import Workspace
 from khipu.trust.calls import ToolCall
 from khipu.trust.session_log import Happenings, SessionLog, bounded
 
+_ASKS_THE_PERSON = ("ask_user_question", "AskUserQuestion")
+
 
 class Conversation:
     """It keeps nothing in memory, so each event may arrive in a new object or a new process."""
@@ -76,6 +78,9 @@ class Conversation:
         if str(self.workspace.root) in call.subject:  # the store's files are Khipu's own output
             return ""
         call = bounded(call)
+        if call.tool in _ASKS_THE_PERSON and call.outcome == "ok" and not self.subagent:
+            self._keep(lambda: self._log.add_said(call.output))
+            return ""
         self._keep(lambda: self._log.add_call(call))
         doubts.after_call(self.place, call)
         memory = remedies.for_failure(self.place, call)

@@ -74,7 +74,7 @@ def hear(calls: list[ToolCall]) -> list[Witness]:
     for call in reversed(calls):
         steps = commands.steps(call.subject) if call.category == "shell" else []
         doing = [step for step in steps if not step.only_says]
-        if (steps and not doing) or "<khipu-memory" in call.output or _prints_itself(call):
+        if (steps and not doing) or "<khipu-memory" in call.output or _only_model_speaks(call):
             continue
         same = (call.directory, *(step.text for step in doing))
         ok = succeeded(call)
@@ -95,15 +95,19 @@ def succeeded(call: ToolCall) -> bool:
     return not (working and (missing or failures.shows_failure(call.output)))
 
 
-def _prints_itself(call: ToolCall) -> bool:
-    """A program that does nothing but print a string is an echo too."""
+def _only_model_speaks(call: ToolCall) -> bool:
+    """Plans, subagents' reports and a program that only prints a string are echoes too."""
+    if call.category == "other":
+        return re.search(r"(?i)todo|plan|goal|agent|task|think|message", call.tool) is not None
     program = re.sub(r"""^\s*(?:python3?|node) -[ce] ["']|["']\s*$""", "", call.subject)
     printing = r"""\s*(?:print|console\.log|return) ?\(?(["'`])[^"'`$]*\1\)?;?\s*"""
     return call.category in ("shell", "code") and re.fullmatch(printing, program) is not None
 
 
 def _unsaid(call: ToolCall, steps: list[commands.Step]) -> ToolCall:
-    """The call without the words that an `echo` in it put there."""
+    """The call without the words that the model itself put there."""
+    if call.category == "other":
+        return replace(call, arguments="")
     for step in steps:
         if step.only_says and (said := " ".join(step.words[1:])) and ">" not in call.subject:
             subject, output = (text.replace(said, "", 1) for text in (call.subject, call.output))

@@ -56,7 +56,7 @@ class Patch:
     def without(self, unwanted: Callable[[Row], bool]) -> "Patch":
         """Remove the last entry that is `unwanted`, be it top-level or inserted."""
         top = self._top()
-        for node in reversed(self._items()):
+        for node in reversed(top.value if top else []):
             inner = (
                 [v for k, v in node.value if k.value == "insert"] if node.id == "mapping" else []
             )
@@ -66,7 +66,7 @@ class Patch:
             ]
             if ours and len(rows) > 1:
                 return self._verified(_cut(self.text, inner[0], ours[-1]), len(self._items()))
-            if top and (ours or (node.id == "mapping" and not inner and unwanted(_plain(node)))):
+            if ours or (node.id == "mapping" and not inner and unwanted(_plain(node))):
                 return self._verified(_cut(self.text, top, node), len(self._items()) - 1)
         return self
 
