@@ -20,6 +20,7 @@ _COMMANDS = {
     "upkeep": "maintain stats doctor",
     "transfer": "import export",
     "hosts": "install uninstall",
+    "model": "model",
     "servers": "dsh-bridge",
     "completion": "completion",
 }

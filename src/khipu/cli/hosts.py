@@ -15,6 +15,7 @@ from khipu.hosts.dsh import installer, old_plugins, takeover
 from khipu.hosts.dsh.home import Home
 from khipu.hosts.dsh.old_plugins import OldPlugin
 from khipu.importers.importing import Tally
+from khipu.search.semantic import model
 
 _host = click.argument("host", type=click.Choice(["dsh"], case_sensitive=False), default="dsh")
 _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would change.")
@@ -32,6 +33,10 @@ def install(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool
     store = str(context.workspace.root) if chosen else None
     home = Home(config.dsh_home())
     plan, tallies = _plan_dsh(context, home, store, dry_run=dry_run, yes=yes)
+    if not model.folder().is_dir():
+        plan.notes.append(
+            "Optional: `khipu model pull` adds search by meaning and across languages."
+        )
     plan.notes.append("Restart DSH to load it. `khipu doctor` checks the whole chain.")
     _carry_out(plan, home.path, tallies, dry_run=dry_run, as_json=as_json)
 

@@ -14,16 +14,26 @@ from khipu.files import guarded, layout, policy
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
 from khipu.search.index import View
+from khipu.search.semantic import model
 
 _REPORTED_DAYS = 7
+
+Level = Literal["ok", "warning", "error"]
 
 
 @dataclass(frozen=True)
 class Finding:
-    level: Literal["ok", "warning", "error"]
+    level: Level
     subject: str
     #: For a fault: the cause, then the remedy.
     message: str
+
+
+@dataclass(frozen=True)
+class ModelState:
+    active: bool
+    message: str
+    missing: int | None = None
 
 
 def check(workspace: Workspace) -> list[Finding]:
@@ -52,7 +62,20 @@ def check(workspace: Workspace) -> list[Finding]:
         findings.append(Finding("warning", "policy", f"{error} The default stands in."))
     problems = [*workspace.catalog.problems(), *(p.problem for p in workspace.projects.all())]
     findings += [Finding("warning", "notes", problem) for problem in problems if problem]
-    return findings + _incidents(root)
+    state = model_state(workspace)
+    level: Level = "warning" if model.is_wanted() and not state.active else "ok"
+    return [*findings, Finding(level, "search", state.message), *_incidents(root)]
+
+
+def model_state(workspace: Workspace) -> ModelState:
+    meaning = workspace.meaning
+    reason = model.obstacle(thorough=True) or ("" if meaning.load() else meaning.fault)
+    if reason:
+        return ModelState(False, f"Search is lexical. {reason}")
+    missing = meaning.missing()
+    return ModelState(
+        True, f"Search uses {model.NAME}; {missing} texts wait to be embedded.", missing
+    )
 
 
 def report_incident(root: Path, subject: str, message: str) -> None:

@@ -154,3 +154,4 @@ def forget(workspace: Workspace, memory_id: str, texts: list[Memory]) -> None:
 
     session_log.scrub(workspace.root, tells)
     workspace.mirror.scrub()
+    workspace.meaning.prune()

@@ -59,6 +59,7 @@ def maintain(place: Place) -> Report:
     report.statistics = statistics.gather(place)
     if layout.exists(workspace.root):
         _clear_scratch(workspace)
+        workspace.meaning.prune()
         with workspace.writing():
             file = workspace.root / layout.LOCAL / "maintenance.json"
             guarded.write(file, json.dumps(asdict(report)).encode(), expected=guarded.read(file))

@@ -20,7 +20,8 @@ def for_failure(place: Place, call: ToolCall) -> Memory | None:
     searcher = place.workspace.searcher
     for status in ("active", "pending"):
         found = [
-            hit.memory for hit in searcher.recall("\n".join(error), place.view(status), 5).hits
+            hit.memory
+            for hit in searcher.recall("\n".join(error), place.view(status), 5, by_words=True).hits
         ]
         # A short error may be all generic words; then the command that failed has to match too.
         quoting = searcher.similar(f"{call.subject[:300]}\n{error[0]}", place.view(status), 3)

@@ -19,6 +19,7 @@ from khipu.search import indexer
 from khipu.search.catalog import Catalog
 from khipu.search.mirror import Mirror
 from khipu.search.searcher import Searcher
+from khipu.search.semantic.meaning import Meaning, Mode
 
 
 class Workspace:
@@ -29,6 +30,7 @@ class Workspace:
         overrides: Mapping[str, object] | None = None,
         origin: str = "the host's settings",
         patience: float = guarded.LOCK_SECONDS,
+        semantic: Mode = "wait",
     ) -> None:
         """`overrides` are a host's settings. `patience` is how long to wait for another process."""
         self.root = config.store_path(path)
@@ -41,7 +43,8 @@ class Workspace:
         self.settings  # noqa: B018 - a store of a newer format is refused before it is touched
         self.mirror = Mirror(self.root, patience=patience)
         self.catalog = Catalog(self.mirror)
-        self.searcher = Searcher(self.catalog)
+        self.meaning = Meaning(self.mirror, semantic)
+        self.searcher = Searcher(self.catalog, self.meaning)
         self.history = History(self.root)
         self.usage = UsageLog(self.root)
         self.projects = Projects(self.root)
@@ -53,6 +56,7 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
+        self.meaning.close()
         self.mirror.close()
 
     @property

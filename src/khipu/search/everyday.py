@@ -1,6 +1,6 @@
 """Words that any conversation uses. A small store cannot learn from itself that they are common."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from khipu.search.terms import analyse, is_cjk
 
@@ -49,14 +49,17 @@ def _everyday() -> frozenset[str]:
 
 
 def is_everyday(term: str) -> bool:
-    """A pair of everyday characters counts as one only if it is a listed word."""
     return term in _everyday()
 
 
 def content_words(text: str) -> set[str]:
     """The terms that say what a text is about: no everyday words and no lone characters."""
-    return {term for term in analyse(text) if len(term) > 1 and not _is_filler(term)}
+    return {term for term in analyse(text) if len(term) > 1 and not is_filler(term)}
 
 
-def _is_filler(term: str) -> bool:
-    return is_everyday(term) or (is_cjk(term) and any(not analyse(half) for half in term))
+@lru_cache(maxsize=20_000)
+def is_filler(term: str) -> bool:
+    """Whether a term is too slight to tie two texts together."""
+    if is_cjk(term) and (len(term) == 1 or not all(map(analyse, term))):
+        return True
+    return is_everyday(term)

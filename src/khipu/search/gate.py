@@ -1,87 +1,138 @@
 """The relevance gate: whether a memory is about a prompt, and not merely the nearest there is."""
 
 import math
-import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from khipu.search import terms
-from khipu.search.everyday import is_everyday
+from khipu.search import ranking
+from khipu.search.everyday import is_filler
+from khipu.search.index import Index, View
 from khipu.search.lexical import Candidate, Query
+from khipu.search.questions import Question
 
-#: A memory passes when `coverage + _MASS_WEIGHT * log2(mass)` reaches the bar. Coverage is the
-#: share of the question that it matches. Mass is how much it matches, in terms that one note holds.
-_BAR = 0.47
-_MASS_WEIGHT = 0.25
+if TYPE_CHECKING:
+    from khipu.search.semantic.vectors import Nearness
+
+#: By words, a memory passes when `coverage + _MASS * log2(mass)` reaches the bar. Coverage is the
+#: share of the question that it matches; mass is how much it matches, counted in rare words.
+_MASS, _BAR = 0.25, 0.55
+#: By meaning, when `cosine - _USUAL * usual cosine + _WORDS * margin by words` reaches this one.
+_USUAL, _WORDS, _MEANING_BAR = 0.5, 0.1, 0.47
 #: Each further sentence is another chance to match by accident.
 _BAR_PER_DOUBLING = 0.04
-_SHORT_PROMPT_CHARS = 200
-_MAX_SENTENCES = 3000
-_ASKS = re.compile(r"(?i)[?？]|^(how|what|why|where|which)\b|怎么|如何|为什么|什么|哪|吗")
-
-
-@dataclass(frozen=True)
-class Question:
-    text: str
-    terms: frozenset[str]
-    asks: bool
+#: Beside a memory that passed, another is recalled if it scores this share of it.
+_COMPANION = 0.6
+_CANDIDATES = 50
+_QUESTIONS_JUDGED = 200
 
 
 @dataclass(frozen=True)
 class Judgement:
     #: How far over the bar; negative when held back.
     margin: float
-    question: Question | None
-    why: str
+    question: Question | None = None
+    coverage: float = 0.0
+    mass: float = 0.0
 
-
-def questions(prompt: str) -> list[Question]:
-    """The parts of a prompt that are judged apart: a question inside a log covers little of it."""
-    parts = {}
-    for sentence in terms.sentences(prompt):  # lines of a log differ mostly in their numbers
-        parts[re.sub(r"\d+", "0", sentence) if len(prompt) > 4000 else sentence] = sentence[:2000]
-    texts = list(parts.values())
-    if len(texts) > _MAX_SENTENCES:
-        half = _MAX_SENTENCES // 2
-        asked = [text for text in texts[half:-half] if _ASKS.search(text)]
-        texts = [*texts[:half], *asked[:half], *texts[-half:]]
-    if len(texts) > 1 and len(prompt) <= _SHORT_PROMPT_CHARS:
-        texts.append(prompt)
-    found = [Question(t, frozenset(terms.analyse(t)), bool(_ASKS.search(t))) for t in texts]
-    return [question for question in found if not all(map(is_everyday, question.terms))]
+    @property
+    def why(self) -> str:
+        if not self.question:
+            return "it shares only everyday words with the prompt"
+        words = f"it covers {self.coverage:.0%} of the question, worth {self.mass:.1f} rare words"
+        return f"{words}: {self.margin:+.2f} from the bar"
 
 
 class Gate:
-    def __init__(self, query: Query, asked: list[Question]) -> None:
-        self._query = query
+    def __init__(
+        self, index: Index, view: View, asked: list[Question], nearness: "dict[Question, Nearness]"
+    ) -> None:
+        self._index, self._view, self._asked, self._nearness = index, view, asked, nearness
+        self._query = query = Query(index, (term for q in asked for term in sorted(q.terms)))
         self._weights = {q: math.fsum(query.weight[term] for term in q.terms) for q in asked}
-        doublings = {
-            asks: math.log2(max(1, sum(q.asks >= asks for q in asked))) for asks in (True, False)
-        }
-        self._bars = {q: _BAR + _BAR_PER_DOUBLING * min(doublings[q.asks], 6) for q in asked}
+        rivals = {True: sum(question.asks for question in asked), False: len(asked)}
+        self._raises = {q: _BAR_PER_DOUBLING * min(math.log2(rivals[q.asks]), 6) for q in asked}
+
+    def sort(self, prompt: str, *, explain: bool) -> tuple[list[Candidate], list[Candidate]]:
+        """The candidates that pass and those that do not, each best first."""
+        hopeful = self._hopeful() or (self._asked if explain else [])
+        if not hopeful:
+            return [], []
+        candidates = self._query.candidates(self._rows(hopeful))
+        rows = [candidate.row for candidate in candidates]
+        near = {question: nearness.of(rows) for question, nearness in self._nearness.items()}
+        judged = {c.row: self._judge(c, hopeful[:_QUESTIONS_JUDGED], near) for c in candidates}
+        ranking.scale(candidates)
+        own = {candidate.row: candidate.score for candidate in candidates}
+        leaders: dict[Question | None, float] = {}
+        for row, judgement in judged.items():
+            if judgement.margin >= 0:
+                leaders[judgement.question] = max(own[row], leaders.get(judgement.question, 0))
+        if leaders:  # a session may reorder the memories that match, but adds none
+            ranking.add_context(self._index, self._view, None, candidates)
+        ranking.add_title_and_date(prompt, self._query, candidates)
+        ranking.break_ties(self._index, candidates)
+        through, held = list[Candidate](), list[Candidate]()
+        for candidate in ranking.best_first(candidates):
+            judgement = judged[candidate.row]
+            passes = own[candidate.row] >= _COMPANION * leaders.get(judgement.question, math.inf)
+            if passes == (judgement.margin >= 0):
+                why = judgement.why
+            else:
+                why = "nearly as good as one that passed" if passes else "far behind a better match"
+            candidate.reasons.append(f"{'let through' if passes else 'held back'}: {why}")
+            (through if passes else held).append(candidate)
+        return through, held
+
+    def _hopeful(self) -> list[Question]:
+        """Those that some memory could pass, the most promising first."""
+        known = self._query.frequency.keys()
         best = {
-            q: self._margin(q, dict.fromkeys(query.frequency.keys() & q.terms, 1.2)) for q in asked
+            q: self._by_words(q, dict.fromkeys(known & q.terms, 1.2)).margin for q in self._asked
         }
-        #: Those that some memory could pass, most promising first.
-        self.open = sorted(
-            (q for q in asked if best[q][0] >= 0), key=lambda q: (-q.asks, -best[q][0])
-        )
+        hopeful = [q for q in self._asked if best[q] >= 0 or q in self._nearness]
+        return sorted(hopeful, key=lambda q: (q not in self._nearness, not q.asks, -best[q]))
 
-    def judge(self, candidate: Candidate) -> Judgement:
-        best, best_question = (-math.inf, 0.0, 0.0), None
-        for question in self.open[:200] or list(self._weights)[:20]:
-            if shared := question.terms.intersection(candidate.held):
-                found = self._margin(question, {term: candidate.held[term] for term in shared})
-                if found > best:
-                    best, best_question = found, question
-        margin, coverage, mass = best
-        if margin == -math.inf:
-            return Judgement(margin, None, "it shares only everyday words with the prompt")
-        why = f"it covers {coverage:.0%} of the question, worth {mass:.1f} rare words"
-        return Judgement(margin, best_question, f"{why}: {margin:+.2f} from the bar")
+    def _rows(self, hopeful: list[Question]) -> list[int]:
+        rows = self._query.rows(self._view, _CANDIDATES, {t for q in hopeful for t in q.terms})
+        for question in [q for q in hopeful if q.asks][:2] if len(hopeful) > 1 else ():
+            rows += self._query.rows(self._view, 10, question.terms)
+        return [
+            *rows,
+            *(row for n in self._nearness.values() for row in n.nearest(_CANDIDATES // 2)),
+        ]
 
-    def _margin(self, question: Question, held: dict[str, float]) -> tuple[float, float, float]:
-        if all(is_everyday(term) or (len(term) == 1 and terms.is_cjk(term)) for term in held):
-            return -math.inf, 0.0, 0.0
+    def _judge(
+        self,
+        candidate: Candidate,
+        hopeful: list[Question],
+        near: dict[Question, dict[int, tuple[float, float]]],
+    ) -> Judgement:
+        """Also scores the candidate: by its own question, not by all the words of a long prompt."""
+        best = Judgement(-math.inf)
+        for question in hopeful:
+            shared = question.terms.intersection(candidate.held)
+            closeness = near[question].get(candidate.row) if question in near else None
+            if shared or closeness:
+                found = self._by_words(question, {term: candidate.held[term] for term in shared})
+                found = self._by_meaning(question, found, *closeness) if closeness else found
+                best = max(best, found, key=lambda judgement: judgement.margin)
+        candidate.score = best.mass
+        if best.question and self._nearness:
+            nearness = self._nearness.get(best.question)
+            candidate.near = near[best.question].get(candidate.row) if nearness else None
+            ranking.fuse(candidate, best.coverage, nearness.spread if nearness else 1)
+        return best
+
+    def _by_words(self, question: Question, held: dict[str, float]) -> Judgement:
+        if all(map(is_filler, held)):
+            return Judgement(-math.inf)
         matched = math.fsum(self._query.weight[term] * held[term] for term in held)
-        coverage, mass = min(1.0, matched / self._weights[question]), matched / self._query.unit
-        return coverage + _MASS_WEIGHT * math.log2(mass) - self._bars[question], coverage, mass
+        coverage, mass = matched / self._weights[question], matched / self._query.unit
+        margin = min(1.0, coverage) + _MASS * math.log2(mass) - _BAR - self._raises[question]
+        return Judgement(margin, question, coverage, mass)
+
+    def _by_meaning(
+        self, question: Question, words: Judgement, cosine: float, usual: float
+    ) -> Judgement:
+        margin = cosine - _USUAL * usual + _WORDS * max(words.margin, -0.3) - _MEANING_BAR
+        return Judgement(margin - self._raises[question] / 4, question, words.coverage, words.mass)

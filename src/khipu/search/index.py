@@ -29,7 +29,7 @@ CREATE TABLE IF NOT EXISTS notes (
     row INTEGER PRIMARY KEY, path TEXT UNIQUE, id TEXT, header_id TEXT, title_key TEXT,
     body_key TEXT, body_digest TEXT, kind TEXT, trust TEXT, importance TEXT, pinned INT, tags TEXT,
     session TEXT, position INT, created TEXT, updated TEXT, modified REAL, bytes INT,
-    command TEXT, length INT, title_terms TEXT, terms TEXT);
+    text_digest TEXT, is_cjk INT, command TEXT, length INT, title_terms TEXT, terms TEXT);
 CREATE TABLE IF NOT EXISTS contents (row INTEGER PRIMARY KEY, fields TEXT);
 CREATE INDEX IF NOT EXISTS by_id ON notes (id);
 CREATE INDEX IF NOT EXISTS by_header_id ON notes (header_id);
@@ -126,7 +126,8 @@ class Index:
             *(body_key(memory.body), digest(memory.body), memory.kind, memory.trust),
             *(memory.importance, memory.pinned, "".join(f"\n{fold(t)}\n" for t in memory.tags)),
             *(memory.session, memory.order, memory.created, memory.updated, modified),
-            *(len(memory.text.encode()), memory.receipt.get("command")),
+            *(len(memory.text.encode()), digest(memory.text), terms.mostly_cjk(memory.text)),
+            memory.receipt.get("command"),
             *(len(found), " ".join(title_terms), spelled),
         )
         self.run(f"INSERT INTO notes VALUES ({','.join('?' * len(values))})", *values)

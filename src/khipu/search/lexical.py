@@ -34,6 +34,8 @@ class Candidate:
     #: For each query term that it holds, how strongly: about 1 for once in a note of usual length.
     held: dict[str, float] = field(default_factory=dict)
     score: float = 0.0
+    #: With a model: its cosine to the query, and the usual cosine of notes in its script.
+    near: tuple[float, float] | None = None
     reasons: list[str] = field(default_factory=list)
 
 

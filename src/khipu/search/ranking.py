@@ -12,6 +12,18 @@ from khipu.search.lexical import Candidate, Query
 _TITLE, _DATE = 0.4, 0.8
 _AFTER_MATCH, _BEFORE_MATCH, _SAME_SESSION = 0.5, 0.25, 0.6
 _CONTEXT_SEEDS = 30
+_COVERAGE = 4.0
+
+
+def fuse(candidate: Candidate, coverage: float, spread: float) -> None:
+    """How far it stands out by meaning, plus how much of the query's wording it has.
+
+    Both mean the same in every query, so a weak match in the query's own language cannot beat a
+    true match in another, as it does when ranks are fused.
+    """
+    cosine, usual = candidate.near or (0.0, 0.0)
+    candidate.score = max(0.0, (cosine - usual) / spread + _COVERAGE * coverage)
+    candidate.reasons.append(f"meaning {cosine:.2f} against a usual {usual:.2f}")
 
 
 def scale(candidates: list[Candidate]) -> None:
@@ -23,8 +35,11 @@ def scale(candidates: list[Candidate]) -> None:
             candidate.reasons.insert(0, f"match {candidate.score:.2f} ({matched})")
 
 
-def add_context(index: Index, view: View, query: Query, candidates: list[Candidate]) -> None:
-    """In an imported conversation, the answer often follows the line that matches."""
+def add_context(index: Index, view: View, query: Query | None, candidates: list[Candidate]) -> None:
+    """In an imported conversation, the answer often follows the line that matches.
+
+    With a `query`, neighbours that did not match become candidates too.
+    """
     in_session = [candidate for candidate in best_first(candidates) if candidate.session]
     if not in_session:
         return
@@ -41,7 +56,8 @@ def add_context(index: Index, view: View, query: Query, candidates: list[Candida
         bonus[preceding or 0] += _BEFORE_MATCH * seed.score
     for candidate in in_session:
         best.setdefault(candidate.session, candidate.score)
-    for added in query.candidates(bonus.keys() - {candidate.row for candidate in candidates}):
+    absent = bonus.keys() - {candidate.row for candidate in candidates}
+    for added in query.candidates(absent) if query else ():
         added.score = 0.0
         candidates.append(added)
     for candidate in candidates:

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from khipu.memory import Hit, Memory
-from khipu.search import gate, ranking, terms
+from khipu.search import questions, ranking, terms
 from khipu.search.catalog import Catalog
+from khipu.search.gate import Gate
 from khipu.search.index import Index, View
 from khipu.search.lexical import Candidate, Query
+from khipu.search.semantic.meaning import Meaning
 
 _CANDIDATES = 100
 _MAX_QUERY_CHARS = 100_000
-#: Beside a memory that passed the gate, another is recalled if it scores this share of it.
-_COMPANION = 0.6
+#: Explicit search shows a note that shares no word only if it stands this far above the usual.
+_LEAST_LEAD = 0.07
 #: More rows than asked for are loaded, so that a newer twin can move up from just below the cut.
 _SPARE = 2
 
@@ -25,8 +27,8 @@ class Recall:
 
 
 class Searcher:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, catalog: Catalog, meaning: Meaning) -> None:
+        self._catalog, self._meaning = catalog, meaning
 
     def search(self, text: str, view: View, limit: int) -> list[Hit]:
         text = text[:_MAX_QUERY_CHARS].strip()
@@ -34,10 +36,24 @@ class Searcher:
         if not wanted:
             found = self._catalog.containing(text, view, limit) if text else []
             return [Hit(memory, 1.0, "holds the query's characters") for memory in found]
+        measure = self._meaning.measure([text])
 
         def rank(index: Index) -> list[Candidate]:
             query = Query(index, wanted)
-            candidates = query.candidates(query.rows(view, max(_CANDIDATES, limit)))
+            rows = query.rows(view, max(_CANDIDATES, limit))
+            if nearness := next(iter(measure(index, view)), None) if measure else None:
+                candidates = query.candidates([*rows, *nearness.nearest(max(_CANDIDATES, limit))])
+                near = nearness.of([candidate.row for candidate in candidates])
+                for candidate in candidates:
+                    candidate.near = near.get(candidate.row)
+                    ranking.fuse(candidate, query.coverage(candidate), nearness.spread)
+                candidates = [
+                    c
+                    for c in candidates
+                    if c.held or (c.near and c.near[0] - c.near[1] >= _LEAST_LEAD)
+                ]
+            else:
+                candidates = query.candidates(rows)
             ranking.scale(candidates)
             ranking.add_context(index, view, query, candidates)
             ranking.add_title_and_date(text, query, candidates)
@@ -56,13 +72,19 @@ class Searcher:
 
         return list(self._catalog.checked(find).values())
 
-    def recall(self, prompt: str, view: View, limit: int, *, explain: bool = False) -> Recall:
-        asked = gate.questions(prompt)
+    def recall(
+        self, prompt: str, view: View, limit: int, *, explain: bool = False, by_words: bool = False
+    ) -> Recall:
+        """`by_words` leaves the model out, for text such as an error that must match as it is."""
+        asked = questions.in_prompt(prompt)
+        embedded = [] if by_words else questions.worth_embedding(asked)
+        measure = self._meaning.measure([question.text for question in embedded])
         passed = 0
 
         def rank(index: Index) -> list[Candidate]:
             nonlocal passed
-            through, held = _gated(index, view, prompt, asked, explain=explain)
+            nearness = dict(zip(embedded, measure(index, view), strict=False)) if measure else {}
+            through, held = Gate(index, view, asked, nearness).sort(prompt, explain=explain)
             passed = len(through[: limit + _SPARE])
             return [*through[: limit + _SPARE], *(held[:limit] if explain else [])]
 
@@ -80,43 +102,3 @@ class Searcher:
         found = [candidate for candidate in ranked if candidate.row in memories]
         hits = [Hit(memories[c.row], round(c.score, 4), "; ".join(c.reasons)) for c in found]
         return ranking.newer_twin_first(hits, [set(candidate.held) for candidate in found])
-
-
-def _gated(
-    index: Index, view: View, prompt: str, asked: list[gate.Question], *, explain: bool
-) -> tuple[list[Candidate], list[Candidate]]:
-    """The candidates that pass and those that do not, each best first."""
-    query = Query(index, (term for question in asked for term in sorted(question.terms)))
-    judge = gate.Gate(query, asked)
-    hopeful = asked if explain and not judge.open else judge.open
-    if not hopeful:
-        return [], []
-    rows = query.rows(view, _CANDIDATES // 2, {term for q in hopeful for term in q.terms})
-    for question in [question for question in hopeful if question.asks][:2] * (len(hopeful) > 1):
-        rows += query.rows(view, 10, question.terms)
-    candidates = query.candidates(rows)
-    judgements = {candidate.row: judge.judge(candidate) for candidate in candidates}
-    for candidate in candidates:  # by its own question, not by all the words of a long prompt
-        own = judgements[candidate.row].question
-        shared = own.terms.intersection(candidate.held) if own else ()
-        candidate.score = sum(query.weight[term] * candidate.held[term] for term in sorted(shared))
-    ranking.scale(candidates)
-    ranking.add_title_and_date(prompt, query, candidates)
-    ranking.break_ties(index, candidates)
-    ranked = ranking.best_first(candidates)
-    leaders = {
-        judgements[c.row].question: c for c in reversed(ranked) if judgements[c.row].margin >= 0
-    }
-    through, held = list[Candidate](), list[Candidate]()
-    for candidate in ranked:
-        judgement = judgements[candidate.row]
-        leader = leaders.get(judgement.question)
-        passes = leader is not None and candidate.score >= _COMPANION * leader.score
-        if passes and judgement.margin < 0:
-            candidate.reasons.append("let through: nearly as good as one that passed")
-        elif judgement.margin >= 0 and not passes:
-            candidate.reasons.append("held back: far behind a better match")
-        else:
-            candidate.reasons.append(f"{'let through' if passes else 'held back'}: {judgement.why}")
-        (through if passes else held).append(candidate)
-    return through, held

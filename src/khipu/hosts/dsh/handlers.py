@@ -33,7 +33,11 @@ class Handlers:
         if home := _typed(hello, "home", str, ""):
             os.environ["DSH_HOME"] = home
         self.workspace = Workspace(
-            store and str(store), overrides=settings, origin=ROW_ORIGIN, patience=_PATIENCE
+            store and str(store),
+            overrides=settings,
+            origin=ROW_ORIGIN,
+            patience=_PATIENCE,
+            semantic="background",
         )
         self._host, self._later = host, later
         self._maintaining = threading.Lock()
@@ -53,6 +57,7 @@ class Handlers:
         first = tools.offered(workspace, self._host, tools.from_the_start(workspace))
         locked = [t for t in tools.offered(workspace, self._host, ["manage"]) if t not in first]
         self._later(workspace.catalog.last_change)  # opens the index before the first prompt does
+        workspace.meaning.start()
         return {
             "policy": offer.policy(workspace),
             "tools": [self._spec(tool) for tool in first],

@@ -1,0 +1,50 @@
+"""The parts of a prompt that are judged apart: a question inside a pasted log covers little of it."""
+
+import re
+from dataclasses import dataclass
+
+from khipu.search import terms
+from khipu.search.everyday import is_filler
+
+_SHORT_PROMPT_CHARS = 200
+_MAX_SENTENCES = 3000
+_MAX_EMBEDDED = 4
+_ASKS = re.compile(r"(?i)[?？]|^(how|what|why|where|which)\b|怎么|如何|为什么|什么|哪|吗")
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    text: str
+    terms: frozenset[str]
+    asks: bool
+
+
+def in_prompt(prompt: str) -> list[Question]:
+    """Small talk has none."""
+    parts = {}
+    for sentence in terms.sentences(prompt):  # lines of a log differ mostly in their numbers
+        parts[
+            re.sub(r"\w*\d\w*", "0", sentence[:2000], flags=re.ASCII)
+            if len(prompt) > 4000
+            else sentence
+        ] = sentence[:2000]
+    texts = list(parts.values())
+    if len(texts) > _MAX_SENTENCES:
+        half = _MAX_SENTENCES // 2
+        asked = [text for text in texts[half:-half] if _ASKS.search(text)]
+        texts = [*texts[:half], *asked[:half], *texts[-half:]]
+    if len(texts) > 1 and len(prompt) <= _SHORT_PROMPT_CHARS:
+        texts.append(prompt)
+    found = [Question(t, frozenset(terms.analyse(t)), bool(_ASKS.search(t))) for t in texts]
+    return [question for question in found if not all(map(is_filler, question.terms))]
+
+
+def worth_embedding(asked: list[Question]) -> list[Question]:
+    """Embedding is slow, so only real questions and the two ends, where people write."""
+    ordered = [
+        *[q for q in reversed(asked) if q.asks][: _MAX_EMBEDDED - 1],
+        *asked[-1:],
+        *asked[:1],
+        *asked,
+    ]
+    return list(dict.fromkeys(ordered))[:_MAX_EMBEDDED]

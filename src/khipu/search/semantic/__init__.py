@@ -1,0 +1,1 @@
+"""Search by meaning. Only `encoder` and `vectors` need the extra `semantic`."""
