@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTHON_TOOLS := .venv/.installed
 JS_TOOLS := node_modules/.installed
 
-.PHONY: test lint demo
+.PHONY: test lint demo bench
 .NOTPARALLEL:
 
 test: lint
@@ -21,6 +21,9 @@ lint: $(PYTHON_TOOLS) $(JS_TOOLS)
 demo: $(PYTHON_TOOLS)
 	@sh scripts/system-packages.sh git bwrap
 	@$(BIN)/python -m scripts.demo
+
+bench: $(PYTHON_TOOLS)
+	$(BIN)/python -m bench $(if $(DATA),--data "$(DATA)") $(PARTS)
 
 $(PYTHON_TOOLS): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Khipu needs Python 3.11 or newer. Name one: make PYTHON=python3.11")'

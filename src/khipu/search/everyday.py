@@ -21,7 +21,7 @@ perhaps pick place please point possible prefer pretty probably problem proceed 
 question quick quickly quite rather ready real really reason recall remember remind repeat rest
 right run same say second see seem sense several short show simple since small someone something
 sometimes soon sorry sound start step still stop stuff suggest summarize suppose sure take talk tell
-thank thanks thing think though three through thx time today together tomorrow tonight try turn two
+thank thanks thing think though through thx time today together tomorrow tonight try turn
 type understand until up use usual usually wait want way week welcome well whatever whether whole
 wish within without wonder work worry wow wrong yeah year yep yes yesterday yet
 """
@@ -34,6 +34,7 @@ _CHINESE = """
 比较 特别 真的 确实 到底 究竟 来着 这样 那样 这里 那里 这些 那些 怎样 东西 事情 问题 意思 情况
 原因 办法 方法 方式 地方 自己 别的 其他 所有 全部 每次 一次 再次 重新 下一 一步 使用 进行 通过
 对于 关于 以及 目前 当前 一般 通常 解释 总结 一遍 哈哈 收到 了解 看起 起来 出来 上次 平时 咱们
+下来 下去 过来 做什 干嘛 怎办 算了 再试 撤销 详细
 """
 _CHINESE_CHARACTERS = (
     "一不有人上下中大小来去到说要会能想看做用给对为以时后前好很再还又才只请让从被得着过"

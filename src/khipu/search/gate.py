@@ -1,7 +1,7 @@
 """The relevance gate: whether a memory is about a prompt, and not merely the nearest there is."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from khipu.search import ranking
@@ -9,19 +9,22 @@ from khipu.search.everyday import is_filler
 from khipu.search.index import Index, View
 from khipu.search.lexical import Candidate, Query
 from khipu.search.questions import Question
+from khipu.search.terms import is_cjk, is_compound
 
 if TYPE_CHECKING:
     from khipu.search.semantic.vectors import Nearness
 
 #: By words, a memory passes when `coverage + _MASS * log2(mass)` reaches the bar. Coverage is the
 #: share of the question that it matches; mass is how much it matches, counted in rare words.
-_MASS, _BAR = 0.25, 0.55
+_MASS, _BAR = 0.1, 0.55
+#: A request that holds a memory's whole title is about it, however much else it asks for.
+_TITLE = 0.25
 #: By meaning, when `cosine - _USUAL * usual cosine + _WORDS * margin by words` reaches this one.
-_USUAL, _WORDS, _MEANING_BAR = 0.5, 0.1, 0.47
+_USUAL, _WORDS, _MEANING_BAR = 0.5, 0.1, 0.467
 #: Each further sentence is another chance to match by accident.
 _BAR_PER_DOUBLING = 0.04
 #: Beside a memory that passed, another is recalled if it scores this share of it.
-_COMPANION = 0.6
+_COMPANION = 0.5
 _CANDIDATES = 50
 _QUESTIONS_JUDGED = 200
 
@@ -33,6 +36,8 @@ class Judgement:
     question: Question | None = None
     coverage: float = 0.0
     mass: float = 0.0
+    #: Its BM25 as a share of what a note that holds every term once would get.
+    share: float = 0.0
 
     @property
     def why(self) -> str:
@@ -87,7 +92,8 @@ class Gate:
         """Those that some memory could pass, the most promising first."""
         known = self._query.frequency.keys()
         best = {
-            q: self._by_words(q, dict.fromkeys(known & q.terms, 1.2)).margin for q in self._asked
+            q: self._by_words(q, dict.fromkeys(known & q.terms, 1.2), titled=True).margin
+            for q in self._asked
         }
         hopeful = [q for q in self._asked if best[q] >= 0 or q in self._nearness]
         return sorted(hopeful, key=lambda q: (q not in self._nearness, not q.asks, -best[q]))
@@ -108,31 +114,40 @@ class Gate:
         near: dict[Question, dict[int, tuple[float, float]]],
     ) -> Judgement:
         """Also scores the candidate: by its own question, not by all the words of a long prompt."""
-        best = Judgement(-math.inf)
+        best, title = Judgement(-math.inf), _telling_title(candidate)
         for question in hopeful:
             shared = question.terms.intersection(candidate.held)
             closeness = near[question].get(candidate.row) if question in near else None
             if shared or closeness:
-                found = self._by_words(question, {term: candidate.held[term] for term in shared})
+                held = {term: candidate.held[term] for term in shared}
+                found = self._by_words(question, held, titled=bool(title) and title <= shared)
                 found = self._by_meaning(question, found, *closeness) if closeness else found
                 best = max(best, found, key=lambda judgement: judgement.margin)
         candidate.score = best.mass
         if best.question and self._nearness:
             nearness = self._nearness.get(best.question)
             candidate.near = near[best.question].get(candidate.row) if nearness else None
-            ranking.fuse(candidate, best.coverage, nearness.spread if nearness else 1)
+            ranking.fuse(candidate, best.share, nearness.spread if nearness else 1)
         return best
 
-    def _by_words(self, question: Question, held: dict[str, float]) -> Judgement:
+    def _by_words(self, question: Question, held: dict[str, float], *, titled: bool) -> Judgement:
         if all(map(is_filler, held)):
             return Judgement(-math.inf)
-        matched = math.fsum(self._query.weight[term] * held[term] for term in held)
-        coverage, mass = matched / self._weights[question], matched / self._query.unit
-        margin = min(1.0, coverage) + _MASS * math.log2(mass) - _BAR - self._raises[question]
-        return Judgement(margin, question, coverage, mass)
+        weight, whole = self._query.weight, self._weights[question]
+        coverage = math.fsum(weight[term] for term in held) / whole
+        score = math.fsum(weight[term] * held[term] for term in held)
+        mass = score / self._query.unit
+        margin = coverage + _MASS * math.log2(mass) + _TITLE * titled - _BAR
+        return Judgement(margin - self._raises[question], question, coverage, mass, score / whole)
 
     def _by_meaning(
         self, question: Question, words: Judgement, cosine: float, usual: float
     ) -> Judgement:
         margin = cosine - _USUAL * usual + _WORDS * max(words.margin, -0.3) - _MEANING_BAR
-        return Judgement(margin - self._raises[question] / 4, question, words.coverage, words.mass)
+        return replace(words, margin=margin - self._raises[question] / 4, question=question)
+
+
+def _telling_title(candidate: Candidate) -> set[str]:
+    """Empty for a title of one word, which a prompt holds too easily."""
+    title = {t for t in candidate.title_terms.split() if not is_filler(t) and not is_compound(t)}
+    return title if len(title) > 1 + any(map(is_cjk, title)) else set()

@@ -1,4 +1,4 @@
-"""The parts of a prompt that are judged apart: a question inside a pasted log covers little of it."""
+"""The parts of a prompt that are judged apart, since a question is a small part of a log."""
 
 import re
 from dataclasses import dataclass

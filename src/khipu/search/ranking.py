@@ -10,9 +10,9 @@ from khipu.search.lexical import Candidate, Query
 
 #: What is added to a score of at most 1.
 _TITLE, _DATE = 0.4, 0.8
-_AFTER_MATCH, _BEFORE_MATCH, _SAME_SESSION = 0.5, 0.25, 0.6
+_AFTER_MATCH, _BEFORE_MATCH, _SAME_SESSION = 0.5, 0.25, 0.8
 _CONTEXT_SEEDS = 30
-_COVERAGE = 4.0
+_COVERAGE = 3.5
 
 
 def fuse(candidate: Candidate, coverage: float, spread: float) -> None:

@@ -14,7 +14,7 @@ from khipu.search.semantic.meaning import Meaning
 _CANDIDATES = 100
 _MAX_QUERY_CHARS = 100_000
 #: Explicit search shows a note that shares no word only if it stands this far above the usual.
-_LEAST_LEAD = 0.07
+_LEAST_LEAD = 0.05
 #: More rows than asked for are loaded, so that a newer twin can move up from just below the cut.
 _SPARE = 2
 

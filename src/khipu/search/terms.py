@@ -38,6 +38,37 @@ _IRREGULAR = dict(
     children>child indices>index""".split()  # noqa: SIM905
 )
 
+#: Stems that developers use for one and the same thing. The first of a line stands for all.
+_SAME = {
+    stem: line.split()[0]
+    for line in [
+        "directori folder dir",
+        "delet remov eras",
+        "display print",
+        "search locat",
+        "chang modifi",
+        "\n    larg big",
+        "config configur",
+        "repositori repo",
+        "environ env",
+        "depend dep",
+        "document doc",
+        "packag pkg",
+        "\n    kubernet k8s",
+        "postgr postgresql",
+        "2 two",
+        "3 three",
+        "4 four",
+        "5 five",
+        "6 six",
+        "7 seven",
+        "8 eight",
+        "9 nine",
+        "10 ten\n    ",
+    ]
+    for stem in line.split()
+}
+
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
 
@@ -102,4 +133,5 @@ def _stem(word: str) -> str:
         bare = "".join(c for c in unicodedata.normalize("NFD", word) if c.isalnum() or c in "+#")
         word = bare or word
     with _stemmer_lock:
-        return str(_stemmer.stemWord(_IRREGULAR.get(word, word)))
+        stem = str(_stemmer.stemWord(_IRREGULAR.get(word, word)))
+    return _SAME.get(stem, stem)

@@ -94,9 +94,9 @@ class Encoder:
     def _normalised(self, x: Matrix, name: str) -> Matrix:
         x = x - x.mean(-1, keepdims=True)
         x /= np.sqrt((x * x).mean(-1, keepdims=True) + np.float32(1e-12))
-        return (
-            x * self._weights[f"{name}.LayerNorm.weight"] + self._weights[f"{name}.LayerNorm.bias"]
-        )
+        x *= self._weights[f"{name}.LayerNorm.weight"]
+        x += self._weights[f"{name}.LayerNorm.bias"]
+        return x
 
 
 def _batches(tokens: list[list[int]]) -> Iterator[list[int]]:

@@ -39,7 +39,7 @@ class Meaning:
         self.fault = ""
 
     def measure(self, texts: Sequence[str]) -> Measure | None:
-        """A function that gives each text's nearness to the notes. The slow part is done by then."""
+        """A function that gives each text's nearness to the notes, quickly."""
         if self._mode == "off" or not texts or not model.is_wanted():
             return None
         if self._mode == "wait" or (

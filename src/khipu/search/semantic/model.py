@@ -61,7 +61,7 @@ def pull(source: Path | None = None) -> bool:
     with guarded.locked(target.parent / "pull.lock"), disk_errors("write to", target.parent):
         if source and (wrong := _damaged(source, thorough=True)):
             raise InvalidInput(
-                f"{wrong} is missing, or is not that of {NAME} at {REVISION[:12]}. Check the folder."
+                f"{wrong} is missing, or not that of {NAME} at {REVISION[:12]}. Check the folder."
             )
         if not _damaged(target, thorough=True):
             return False
@@ -91,8 +91,8 @@ def _download(name: str, into: Path) -> None:
     except Exception as error:  # the client raises those of whichever HTTP library it uses
         cause = str(error.__cause__ or error).strip().partition("\n")[0][:200]
         raise KhipuError(
-            f"Cannot download {name} from {constants.ENDPOINT} ({cause}). Nothing was kept. Try again, "
-            "set HF_ENDPOINT to a mirror, or name a folder: `khipu model pull DIR`."
+            f"Cannot download {name} from {constants.ENDPOINT} ({cause}). Nothing was kept. "
+            "Try again, set HF_ENDPOINT to a mirror, or name a folder: `khipu model pull DIR`."
         ) from error
 
 

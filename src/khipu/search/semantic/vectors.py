@@ -104,8 +104,8 @@ class Vectors:
         with self._cache() as cache:
             for start in range(0, len(keys) if cache else 0, 900):
                 batch = keys[start : start + 900]
-                sql = f"""SELECT key, vector FROM vectors WHERE key IN ({",".join("?" * len(batch))})
-                          AND length(vector) = {2 * DIMENSIONS}"""
+                sql = f"""SELECT key, vector FROM vectors
+                          WHERE key IN ({",".join("?" * len(batch))}) AND length(vector) = {2 * DIMENSIONS}"""
                 found = dict(cache.execute(sql, batch)) if cache else {}
                 self._hold(
                     list(found),
@@ -122,7 +122,7 @@ class Vectors:
 
     @contextmanager
     def _cache(self) -> Iterator[sqlite3.Connection | None]:
-        """It is only a cache: one that is damaged is deleted, and one that is unusable is done without."""
+        """It is only a cache: a damaged one is deleted, and an unusable one is done without."""
         opened = False
         try:
             with closing(sqlite3.connect(self._file, timeout=10)) as cache, cache:

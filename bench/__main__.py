@@ -1,0 +1,33 @@
+"""`make bench [DATA=folder] [PARTS="quality speed"]`."""
+
+import argparse
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+from bench import retrieval, speed
+from khipu.search.semantic import model
+
+PARTS = ("quality", "speed")
+
+parser = argparse.ArgumentParser("bench")
+parser.add_argument("--data", type=Path, help="a folder of labelled sets; see docs/benchmarks.md")
+parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
+parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
+options = parser.parse_args()
+if options.data and not any(options.data.glob("*/queries.jsonl")):
+    parser.error(f"{options.data} has no folder with queries.jsonl and memories.jsonl")
+if unknown := set(options.parts) - set(PARTS):
+    parser.error(f"there is no part {unknown.pop()}")
+
+obstacle = model.obstacle()
+print(
+    f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}. {obstacle}"
+)
+with tempfile.TemporaryDirectory(prefix="khipu-bench-") as temporary:
+    scratch, parts = Path(temporary), options.parts or PARTS
+    if "quality" in parts and options.data:
+        retrieval.run(options.data, scratch, not obstacle)
+    if "speed" in parts:
+        speed.run(options.data, scratch, not obstacle, options.sizes)
