@@ -1,7 +1,7 @@
 """Credentials in text. Every pattern is anchored and bounded, so masking takes linear time."""
 
 import re
-from functools import cache
+from typing import NamedTuple
 
 MASK = "[secret]"
 
@@ -30,36 +30,53 @@ _NAME = (
 _VALUE = r"""(?:"(?P<a>[^"\n]{3,500})"|'(?P<b>[^'\n]{3,500})'|`(?P<c>[^`\s]{3,500})`|(?P<d>%s))"""
 _BARE = r"[!#-&(-+\--:<-_a-~]{3,500}"  # printable ASCII but quotes, commas and semicolons
 
-#: Kind, pattern, and whether ordinary words can stand in the value's place.
+_NAME_HINTS = "pass pwd secret token credential key"
+
+
+class _Rule(NamedTuple):
+    kind: str
+    #: A text that holds none of these, in lower case, cannot match. Most hold none.
+    hints: str
+    pattern: str
+    #: Ordinary words can stand in the value's place.
+    loose: bool = False
+
+
 _RULES = (
-    (
+    _Rule(
         "private key",
+        "-----begin",
         r"(?P<a>-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
         r"(?:(?:(?!-----)[\s\S]){0,16000}+-----END [A-Z ]{0,40}-----"
         r"|(?:(?:\s|\\n){1,20}[A-Za-z0-9+/=]{16,200}){1,400}))",
-        False,
     ),
-    ("provider key", rf"(?<![\w-])(?P<a>{'|'.join(_PROVIDER_KEYS)})", False),
-    ("webhook", r"hooks\.slack\.com/services/(?P<a>[\w/]{20,200})", False),
-    ("password in a URL", r"://[^\s:/@\[]{0,200}:(?P<a>[^\s/]{1,300})@(?=[\w\[])", False),
-    ("password", r"\bmysql\w{0,8} [^\n|;&]{0,200}?(?<= )-p(?P<a>[^\s'\"`]{4,200})", False),
-    (
+    _Rule(
+        "provider key",
+        "_ sk- glpat- xox akia asia akid ltai aiza ya29 pypi- sg. eyj",
+        rf"(?<![\w-])(?P<a>{'|'.join(_PROVIDER_KEYS)})",
+    ),
+    _Rule("webhook", "slack", r"hooks\.slack\.com/services/(?P<a>[\w/]{20,200})"),
+    _Rule("password in a URL", "://", r"://[^\s:/@\[]{0,200}:(?P<a>[^\s/]{1,300})@(?=[\w\[])"),
+    _Rule("password", "mysql", r"\bmysql\w{0,8} [^\n|;&]{0,200}?(?<= )-p(?P<a>[^\s'\"`]{4,200})"),
+    _Rule(
         "password",
+        "curl",
         r"\bcurl [^\n|;&]{0,300}?(?:-u|--user) ['\"]?[\w.@-]{1,80}:(?P<a>[^\s'\"`]+)",
-        False,
     ),
-    (
+    _Rule(
         "token",
+        "bearer authorization",
         r"(?i:\b(?:bearer|authorization: ?(?:basic|token))) (?P<a>[\w.~+/=-]{12,4000})",
-        True,
+        loose=True,
     ),
-    ("assigned secret", rf"(?i:{_NAME})[\"']?=(?!=)" + _VALUE % _BARE, False),
-    (
+    _Rule("assigned secret", _NAME_HINTS, rf"(?i:{_NAME})[\"']?=(?!=)" + _VALUE % _BARE),
+    _Rule(
         "assigned secret",
-        rf"(?i:{_NAME}[\"'`*]{{0,2}}(?: {{0,8}}(?::=|=>|[:=：])| is| was)"
+        f"{_NAME_HINTS} 密 令",
+        rf"(?:(?i:{_NAME})[\"'`*]{{0,2}}(?: {{0,8}}(?::=|=>|[:=：])| is| was)"
         r"|--(?:password|token|api-key|secret)(?= )"
         r"|(?:密码|口令|密钥|令牌) ?(?:[:：=]|是|为|改成|改为)?) {0,8}" + _VALUE % _BARE,
-        True,
+        loose=True,
     ),
 )
 _NOT_A_VALUE = (
@@ -68,11 +85,6 @@ _NOT_A_VALUE = (
     r"|[a-z_][\w.]*[(\[]|(?:os|process|self|this|env|config|settings|args|secrets)\.\w"
     r"|https?://|-{1,2}[a-z]"
 )
-
-
-@cache
-def _rules() -> list[tuple[str, re.Pattern[str], bool]]:
-    return [(kind, re.compile(pattern, re.ASCII), loose) for kind, pattern, loose in _RULES]
 
 
 def mask(text: str) -> str:
@@ -86,9 +98,12 @@ def kinds_found(text: str) -> list[str]:
 
 def _scan(text: str) -> tuple[str, list[str]]:
     kinds: list[str] = []
-    for kind, pattern, loose in _rules():
+    lower = text.lower()
+    for kind, hints, pattern, loose in _RULES:
+        if not any(hint in lower for hint in hints.split()):
+            continue
         pieces, done = [], 0
-        for match in pattern.finditer(text):
+        for match in re.finditer(pattern, text, re.ASCII):
             group = match.lastgroup or "a"
             value = match[group].rstrip(".)]}") if group == "d" else match[group]
             if kind == "private key" or _is_secret(value, loose, quoted=group in "ab"):

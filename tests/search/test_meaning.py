@@ -126,7 +126,7 @@ def test_on_the_real_host_a_chinese_prompt_recalls_an_english_fact(pulled, home,
     dsh.install(home / ".dsh")
     with dsh.running(home / ".dsh", project) as host:
         assert FACT not in dsh.blocks(host.turn("你好"))[0]
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 60
         while FACT not in dsh.blocks(host.turn(ASKED))[-1]:  # lexical until the model has loaded
             assert time.monotonic() < deadline
             time.sleep(0.5)

@@ -10,12 +10,15 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from khipu.errors import EditConflict, StorageError, disk_errors
 
 LOCK_SECONDS = 30.0
 SCRATCH_SUFFIX = ".khipu-tmp"
+
+_syncs_later = ContextVar("syncs_later", default=False)
 
 
 @contextmanager
@@ -35,6 +38,21 @@ def locked(lock_file: Path, timeout: float = LOCK_SECONDS) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """New files become durable together at the end, not one by one, which is ten times as fast.
+
+    Only Linux promises that `sync` waits for the disk, so elsewhere this changes nothing.
+    """
+    token = _syncs_later.set(sys.platform == "linux")
+    try:
+        yield
+    finally:
+        if _syncs_later.get():
+            os.sync()
+        _syncs_later.reset(token)
 
 
 def read(path: Path) -> bytes | None:
@@ -71,7 +89,8 @@ def write(
             with open(scratch, "xb", opener=owner_only) as file:
                 file.write(data)
                 file.flush()
-                os.fsync(file.fileno())
+                if expected is not None or not _syncs_later.get():
+                    os.fsync(file.fileno())
             if expected is not None:
                 scratch.chmod(stat.S_IMODE(target.stat().st_mode))
             _require(path, expected)
@@ -133,7 +152,7 @@ def _patiently(action: Callable[[], None]) -> None:
 
 
 def _sync_folder(path: Path) -> None:
-    if sys.platform != "win32":
+    if sys.platform != "win32" and not _syncs_later.get():
         descriptor = os.open(path, os.O_RDONLY)
         try:
             with suppress(OSError):  # some network file systems cannot sync a folder

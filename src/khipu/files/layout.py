@@ -66,14 +66,13 @@ def slug(title: str, limit: int = 48) -> str:
     return f"{name}-note" if _RESERVED_ON_WINDOWS.fullmatch(name) else name
 
 
-def free_path(root: Path, project: str, title: str, memory_id: str, taken: set[str]) -> str:
-    """A new note's relative path. `taken` holds those that are promised but not yet written."""
+def free_path(root: Path, project: str, title: str, memory_id: str) -> str:
+    """A new note's relative path."""
     stem = f"{folder_of(project)}/{slug(title)}"
     relative = f"{stem}.md"
-    while relative in taken or os.path.lexists(root / relative):
+    while os.path.lexists(root / relative):
         memory_id = digest(memory_id)
         relative = f"{stem}-{memory_id[:6]}.md"
-    taken.add(relative)
     return relative
 
 

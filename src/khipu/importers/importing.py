@@ -1,11 +1,12 @@
 """Brings entries into the store. A second run adds only what is new, and undoes no edit."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from khipu import clock
-from khipu.files import note
+from khipu.files import guarded, note
 from khipu.files.projects import Project
 from khipu.files.usage import Event
 from khipu.importers.source import GLOBAL, Entry, Source
@@ -35,21 +36,22 @@ def run(
 ) -> list[Tally]:
     tallies, taken, now = [], set[str](), clock.now()
     total, done = sum(len(source.entries) for source in sources), 0
-    for source in sources:
-        tally = Tally(source.product, str(source.path), problems=source.problems)
-        for start in range(0, len(source.entries), _BATCH):
-            entries = source.entries[start : start + _BATCH]
-            batch = _Batch(place, source, tally, taken, now)
-            if dry_run:
-                batch.plan(entries)
-            else:
-                with place.workspace.writing():
+    with nullcontext() if dry_run else guarded.in_bulk():
+        for source in sources:
+            tally = Tally(source.product, str(source.path), problems=source.problems)
+            for start in range(0, len(source.entries), _BATCH):
+                entries = source.entries[start : start + _BATCH]
+                batch = _Batch(place, source, tally, taken, now)
+                if dry_run:
                     batch.plan(entries)
-                    batch.apply()
-            done += len(entries)
-            if progress:
-                progress("Importing", done, total)
-        tallies.append(tally)
+                else:
+                    with place.workspace.writing():
+                        batch.plan(entries)
+                        batch.apply()
+                done += len(entries)
+                if progress:
+                    progress("Importing", done, total)
+            tallies.append(tally)
     return tallies
 
 

@@ -89,29 +89,20 @@ class Workspace:
         (path,) = self.create_all([memory])
         return self._written(memory, path)
 
-    def create_all(
-        self, memories: Sequence[Memory], progress: indexer.Progress | None = None
-    ) -> list[str]:
+    def create_all(self, memories: Sequence[Memory]) -> list[str]:
         """Write new notes, and return their relative paths."""
-        taken: set[str] = set()
-
-        def write(memory: Memory, path: str) -> None:
-            data = note.render(memory)
-            guarded.write(self.root / path, data, expected=None)
-            self._remember(memory, data)
-
+        paths = []
         with self.writing():
-            paths = [layout.free_path(self.root, m.project, m.title, m.id, taken) for m in memories]
             try:
-                if len(memories) == 1:
-                    write(memories[0], paths[0])
-                else:
-                    from concurrent.futures import ThreadPoolExecutor
-
-                    with ThreadPoolExecutor(4) as pool:  # the time goes into waiting for the disk
-                        list(pool.map(write, memories, paths))
+                for memory in memories:
+                    paths.append(
+                        layout.free_path(self.root, memory.project, memory.title, memory.id)
+                    )
+                    data = note.render(memory)
+                    guarded.write(self.root / paths[-1], data, expected=None)
+                    self._remember(memory, data)
             finally:
-                self.mirror.changed(paths, progress)
+                self.mirror.changed(paths)
         return paths
 
     def change(self, memory: Memory, **changes: Any) -> Memory:
@@ -133,7 +124,7 @@ class Workspace:
             guarded.write(memory.path, rewritten, expected=data)
             paths = [path]
             if new.project != old.project:
-                paths.append(layout.free_path(self.root, new.project, new.title, new.id, set()))
+                paths.append(layout.free_path(self.root, new.project, new.title, new.id))
                 guarded.move(memory.path, self.root / paths[-1])
             self._remember(new, rewritten)
             self.mirror.changed(paths)

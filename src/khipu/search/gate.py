@@ -19,8 +19,11 @@ if TYPE_CHECKING:
 _MASS, _BAR = 0.1, 0.55
 #: A request that holds a memory's whole title is about it, however much else it asks for.
 _TITLE = 0.25
-#: By meaning, when `cosine - _USUAL * usual cosine + _WORDS * margin by words` reaches this one.
-_USUAL, _WORDS, _MEANING_BAR = 0.5, 0.1, 0.467
+#: By meaning, it passes when its cosine, less these shares of the usual cosine and of the crowd's
+#: lead, plus this share of its margin by words, reaches the bar. That holds for this model only.
+_USUAL, _CROWD, _WORDS, _MEANING_BAR = 0.5, 0.6, 0.1, 0.393
+#: Texts in two scripts can share no words, and their cosines are lower.
+_OTHER_SCRIPT = 0.03
 #: Each further sentence is another chance to match by accident.
 _BAR_PER_DOUBLING = 0.04
 #: Beside a memory that passed, another is recalled if it scores this share of it.
@@ -121,7 +124,9 @@ class Gate:
             if shared or closeness:
                 held = {term: candidate.held[term] for term in shared}
                 found = self._by_words(question, held, titled=bool(title) and title <= shared)
-                found = self._by_meaning(question, found, *closeness) if closeness else found
+                found = (
+                    self._by_meaning(question, candidate, found, closeness) if closeness else found
+                )
                 best = max(best, found, key=lambda judgement: judgement.margin)
         candidate.score = best.mass
         if best.question and self._nearness:
@@ -141,9 +146,12 @@ class Gate:
         return Judgement(margin - self._raises[question], question, coverage, mass, score / whole)
 
     def _by_meaning(
-        self, question: Question, words: Judgement, cosine: float, usual: float
+        self, question: Question, candidate: Candidate, words: Judgement, near: tuple[float, float]
     ) -> Judgement:
-        margin = cosine - _USUAL * usual + _WORDS * max(words.margin, -0.3) - _MEANING_BAR
+        cosine, usual = near
+        lead = cosine - _USUAL * usual - _CROWD * self._nearness[question].crowd
+        lead += _OTHER_SCRIPT * (candidate.is_cjk != question.is_cjk)
+        margin = lead + _WORDS * max(words.margin, -0.3) - _MEANING_BAR
         return replace(words, margin=margin - self._raises[question] / 4, question=question)
 
 

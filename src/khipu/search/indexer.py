@@ -34,16 +34,12 @@ def is_current(index: Index, root: Path, path: str) -> bool:
         return False
 
 
-def index_paths(
-    index: Index, root: Path, paths: list[str], progress: Progress | None = None
-) -> None:
+def index_paths(index: Index, root: Path, paths: list[str]) -> None:
     for start in range(0, len(paths), _BATCH):
         # Files are read inside the transaction, so a slower process cannot index an older text.
         with index.changing():
             for path in paths[start : start + _BATCH]:
                 _index_path(index, root, path)
-        if progress:
-            progress("Indexing", min(start + _BATCH, len(paths)), len(paths))
 
 
 def _index_path(index: Index, root: Path, path: str) -> None:

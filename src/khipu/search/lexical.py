@@ -14,7 +14,7 @@ K1, B = 0.9, 0.4
 #: Memories that IDF imagines besides the real ones: in a tiny store every term looks common.
 _PRIOR_NOTES = 100
 #: The share of those that hold any one everyday word.
-_PRIOR_EVERYDAY = 0.3
+_PRIOR_EVERYDAY = 0.45
 _MAX_LOOKUP_TERMS = 40
 
 
@@ -29,6 +29,7 @@ class Candidate:
     position: int
     created: str
     importance: str
+    is_cjk: bool
     heat: float
     doubted: bool
     #: For each query term that it holds, how strongly: about 1 for once in a note of usual length.
@@ -78,7 +79,7 @@ class Query:
 
     def candidates(self, rows: Iterable[int]) -> list[Candidate]:
         sql = """SELECT row, terms, length, title_terms, session, position, created, importance,
-                        warmth, doubt != '' AND doubt_body = body_digest
+                        is_cjk, warmth, doubt != '' AND doubt_body = body_digest
                  FROM json_each(?) CROSS JOIN notes ON row = value
                  LEFT JOIN usage ON usage.id = notes.id"""
         found = []

@@ -51,11 +51,11 @@ class Mirror:
             finally:
                 self._in_use = False
 
-    def changed(self, paths: Iterable[str], progress: indexer.Progress | None = None) -> None:
+    def changed(self, paths: Iterable[str]) -> None:
         """Index files that were just written. They are safe on disk, so this never fails."""
         listed = list(paths)
         try:
-            self.use(lambda index: indexer.index_paths(index, self.root, listed, progress))
+            self.use(lambda index: indexer.index_paths(index, self.root, listed))
         except StorageError:
             self.expire()
 

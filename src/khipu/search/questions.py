@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from khipu.search import terms
 from khipu.search.everyday import is_filler
@@ -17,6 +18,10 @@ class Question:
     text: str
     terms: frozenset[str]
     asks: bool
+
+    @cached_property
+    def is_cjk(self) -> bool:
+        return terms.mostly_cjk(self.text)
 
 
 def in_prompt(prompt: str) -> list[Question]:

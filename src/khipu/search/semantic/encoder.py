@@ -92,7 +92,7 @@ class Encoder:
         return flat.reshape(*x.shape[:-1], -1)
 
     def _normalised(self, x: Matrix, name: str) -> Matrix:
-        x = x - x.mean(-1, keepdims=True)
+        x -= x.mean(-1, keepdims=True)
         x /= np.sqrt((x * x).mean(-1, keepdims=True) + np.float32(1e-12))
         x *= self._weights[f"{name}.LayerNorm.weight"]
         x += self._weights[f"{name}.LayerNorm.bias"]

@@ -14,7 +14,8 @@ from khipu.search.index import SHELF_BITS, Index, View
 from khipu.search.semantic.encoder import DIMENSIONS, Matrix
 
 #: Unrelated texts have about this cosine, give or take this much. A small store leans on these.
-_USUAL, _USUAL_SPREAD, _PRIOR_NOTES = 0.58, 0.05, 8
+_USUAL, _USUAL_SPREAD, _PRIOR_NOTES = 0.54, 0.05, 8
+_CROWD, _LEAST_CROWD = 7, 0.01
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Nearness:
     #: The mean cosine of the notes in that note's script, since languages differ in it.
     usual: Matrix
     spread: float
+    #: How far the eighth nearest note stands out. In a store on the text's own topic many do.
+    crowd: float
 
     def nearest(self, limit: int) -> list[int]:
         lead = self.usual - self.cosines
@@ -105,7 +108,8 @@ class Vectors:
             for start in range(0, len(keys) if cache else 0, 900):
                 batch = keys[start : start + 900]
                 sql = f"""SELECT key, vector FROM vectors
-                          WHERE key IN ({",".join("?" * len(batch))}) AND length(vector) = {2 * DIMENSIONS}"""
+                          WHERE key IN ({",".join("?" * len(batch))})
+                          AND length(vector) = {2 * DIMENSIONS}"""
                 found = dict(cache.execute(sql, batch)) if cache else {}
                 self._hold(
                     list(found),
@@ -146,4 +150,6 @@ def _calibrated(rows: NDArray[np.int64], cosines: Matrix, is_cjk: NDArray[np.boo
             script.sum() + _PRIOR_NOTES
         )
     squares = float(((cosines - usual) ** 2).sum()) + _USUAL_SPREAD**2 * _PRIOR_NOTES
-    return Nearness(rows, cosines, usual, (squares / (len(rows) + _PRIOR_NOTES)) ** 0.5)
+    spread = (squares / (len(rows) + _PRIOR_NOTES)) ** 0.5
+    crowd = -np.partition(usual - cosines, _CROWD)[_CROWD] if len(rows) > _CROWD else 0
+    return Nearness(rows, cosines, usual, spread, max(float(crowd), _LEAST_CROWD))
