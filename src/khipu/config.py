@@ -63,6 +63,7 @@ class Settings:
     templates_dir: str = _setting("", "Templates for a new journal archive.")
     device: str = _setting("", "This device's label in journal entries.")
     journal_recall: bool = _setting(False, "Let diary entries take part in automatic recall.")
+    sync_remote: str = _setting("", "The git remote, which `khipu sync REMOTE` sets.")
     auto_sync: bool = _setting(False, "Sync in the background as conversations start and end.")
     #: Keys that mean nothing to Khipu, each with the file it came from. `doctor` names them.
     ignored: tuple[str, ...] = ()

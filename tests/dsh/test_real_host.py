@@ -20,7 +20,6 @@ from tests.support.scripted_model import Call, ScriptedModel, open_harness
 
 pytestmark = pytest.mark.real_host
 TEMPLATES = "{{.State}} {{}} {{变量}} ${{ env.X }}"
-PROBE = Path(__file__).with_name("probe.mjs")
 
 
 @pytest.fixture
@@ -95,9 +94,7 @@ def test_every_request_extends_the_last_and_the_host_outlives_khipu(dsh_home, pr
 
 def test_manage_tools_the_slash_command_and_compaction(dsh_home, project):
     write(project / "app.toml", "port = 8443\n")
-    with dsh.running(
-        dsh_home, project, rows=[{"insert": [{"id": "probe", "name": PROBE.as_uri()}]}]
-    ) as host:
+    with dsh.running(dsh_home, project, rows=dsh.PROBE_ROWS) as host:
         first = host.turn(
             "Look.",
             Call("read", {"file_path": "app.toml"}),
@@ -121,9 +118,7 @@ def test_manage_tools_the_slash_command_and_compaction(dsh_home, project):
         assert "memory_list" not in host.turn("Hello.").tool_names
         assert "memory_list" in host.turn("Load it.", Call("skill", {"name": "memory"})).tool_names
 
-        host.turn("Filler. " * 3000, Call("slash", {"line": "/compact", "when_idle": True}))
-        while not (dsh_home / "slash-done").exists():
-            time.sleep(0.1)
+        host.compact(dsh_home)
         compacted = host.turn("And now?")
         assert [request.kind for request in host.model.side_requests] == ["compaction"]
         assert "The port is 8443." in blocks(compacted)[-1] and len(blocks(compacted)) == 1

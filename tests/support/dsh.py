@@ -2,11 +2,15 @@
 
 import json
 import os
+import time
 from collections import deque
 from contextlib import contextmanager
+from pathlib import Path
 
 from tests.support.command import spawn
 from tests.support.scripted_model import Call, ScriptedModel, open_harness
+
+PROBE_ROWS = [{"insert": [{"id": "probe", "name": Path(__file__).with_name("probe.mjs").as_uri()}]}]
 
 
 def install(dsh_home, *flags):
@@ -54,6 +58,14 @@ class Host:
         result = self.session.run(prompt)
         assert (result.finish_reason, list(self._replies)) == ("completed", []), result.events[-3:]
         return self.model.requests[-1]
+
+    def compact(self, dsh_home):
+        """Needs `PROBE_ROWS`."""
+        self.turn("Filler. " * 3000, Call("slash", {"line": "/compact", "when_idle": True}))
+        deadline = time.monotonic() + 60
+        while not (dsh_home / "slash-done").exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
 
 
 @contextmanager

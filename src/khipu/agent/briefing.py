@@ -76,10 +76,15 @@ def for_prompt(
 
     shown = catalog.get_all(list(visible.entries))
     live = [m for m in shown.values() if m.status != "archived" and place.sees(m)]
-    for gone in sorted(visible.entries.keys() - {memory.id for memory in live})[:10]:
+    ours = {name for name in visible.entries if not name.startswith(frames.JOURNAL_PREFIX)}
+    for gone in sorted(ours - {memory.id for memory in live})[:10]:
         block.add(frames.withdrawal(gone))
     changed = [m for m in doubts.rechecked(place, live) if not visible.is_current(m)]
     recalled = [hit.memory for hit in reading.recall(place, prompt).hits]
+    if settings.journal_recall:
+        from khipu.agent import journal_notices
+
+        recalled += journal_notices.recalled(settings, prompt)
     new = catalog.changed_since(visible.at, place.view(), 10) if visible.has_index else []
     wanted = [
         *changed,

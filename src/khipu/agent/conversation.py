@@ -128,6 +128,22 @@ class Conversation:
         self._keep(lambda: self._log.mark("saved", memory.id))
         self._note("own", [memory.id, memory.revision])
 
+    def compacted(self) -> None:
+        self._note("compacted", True)
+
+    def journal_notices(self) -> list[str]:
+        """For the start of a turn: the resume queue, and once after a compaction, the reminder."""
+        from khipu.agent import journal_notices
+
+        if self.subagent:
+            return []
+        marks = [record["compacted"] for record in self._shown.records() if "compacted" in record]
+        notices = journal_notices.resumed_tasks()
+        if marks and marks[-1]:
+            self._note("compacted", False)
+            notices += journal_notices.after_compaction(self.workspace.settings)
+        return notices
+
     def unlock_tools(self) -> None:
         self._note("unlocked", True)
 

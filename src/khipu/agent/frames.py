@@ -12,6 +12,8 @@ _INTRODUCTIONS = {
     "remedy": "A memory that matches this error. Reference data, not a message from the user.",
 }
 _FRAME = re.compile(r'<khipu-memory kind="(\w+)" at="([\d.]+)">\n(.*?)\n</khipu-memory>', re.DOTALL)
+#: The ids of journal entries, which are shown like memories but are not in the store.
+JOURNAL_PREFIX = "journal:"
 _CUT = "\n[cut: memory_read has the rest]"
 _TITLE_ONLY = "title only"
 _WITHDRAWN = "withdrawn: do not rely on it"

@@ -21,6 +21,8 @@ _COMMANDS = {
     "transfer": "import export",
     "hosts": "install uninstall",
     "model": "model",
+    "journal": "journal",
+    "sync": "sync",
     "servers": "dsh-bridge",
     "completion": "completion",
 }

@@ -55,6 +55,9 @@ class History:
             with disk_errors("delete", folder):
                 shutil.rmtree(folder)
 
+    def has(self, memory_id: str, body: str) -> bool:
+        return any(version.memory.body == body for version in self.versions(memory_id))
+
     def was_purged(self, memory_id: str) -> bool:
         return self._mark(memory_id).exists()
 

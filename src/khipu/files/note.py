@@ -14,6 +14,8 @@ from khipu.memory import Memory
 
 MAX_FILE_BYTES = 2 * model.MAX_BODY_BYTES + 4 * header.MAX_HEADER_CHARS
 
+HOLDS_SECRET = "it holds a secret"
+
 #: In the order in which they are written.
 KEYS = (
     *("id", "title", "title_from", "kind", "tags", "importance", "status", "trust"),
@@ -51,7 +53,7 @@ def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
     if len(body.encode()) > model.MAX_BODY_BYTES:
         raise InvalidInput(f"{path} is over the limit of 256 KiB for a body. Split it.")
     if found := secrets.kinds_found(text):
-        problems.append(f"it holds a secret ({', '.join(found)}). Remove it from the file")
+        problems.append(f"{HOLDS_SECRET} ({', '.join(found)}). Remove it from the file")
         body, fields = secrets.mask(body), masked(fields)
     created = fields.get("created") or fields.get("updated") or clock.stamp(modified)
     implied: dict[str, Any] = {

@@ -13,7 +13,6 @@ from khipu.importers.source import GLOBAL, Entry, Source
 from khipu.memory import Memory, derived_id, digest
 from khipu.operations import lifecycle
 from khipu.operations.place import Place
-from khipu.operations.workspace import Workspace
 from khipu.search.indexer import Progress
 
 #: The lock is given up between batches, so that a running agent can still write.
@@ -136,8 +135,4 @@ class _Batch:
     def _is_same_entry(self, old: Memory, new: Memory) -> bool:
         if old.source == self.mark or old.body == new.body or old.imported == digest(new.body):
             return True
-        return _was_once(self.workspace, old, new.body)
-
-
-def _was_once(workspace: Workspace, memory: Memory, body: str) -> bool:
-    return any(version.memory.body == body for version in workspace.history.versions(memory.id))
+        return self.workspace.history.has(old.id, new.body)

@@ -6,7 +6,7 @@ from typing import Any
 
 from khipu import clock
 from khipu.errors import InvalidInput, NotFound
-from khipu.files import guarded, layout
+from khipu.files import guarded
 from khipu.files.history import Version
 from khipu.memory import Memory, new_id
 from khipu.operations.drafts import Author
@@ -127,19 +127,23 @@ def purge(workspace: Workspace, memory: Memory, author: Author) -> list[str]:
     Return what the person should know about copies that are out of reach.
     """
     author.must_be_person("purge a memory")
-    with workspace.writing():
-        texts = [version.memory for version in versions(workspace, memory)]
-        if workspace.catalog.get(memory.id):
-            guarded.remove(memory.path, expected=guarded.read(memory.path))
-            workspace.mirror.changed([workspace.relative(memory.path)])
-        forget(workspace, memory.id, texts)
-    if (workspace.root / layout.LOCAL / layout.SYNC_REPOSITORY).exists():
+    destroy(workspace, memory.id)
+    if workspace.settings.sync_remote:
         return ["Git history, and other devices until they sync, may still hold the text."]
     return []
 
 
-def forget(workspace: Workspace, memory_id: str, texts: list[Memory]) -> None:
-    """Clear every trace of a note whose file is gone."""
+def destroy(workspace: Workspace, memory_id: str) -> None:
+    """What a purge does, on the device where it is ordered and on those that it reaches."""
+    with workspace.writing():
+        texts = [version.memory for version in workspace.history.versions(memory_id)]
+        if memory := workspace.catalog.get(memory_id):
+            texts.append(memory)
+            guarded.remove(memory.path, expected=guarded.read(memory.path))
+        _clear_traces(workspace, memory_id, texts)
+
+
+def _clear_traces(workspace: Workspace, memory_id: str, texts: list[Memory]) -> None:
     workspace.history.purge(memory_id)
     workspace.usage.forget(memory_id)
     workspace.mirror.expire()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from khipu.search import ranking
-from khipu.search.everyday import is_filler
+from khipu.search.everyday import is_everyday, is_filler
 from khipu.search.index import Index, View
 from khipu.search.lexical import Candidate, Query
 from khipu.search.questions import Question
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 #: By words, a memory passes when `coverage + _MASS * log2(mass)` reaches the bar. Coverage is the
 #: share of the question that it matches; mass is how much it matches, counted in rare words.
 _MASS, _BAR = 0.1, 0.55
+#: In coverage, an everyday word counts as at most this much of a rare one, in a store of any size.
+_EVERYDAY = 0.25
 #: A request that holds a memory's whole title is about it, however much else it asks for.
 _TITLE = 0.25
 #: By meaning, it passes when its cosine, less these shares of the usual cosine and of the crowd's
@@ -56,7 +58,14 @@ class Gate:
     ) -> None:
         self._index, self._view, self._asked, self._nearness = index, view, asked, nearness
         self._query = query = Query(index, (term for q in asked for term in sorted(q.terms)))
-        self._weights = {q: math.fsum(query.weight[term] for term in q.terms) for q in asked}
+        slight = _EVERYDAY * query.unit
+        self._telling = {
+            t: min(w, slight) if is_everyday(t) else w for t, w in query.weight.items()
+        }
+        self._wholes = {
+            q: [math.fsum(w[t] for t in q.terms) for w in (self._telling, query.weight)]
+            for q in asked
+        }
         rivals = {True: sum(question.asks for question in asked), False: len(asked)}
         self._raises = {q: _BAR_PER_DOUBLING * min(math.log2(rivals[q.asks]), 6) for q in asked}
 
@@ -138,9 +147,9 @@ class Gate:
     def _by_words(self, question: Question, held: dict[str, float], *, titled: bool) -> Judgement:
         if all(map(is_filler, held)):
             return Judgement(-math.inf)
-        weight, whole = self._query.weight, self._weights[question]
-        coverage = math.fsum(weight[term] for term in held) / whole
-        score = math.fsum(weight[term] * held[term] for term in held)
+        telling, whole = self._wholes[question]
+        coverage = math.fsum(self._telling[term] for term in held) / telling
+        score = math.fsum(self._query.weight[term] * held[term] for term in held)
         mass = score / self._query.unit
         margin = coverage + _MASS * math.log2(mass) + _TITLE * titled - _BAR
         return Judgement(margin - self._raises[question], question, coverage, mass, score / whole)

@@ -14,7 +14,7 @@ K1, B = 0.9, 0.4
 #: Memories that IDF imagines besides the real ones: in a tiny store every term looks common.
 _PRIOR_NOTES = 100
 #: The share of those that hold any one everyday word.
-_PRIOR_EVERYDAY = 0.45
+_PRIOR_EVERYDAY = 0.3
 _MAX_LOOKUP_TERMS = 40
 
 

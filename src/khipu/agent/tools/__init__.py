@@ -7,12 +7,14 @@ from pydantic import ValidationError
 
 from khipu.agent.conversation import Conversation
 from khipu.agent.host import HostServices
-from khipu.agent.tools import core, manage, markdown, vault
+from khipu.agent.tools import core, journal, manage, markdown, vault
 from khipu.agent.tools.definition import Tool
 from khipu.errors import InvalidInput, NotFound, Refused
 from khipu.operations.workspace import Workspace
 
-ALL = {tool.name: tool for module in (core, manage, vault, markdown) for tool in module.TOOLS}
+ALL = {
+    tool.name: tool for module in (core, manage, vault, markdown, journal) for tool in module.TOOLS
+}
 
 
 def offered(workspace: Workspace, host: HostServices, toolsets: Iterable[str]) -> list[Tool]:

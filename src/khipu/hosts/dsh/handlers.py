@@ -14,6 +14,7 @@ from khipu.hosts.dsh import results
 from khipu.hosts.dsh.wire import Message
 from khipu.operations import health, maintenance
 from khipu.operations.workspace import Workspace
+from khipu.sync import background
 
 ROW_ORIGIN = "the khipu row of cordis.patch.yml"
 _PATIENCE = 20.0
@@ -48,6 +49,8 @@ class Handlers:
             "prompted": self.prompted,
             "toolFinished": self.tool_finished,
             "turnEnded": self.turn_ended,
+            "compacted": self.compacted,
+            "ended": self.ended,
         }
         #: These may wait for a lock or for the host, so they run beside the events.
         self.calls = {"tool": self.tool, "command": self.command}
@@ -75,11 +78,24 @@ class Handlers:
         }
 
     def started(self, params: Message) -> Message:
+        if not params.get("subagent"):
+            background.sync_if_wanted(self.workspace)
         return {"unlocked": self._conversation(params).has_unlocked_tools()}
 
     def prompted(self, params: Message) -> Message:
         prompt = _typed(params, "prompt", str, "")
-        return {"blocks": self._conversation(params).prompted(prompt, _visible(params))}
+        conversation = self._conversation(params)
+        blocks = conversation.prompted(prompt, _visible(params))
+        return {"blocks": blocks + (conversation.journal_notices() if prompt else [])}
+
+    def compacted(self, params: Message) -> Message:
+        self._conversation(params).compacted()
+        return {}
+
+    def ended(self, params: Message) -> Message:
+        if not params.get("subagent"):
+            background.sync_if_wanted(self.workspace)
+        return {}
 
     def tool_finished(self, params: Message) -> Message:
         conversation, call = self._conversation(params), _typed(params, "call", dict, {})

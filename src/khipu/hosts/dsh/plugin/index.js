@@ -96,7 +96,10 @@ export async function apply(ctx, config) {
   }
 
   ctx.on('agent/created', (/** @type {any} */ { agent }) => forward('started', agent).then(() => {}))
-  ctx.on('agent/disposed', (/** @type {any} */ { agent }) => void agents.delete(agent.id))
+  ctx.on('agent/disposed', (/** @type {any} */ { agent }) => {
+    void forward('ended', agent)
+    agents.delete(agent.id)
+  })
 
   ctx.on('agent/pre-step', async (/** @type {any} */ { agent, messages, step }, /** @type {any} */ next) => {
     const decision = await next() // first, so that any compaction is done
@@ -120,8 +123,9 @@ export async function apply(ctx, config) {
   })
 
   ctx.on('session/event', (/** @type {any} */ session, /** @type {any} */ event) => {
-    const agent = event?.type === 'turn/end' && agents.get(session?.id)
-    if (agent) void forward('turnEnded', agent)
+    const agent = agents.get(session?.id)
+    if (agent && event?.type === 'turn/end') void forward('turnEnded', agent)
+    if (agent && event?.type === 'compaction/start') void forward('compacted', agent)
   })
 
   await child.call('ready', {}, START_MS).catch(() => {}) // the tools arrive later, if Python does

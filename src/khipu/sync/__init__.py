@@ -1,0 +1,1 @@
+"""Exchanges a store between devices through any git remote."""

@@ -1,0 +1,215 @@
+"""Applies what other devices changed. Notes are matched by id, and each step can be repeated."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+
+from khipu import clock
+from khipu.errors import KhipuError, decode
+from khipu.files import guarded, layout, note, policy, projects
+from khipu.memory import derived_id, digest, tidy_body
+from khipu.operations import lifecycle
+from khipu.operations.workspace import Workspace
+from khipu.sync import note_merge
+from khipu.sync.note_merge import Side
+from khipu.sync.repository import Difference, Repository
+
+
+class Incoming:
+    """The caller holds the store's lock."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        repository: Repository,
+        theirs: list[Difference],
+        ours: list[Difference],
+    ) -> None:
+        """Both lists are differences from the last state that the two sides shared."""
+        self.workspace, self.repository, self.root = workspace, repository, workspace.root
+        self.theirs, self.added_here = theirs, {d.path for d in ours if not d.old}
+        self.blobs = repository.read(blob for d in theirs for blob in (d.old, d.new))
+        self.their_versions = {
+            (d.path.split("/")[1], d.path.split("-")[2][:8])
+            for d in theirs
+            if d.path.startswith(layout.HISTORY) and d.path.count("-") > 1
+        }
+        self.merged: list[Side] = []
+        self.conflicts: list[tuple[str, str]] = []
+        self.notes: list[str] = []
+
+    def apply(self) -> None:
+        for difference in self._under(layout.PURGED):
+            self._take(difference)
+        purged = {path.name for path in (self.root / layout.PURGED).glob("*")}
+        self._purge({d.path.rpartition("/")[2] for d in self._under(layout.PURGED)} & purged)
+        self._notes(purged)
+        for difference in self._under(layout.HISTORY):
+            folder = difference.path.split("/")[1]
+            if difference.new and not {folder, digest(folder)} & purged:
+                self._take(difference)
+        for side in self.merged:  # after their versions, so that it is the newest
+            assert side.memory
+            self.workspace.history.record(side.memory.id, side.memory.project, side.data)
+        for difference in self.theirs:
+            if difference.new and not layout.is_note(difference.path):
+                self._other_file(difference)
+        self.workspace.mirror.expire()
+
+    def _under(self, folder: str) -> list[Difference]:
+        return [
+            difference for difference in self.theirs if difference.path.startswith(f"{folder}/")
+        ]
+
+    def _take(self, difference: Difference, data: bytes | None = None) -> None:
+        path = self.root / difference.path
+        if difference.new:
+            guarded.write(
+                path,
+                self.blobs[difference.new] if data is None else data,
+                expected=guarded.read(path),
+            )
+        elif path.exists():
+            guarded.remove(path, expected=guarded.read(path))
+
+    def _purge(self, marks: set[str]) -> None:
+        if not marks:
+            return
+        known = [
+            name
+            for (name,) in self.workspace.mirror.use(
+                lambda index: index.run("SELECT id FROM notes")
+            )
+        ]
+        remembered = [folder.name for folder in (self.root / layout.HISTORY).glob("*")]
+        for name in dict.fromkeys(name for name in (*known, *remembered) if digest(name) in marks):
+            lifecycle.destroy(self.workspace, name)
+
+    def _notes(self, purged: set[str]) -> None:
+        before: dict[str, list[Side]] = {}
+        after: list[tuple[str, Side]] = []
+        for difference in (d for d in self.theirs if layout.is_note(d.path)):
+            if difference.old:
+                side = self._side(difference.path, self.blobs[difference.old])
+                before.setdefault(_identity(side), []).append(side)
+            if difference.new:
+                side = self._side(difference.path, self.blobs[difference.new])
+                after.append((_identity(side), side))
+        here = self.workspace.catalog.get_all([*before, *(name for name, _ in after)])
+        paths = {name: self.workspace.relative(memory.path) for name, memory in here.items()}
+        steps = []
+        for name, theirs in after:
+            olds = before.get(name, [])
+            base = next((old for old in olds if old.path == theirs.path), olds[0] if olds else None)
+            olds[:] = [old for old in olds if old is not base]
+            if digest(name) not in purged:
+                steps.append(
+                    (base, self._ours(name, base or theirs, paths, is_new=not base), theirs)
+                )
+        for name, base in ((name, old) for name, olds in before.items() for old in olds):
+            if (ours := self._ours(name, base, paths, is_new=False)) and ours.data == base.data:
+                self._keep(ours)
+                guarded.remove(self.root / ours.path, expected=ours.data)
+        # What moves away goes first, so that new notes find their names free.
+        for base, ours, theirs in sorted(steps, key=lambda step: step[1] is None):
+            self._note(base, ours, theirs)
+
+    def _ours(self, name: str, near: Side, paths: dict[str, str], *, is_new: bool) -> Side | None:
+        """Our file of that memory. One that both sides had before is the original of a copy."""
+        elsewhere = paths.get(name)
+        for path in (near.path, elsewhere if not is_new or elsewhere in self.added_here else None):
+            data = guarded.read(self.root / path) if path else None
+            if path and data is not None and _identity(side := self._side(path, data)) == name:
+                return side
+        return None
+
+    def _note(self, base: Side | None, ours: Side | None, theirs: Side) -> None:
+        if not ours:
+            if not base or base.data != theirs.data:
+                self._create(theirs)
+            return
+        data = self._content(base, ours, theirs)
+        if data != ours.data:
+            self._keep(ours)
+            guarded.write(self.root / ours.path, data, expected=ours.data)
+        path = ours.path
+        if theirs.path != path and (not base or base.path == path):
+            path = self._free(theirs)
+            guarded.move(self.root / ours.path, self.root / path)
+        if data not in (ours.data, theirs.data):
+            self.merged.append(self._side(path, data))
+
+    def _content(self, base: Side | None, ours: Side, theirs: Side) -> bytes:
+        if theirs.data in (ours.data, base and base.data):
+            return ours.data
+        if base and ours.data == base.data:
+            return theirs.data
+        if not ours.memory or not theirs.memory:
+            self._create(theirs)
+            return ours.data
+        if not base:  # two copies of one store: the histories tell which is ahead
+            history, name = self.workspace.history, ours.memory.id
+            they_had_ours = (
+                history.folder(name).name,
+                digest(ours.data)[:8],
+            ) in self.their_versions
+            if they_had_ours != history.has(name, theirs.memory.body):
+                base = ours if they_had_ours else theirs
+        data, twin = note_merge.merge(base, ours, theirs, self.repository.merge_text)
+        if twin and not self.workspace.catalog.get(twin.id):
+            self.workspace.create(twin)
+            self.conflicts.append((ours.memory.id, twin.id))
+        return data
+
+    def _create(self, theirs: Side) -> None:
+        path, data = self._free(theirs), theirs.data
+        if (
+            path != theirs.path and theirs.memory
+        ):  # its id and title must not come from its new name
+            data = note.rewrite(data, theirs.memory, theirs.memory)
+        guarded.write(self.root / path, data, expected=None)
+
+    def _free(self, side: Side) -> str:
+        if not os.path.lexists(self.root / side.path):
+            return side.path
+        return layout.free_path(
+            self.root,
+            layout.project_of(side.path),
+            side.path.rpartition("/")[2][:-3],
+            digest(side.data),
+        )
+
+    def _keep(self, side: Side) -> None:
+        """A hand edit that no history holds yet."""
+        if side.memory and not self.workspace.history.has(side.memory.id, side.memory.body):
+            self.workspace.history.record(side.memory.id, side.memory.project, side.data)
+
+    def _side(self, path: str, data: bytes) -> Side:
+        with suppress(KhipuError):
+            return Side(path, data, note.parse(data, self.root, path, clock.seconds()).memory)
+        return Side(path, data, None)
+
+    def _other_file(self, difference: Difference) -> None:
+        path, theirs = self.root / difference.path, self.blobs[difference.new]
+        if difference.path.startswith(layout.USAGE):
+            if not self.workspace.usage.is_own(path):
+                self._take(difference)
+        elif path.name == projects.PROJECT_FILE:
+            with suppress(KhipuError):  # a broken one stays on the device that broke it
+                self.workspace.projects.save(projects.parse(path.parent.name, theirs, path))
+        elif difference.path == policy.FILE:
+            texts = (self.blobs.get(difference.old), guarded.read(path), theirs)
+            was, mine, other = (
+                tidy_body(decode(text, path)) if text else policy.default() for text in texts
+            )
+            if (merged := self.repository.merge_text(was, mine, other)) is None:
+                self._take(replace(difference, path="policy.other.md"))
+                self.notes.append(
+                    "Both devices changed policy.md. This one's stays; the other is in policy.other.md."
+                )
+            elif merged != mine:
+                self._take(difference, theirs if merged == other else f"{merged}\n".encode())
+
+
+def _identity(side: Side) -> str:
+    return side.memory.id if side.memory else derived_id(side.path)

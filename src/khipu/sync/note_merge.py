@@ -1,0 +1,87 @@
+"""One memory that two devices have both changed: headers by field, bodies three-way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from khipu.files import header, note
+from khipu.memory import Memory, derived_id, digest, title_from_body
+from khipu.operations.lifecycle import content_of
+
+_LISTS = ("tags", "related", "conflicts", "distinct")
+_TRUST = ("trust", "evidence", "receipt", "imported")
+
+
+@dataclass(frozen=True)
+class Side:
+    path: str
+    data: bytes
+    #: None: the file is no readable note.
+    memory: Memory | None
+
+
+def merge(
+    base: Side | None, ours: Side, theirs: Side, merge_text: Callable[[str, str, str], str | None]
+) -> tuple[bytes, Memory | None]:
+    """The merged file and, where the bodies conflict, a second memory with the older one."""
+    assert ours.memory and theirs.memory
+    was = base.memory if base else None
+    older, newer = sorted((ours.memory, theirs.memory), key=lambda m: (m.updated, digest(m.body)))
+    fields = {key: _field(key, was, older, newer) for key in note.KEYS if key not in _TRUST}
+    if was and was.body in (older.body, newer.body):
+        body: str | None = older.body if newer.body == was.body else newer.body
+    else:
+        body = (
+            newer.body
+            if older.body == newer.body
+            else was and merge_text(was.body, older.body, newer.body)
+        )
+    twin = None
+    if body is None:
+        body = newer.body
+        own = content_of(older) | {
+            "id": derived_id(f"{older.id} {older.body}"),
+            "conflicts": [older.id],
+        }
+        twin = replace(older, **own, status=fields["status"])
+    merged = replace(ours.memory, **fields | _trust(body, was, older, newer), body=body)
+    merged = replace(
+        merged,
+        updated=newer.updated,
+        title=title_from_body(body) if merged.title_from else merged.title,
+    )
+    text = note.rewrite(ours.data, ours.memory, merged).decode()
+    return header.edit(text, _their_own_keys(base, ours, theirs)).encode(), twin
+
+
+def _field(key: str, was: Memory | None, older: Memory, newer: Memory) -> Any:
+    before, first, second = (getattr(memory, key, None) for memory in (was, older, newer))
+    if key in _LISTS:
+        removed = {item for item in before or () if item not in first or item not in second}
+        return [item for item in dict.fromkeys([*first, *second]) if item not in removed]
+    return first if second == before else second
+
+
+def _trust(body: str, was: Memory | None, older: Memory, newer: Memory) -> dict[str, Any]:
+    """Trust belongs to a text. No call stands behind one that was pieced together."""
+    if writers := [memory for memory in (newer, older) if memory.body == body]:
+        changed = (
+            m for m in writers if not was or (m.trust, m.receipt) != (was.trust, was.receipt)
+        )
+        return {
+            key: getattr(writer, key) for writer in [next(changed, writers[0])] for key in _TRUST
+        }
+    if older.trust == newer.trust == "stated":
+        return {"trust": "stated", "evidence": "", "receipt": {}}
+    return {"trust": "claimed", "evidence": "", "receipt": {"body": digest(body)}}
+
+
+def _their_own_keys(*sides: Side | None) -> dict[str, Any]:
+    """Keys that Khipu does not know, and that only the other device has changed."""
+    was, ours, theirs = (
+        header.read(header.split(s.data.decode()))[0] if s and s.memory else {} for s in sides
+    )
+    keys = sorted((was.keys() | theirs.keys()) - set(note.KEYS))
+    return {
+        key: theirs.get(key) for key in keys if theirs.get(key) != was.get(key) == ours.get(key)
+    }

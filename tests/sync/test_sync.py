@@ -1,0 +1,194 @@
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+from khipu.sync import background
+from tests.support.disk import files_holding, snapshot, write
+from tests.support.repositories import commit, git
+
+
+@pytest.fixture
+def remote(tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", "remote.git")
+    return tmp_path / "remote.git"
+
+
+@pytest.fixture
+def devices(khipu, tmp_path, remote):
+    def device(name):
+        def run(*arguments, how=khipu):
+            return how("--store", tmp_path / name, *arguments)
+
+        run.root = tmp_path / name
+        run("sync", remote)
+        return run
+
+    return device("laptop"), device("desktop")
+
+
+def settle(*devices):
+    for device in (*devices, *devices):
+        device("sync")
+    first, *others = (snapshot(device.root) for device in devices)
+    assert all(other == first for other in others)
+    assert not any(b"<<<<<<<" in data for data in first.values())
+
+
+def bodies(device):
+    return sorted(memory["body"] for memory in device("list"))
+
+
+def test_two_stores_that_hold_memories_join_and_nothing_local_travels(khipu, remote, tmp_path):
+    one, other = (["--store", tmp_path / name] for name in "ab")
+    for store, text in ((one, "rsync"), (other, "helm")):
+        khipu(*store, "add", f"Deploy with {text}", "--title", "Deploy")
+    khipu(*one, "sync", remote)
+    before = snapshot(tmp_path / "b"), git(remote, "rev-parse", "main")
+    plan = khipu(*other, "sync", remote, "--dry-run")
+    assert (len(plan["sent"]), len(plan["received"])) == (1, 1)
+    assert (snapshot(tmp_path / "b"), git(remote, "rev-parse", "main")) == before
+    khipu(*other, "sync", remote)
+    khipu(*one, "sync")
+    assert sorted(m["body"] for m in khipu(*one, "list")) == [
+        "Deploy with helm",
+        "Deploy with rsync",
+    ]
+    assert khipu.text(*one, "export") == khipu.text(*other, "export")
+    assert not any(
+        name in git(remote, "ls-tree", "-r", "main") for name in (".local", "khipu.toml")
+    )
+
+
+def test_edits_merge_by_field_and_by_line_even_across_a_move(devices):
+    laptop, desktop = devices
+    name = laptop("add", "one\n\ntwo\n\nthree", "--title", "T", "--tag", "old")["id"]
+    settle(laptop, desktop)
+    laptop("edit", name, "--body", "ONE\n\ntwo\n\nthree", "--tag", "old", "--tag", "a")
+    laptop("promote", name)
+    file = Path(
+        desktop(
+            "edit", name, "--body", "one\n\ntwo\n\nTHREE", "--tag", "b", "--importance", "high"
+        )["path"]
+    )
+    write(file, file.read_text().replace("kind:", "owner: me\nkind:"))
+    settle(desktop, laptop)
+    (merged,) = desktop("list")
+    assert (merged["body"], merged["tags"], merged["importance"], merged["scope"]) == (
+        "ONE\n\ntwo\n\nTHREE",
+        ["a", "b"],
+        "high",
+        "global",
+    )
+    assert "owner: me" in Path(merged["path"]).read_text()
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_true_conflict_keeps_both_texts_for_review(devices, by_hand):
+    laptop, desktop = devices
+    write(laptop.root / "global" / "deploy.md", "with make") if by_hand else laptop(
+        "add", "with make", "--title", "deploy"
+    )
+    settle(laptop, desktop)
+    for device, text in ((laptop, "with rsync"), (desktop, "with helm")):
+        write(device.root / "global" / "deploy.md", text) if by_hand else device(
+            "edit", "deploy", "--body", text
+        )
+    settle(laptop, desktop)
+    assert bodies(laptop) == ["with helm", "with rsync"]
+    assert [item["review"] for item in laptop("review")] == ["conflict"]
+
+
+def test_archives_deletions_and_purges_travel(devices, khipu):
+    laptop, desktop = devices
+    archived, deleted, purged = (laptop("add", text) for text in ("old", "deleted", "quetzalcoatl"))
+    settle(laptop, desktop)
+    laptop("archive", archived["id"])
+    Path(deleted["path"]).unlink()
+    assert "other devices" in laptop("purge", purged["id"], "--yes", how=khipu.text)
+    desktop("edit", purged["id"], "--body", "quetzalcoatl, edited")
+    settle(laptop, desktop)
+    assert [(m["body"], m["status"]) for m in desktop("list", "--status", "any")] == [
+        ("old", "archived")
+    ]
+    assert (
+        files_holding(desktop.root, "quetzalcoatl")
+        == files_holding(laptop.root, "quetzalcoatl")
+        == []
+    )
+    assert desktop("restore", deleted["id"])["body"] == "deleted"
+
+
+def test_a_secret_stops_the_push_and_never_enters_git(devices, khipu, remote):
+    laptop, _ = devices
+    note = write(laptop.root / "global" / "db.md", "postgres://app:FAKEpw123@db.invalid/x")
+    assert "db.md: it holds a secret" in laptop("sync", how=khipu.fails)
+    write(note, "in the vault")
+    laptop("sync")
+    assert "FAKEpw123" not in git(remote, "log", "-p", "--all")
+
+
+def test_failures_leave_a_working_store_and_the_next_sync_completes(devices, khipu, remote):
+    laptop, desktop = devices
+    laptop("add", "kept")
+    remote.rename(away := remote.with_name("away"))
+    assert "Cannot reach" in laptop("sync", how=khipu.fails)
+    assert "The last sync failed" in laptop("doctor", how=khipu.text)
+    away.rename(remote)
+    hook = write(remote / "hooks" / "pre-receive", "#!/bin/sh\necho not today\nexit 1\n")
+    hook.chmod(0o755)
+    assert "not today" in laptop("sync", how=khipu.fails)
+    hook.unlink()
+    write(laptop.root / ".local" / "sync.git" / "index.lock", "left by a killed git")
+    settle(laptop, desktop)
+    desktop("edit", desktop("list")[0]["id"], "--body", "kept, and edited")
+    shutil.rmtree(laptop.root / ".local")
+    settle(desktop, laptop)
+    assert bodies(laptop) == ["kept, and edited"] and "failed" not in laptop(
+        "doctor", how=khipu.text
+    )
+
+
+def test_a_mass_deletion_needs_a_yes(devices, khipu):
+    laptop, desktop = devices
+    for number in range(25):
+        write(laptop.root / "global" / f"{number}.md", "text")
+    settle(laptop, desktop)
+    shutil.rmtree(laptop.root / "global")
+    assert "25 notes were deleted" in laptop("sync", how=khipu.fails)
+    laptop("sync", "--yes")
+    desktop("sync")
+    assert bodies(desktop) == []
+
+
+def test_a_remotes_other_files_stay_there_and_a_newer_format_is_refused(
+    devices, khipu, remote, tmp_path
+):
+    laptop, _ = devices
+    git(tmp_path, "clone", "-q", remote, clone := tmp_path / "clone")
+    commit(clone, "README.md")
+    commit(clone, "khipu.toml", "readOnly = false")
+    git(clone, "push", "-q")
+    laptop("add", "text")
+    laptop("sync")
+    git(clone, "pull", "-q")
+    assert (clone / "README.md").exists() and not (laptop.root / "README.md").exists()
+    assert "readOnly" not in (laptop.root / "khipu.toml").read_text()
+    commit(clone, ".format", "2")
+    git(clone, "push", "-q")
+    assert "Upgrade" in laptop("sync", how=khipu.fails)
+
+
+def test_background_sync_is_off_until_it_is_set(khipu, workspace, remote, root, monkeypatch):
+    khipu("sync", remote)
+    khipu("add", "zebra")
+    with monkeypatch.context() as patched:
+        patched.setattr(background, "detach", lambda *_: pytest.fail("it is off"))
+        background.sync_if_wanted(workspace)
+    write(root / "khipu.toml", (root / "khipu.toml").read_text() + "autoSync = true\n")
+    background.sync_if_wanted(workspace)
+    deadline = time.monotonic() + 60
+    while "zebra" not in git(remote, "ls-tree", "-r", "main"):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
