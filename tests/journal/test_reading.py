@@ -65,7 +65,7 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_shown(journal, archive):
     fenced = "```\n### #99 | 2026-01-01 | 10:00 | full\n```\n"
     add(
         "日记.md",
-        f"\n### #8 | 2026-04-01 | 10:00 | full\n{fenced}\n###  #12｜2026-04-02｜9:3x｜full\n".encode()
+        f"\n### #8 | 2026-04-01 | 10:00 | full\n{fenced}\n###  #12｜d｜9:3x｜full\n".encode()
         + b"\xff",
     )
     add("记忆/事件流.jsonl", b'null\n\n[1]\n{"id": "torn')

@@ -41,7 +41,8 @@ def test_appending_changes_the_counters_and_every_second_time_the_version(change
     assert (
         new
         == counted(old, 8, 9)
-        + "\r\n### #9 ｜ 2026-04-01 ｜ 09:05 ｜ 【书房】 ｜ full\r\n\r\n第一行\r\n\r\nsecond\r\n\r\n"
+        + "\r\n### #9 ｜ 2026-04-01 ｜ 09:05 ｜ 【书房】 ｜ full\r\n\r\n第一行\r\n\r\n"
+        "second\r\n\r\n"
     )
     assert journal("append", "第一行 \n\nsecond", *WHEN, "--yes")["changed"] is False
     old, new = changed(

@@ -256,7 +256,8 @@ def merge(
         output.say(f"{'Real' if run.applied else 'Dry'} run:\n{run.stdout}{run.stderr}")
     if runs[-1].error:
         raise KhipuError(
-            f"The {'real' if runs[-1].applied else 'dry'} run failed. {runs[-1].error} See its report."
+            f"The {'real' if runs[-1].applied else 'dry'} run failed. {runs[-1].error} See "
+            "its report."
         )
 
 

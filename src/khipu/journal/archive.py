@@ -112,7 +112,8 @@ class Archive:
             )
         if (count := self.state.diary_count) is not None and count < self.diary.next_seq:
             found.append(
-                f"{names.STATE}: diary_count is {count}; the diary's next number is {self.diary.next_seq}."
+                f"{names.STATE}: diary_count is {count}; the diary's next number is "
+                f"{self.diary.next_seq}."
             )
         return [*self._unreadable, *found]
 

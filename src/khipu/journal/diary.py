@@ -110,7 +110,8 @@ class Diary:
         if not intact or after[-1].title != heading or has_open_fence(body):
             raise JournalError(
                 "verify-failed",
-                "The text holds an entry's heading or an unclosed code fence, or closes an earlier one. Put such lines into a closed fence.",
+                "The text holds an entry's heading or an unclosed code fence, or closes an "
+                "earlier one. Put such lines into a closed fence.",
             )
         return changed
 

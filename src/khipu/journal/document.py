@@ -33,7 +33,8 @@ class Document:
         marks = [
             (at, found) for at, line in enumerate(self.lines) if (found := _FENCE.fullmatch(line))
         ]
-        spans, opened = [], None
+        spans: list[range] = []
+        opened: tuple[int, str] | None = None
         for at, mark in marks:
             closes = opened and not mark[2].strip() and mark[1].startswith(opened[1])
             if opened and closes:

@@ -52,7 +52,8 @@ def require(settings: Settings, given: str | None = None) -> Path:
     tried = ", ".join(str(candidate.path) for candidate in candidates(settings))
     raise JournalError(
         "no-archive-root",
-        f"No journal archive was found (tried {tried}). Run `khipu journal adopt DIR` or `init DIR`.",
+        f"No journal archive was found (tried {tried}). Run `khipu journal adopt DIR` or "
+        "`init DIR`.",
     )
 
 

@@ -37,7 +37,8 @@ def require_writable(settings: Settings, *, consent: bool = False) -> None:
     if settings.read_only != "false" and not consent:
         raise JournalError(
             "read-only",
-            "The journal is read-only. Add --yes to the command, or set readOnly = false in khipu.toml.",
+            "The journal is read-only. Add --yes to the command, or set readOnly = false in "
+            "khipu.toml.",
         )
 
 

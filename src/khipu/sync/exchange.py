@@ -87,9 +87,10 @@ class _Sync:
             with nullcontext() if self.report.dry_run else self.workspace.writing():
                 head = self._merge(theirs)
             if self.report.dry_run or head == theirs:
-                return None
+                return
             try:
-                return self.repository.push(self.remote)
+                self.repository.push(self.remote)
+                return
             except StorageError:
                 before, theirs = theirs, self.repository.fetch(self.remote)
                 if theirs == before or not tries_left:  # else another device was just quicker
@@ -156,7 +157,8 @@ class _Sync:
         gone = sum(not d.new for d in changed) - sum(not d.old for d in changed) - purged
         if gone >= _MASS_DELETION and not self.may_delete:
             raise Refused(
-                f"{gone} notes were deleted here by hand. To delete them on every device, sync with --yes; else put the files back."
+                f"{gone} notes were deleted here by hand. To delete them on every device, "
+                "sync with --yes; else put the files back."
             )
 
 

@@ -205,7 +205,8 @@ class Incoming:
             if (merged := self.repository.merge_text(was, mine, other)) is None:
                 self._take(replace(difference, path="policy.other.md"))
                 self.notes.append(
-                    "Both devices changed policy.md. This one's stays; the other is in policy.other.md."
+                    "Both devices changed policy.md. This one's stays; the other is in "
+                    "policy.other.md."
                 )
             elif merged != mine:
                 self._take(difference, theirs if merged == other else f"{merged}\n".encode())

@@ -28,18 +28,15 @@ def merge(
     was = base.memory if base else None
     older, newer = sorted((ours.memory, theirs.memory), key=lambda m: (m.updated, digest(m.body)))
     fields = {key: _field(key, was, older, newer) for key in note.KEYS if key not in _TRUST}
-    if was and was.body in (older.body, newer.body):
-        body: str | None = older.body if newer.body == was.body else newer.body
-    else:
-        body = (
-            newer.body
-            if older.body == newer.body
-            else was and merge_text(was.body, older.body, newer.body)
-        )
+    body: str | None = None
+    if older.body == newer.body or (was and was.body == older.body):
+        body = newer.body
+    elif was:
+        body = merge_text(was.body, older.body, newer.body)
     twin = None
     if body is None:
         body = newer.body
-        own = content_of(older) | {
+        own: dict[str, Any] = content_of(older) | {
             "id": derived_id(f"{older.id} {older.body}"),
             "conflicts": [older.id],
         }
@@ -55,7 +52,7 @@ def merge(
 
 
 def _field(key: str, was: Memory | None, older: Memory, newer: Memory) -> Any:
-    before, first, second = (getattr(memory, key, None) for memory in (was, older, newer))
+    before, first, second = getattr(was, key, None), getattr(older, key), getattr(newer, key)
     if key in _LISTS:
         removed = {item for item in before or () if item not in first or item not in second}
         return [item for item in dict.fromkeys([*first, *second]) if item not in removed]

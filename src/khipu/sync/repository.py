@@ -92,7 +92,7 @@ class Repository:
         self._git("push", "--quiet", "--", remote, f"{BRANCH}:{BRANCH}", doing=f"push to {remote}")
 
     def snapshot(self, foreign: Iterable[Difference] = ()) -> str:
-        """The store's files as a tree. `foreign` files are the remote's own, and are carried along."""
+        """The store's files as a tree. The remote's `foreign` files are carried along."""
         if listed := b"".join(
             f"{d.mode if d.new else 0} {d.new or d.old}\t".encode() + os.fsencode(d.path) + b"\0"
             for d in foreign
@@ -188,7 +188,8 @@ class Repository:
             )
             raise StorageError(
                 secrets.mask(
-                    f"Cannot {doing or 'run git ' + arguments[0]} ({cause}). The store is intact. {remedy}."
+                    f"Cannot {doing or 'run git ' + arguments[0]} ({cause}). The store is "
+                    f"intact. {remedy}."
                 )
             )
         return output
