@@ -3,12 +3,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTHON_TOOLS := .venv/.installed
 JS_TOOLS := node_modules/.installed
+OTHER_HOSTS := tests/hosts/node_modules/.installed
 
 .PHONY: test lint demo bench
 .NOTPARALLEL:
 
-test: lint
-	@sh scripts/system-packages.sh git bwrap
+test: lint $(OTHER_HOSTS)
+	@sh scripts/system-packages.sh git bwrap chromium
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(PYTHON_TOOLS) $(JS_TOOLS)
@@ -35,4 +36,11 @@ $(PYTHON_TOOLS): pyproject.toml
 $(JS_TOOLS): package.json
 	@sh scripts/system-packages.sh npm
 	npm install --include=dev --no-package-lock --no-audit --no-fund --loglevel=error
+	@touch $@
+
+# Hermes pins its dependencies, so it gets an environment of its own.
+$(OTHER_HOSTS): tests/hosts/package.json | $(PYTHON_TOOLS) $(JS_TOOLS)
+	cd tests/hosts && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	$(PYTHON) -m venv tests/hosts/.hermes
+	tests/hosts/.hermes/bin/python -m pip install --quiet --disable-pip-version-check hermes-agent==0.19.0
 	@touch $@

@@ -12,6 +12,35 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    is_hook, store = _as_hook(sys.argv[1:])
+    if is_hook:
+        from khipu.hosts import hooks
+
+        hooks.main(store)
+        sys.exit(0)
     from khipu.cli.app import run
 
     sys.exit(run(sys.argv[1:]))
+
+
+def _as_hook(arguments: list[str]) -> tuple[bool, str | None]:
+    """A hook bypasses the parser, whose exit status 2 for a bad flag would erase the prompt."""
+    store, words = None, iter(arguments)
+    for word in words:
+        if word in ("--store", "-C"):
+            value = next(words, None)
+            store = value if word == "--store" else store
+        elif word.startswith("--store="):
+            store = word.partition("=")[2]
+        elif not word.startswith("-"):
+            is_flags_value = (
+                arguments[0] != word and arguments[-1] == "hook" and not _is_command(word)
+            )
+            return (word == "hook" or is_flags_value) and "--help" not in arguments, store
+    return arguments[-1:] == ["hook"], store
+
+
+def _is_command(word: str) -> bool:
+    from khipu.cli.app import COMMANDS
+
+    return word in " ".join(COMMANDS.values()).split()

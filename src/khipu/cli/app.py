@@ -12,7 +12,7 @@ from khipu.memory import one_line
 from khipu.version import VERSION
 
 #: By module, in the order of the help. A module loads only when one of its commands runs.
-_COMMANDS = {
+COMMANDS = {
     "writing": "add edit",
     "reading": "show list search recall",
     "lifecycle": "history rollback archive restore purge promote",
@@ -23,17 +23,17 @@ _COMMANDS = {
     "model": "model",
     "journal": "journal",
     "sync": "sync",
-    "servers": "dsh-bridge",
+    "servers": "serve mcp hook dsh-bridge",
     "completion": "completion",
 }
 
 
 class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return " ".join(_COMMANDS.values()).split()
+        return " ".join(COMMANDS.values()).split()
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in _COMMANDS.items():
+        for module, names in COMMANDS.items():
             if cmd_name in names.split():
                 found = vars(importlib.import_module(f"khipu.cli.{module}")).values()
                 return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)

@@ -14,10 +14,13 @@ from khipu.hosts.changes import Plan
 from khipu.hosts.dsh import installer, old_plugins, takeover
 from khipu.hosts.dsh.home import Home
 from khipu.hosts.dsh.old_plugins import OldPlugin
+from khipu.hosts.setup.plans import HOSTS, Launch
 from khipu.importers.importing import Tally
 from khipu.search.semantic import model
 
-_host = click.argument("host", type=click.Choice(["dsh"], case_sensitive=False), default="dsh")
+_host = click.argument(
+    "host", type=click.Choice(["dsh", *HOSTS], case_sensitive=False), default="dsh"
+)
 _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would change.")
 
 
@@ -29,16 +32,19 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would ch
 @pass_context
 def install(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Give a host long-term memory. It is safe to repeat, and mends a stale installation."""
-    chosen = context.store or os.environ.get("KHIPU_HOME")
-    store = str(context.workspace.root) if chosen else None
-    home = Home(config.dsh_home())
-    plan, tallies = _plan_dsh(context, home, store, dry_run=dry_run, yes=yes)
+    root, tallies = str(context.workspace.root), list[Tally]()
+    if host == "dsh":
+        store = root if context.store or os.environ.get("KHIPU_HOME") else None
+        plan, tallies = _plan_dsh(context, Home(_home(host)), store, dry_run=dry_run, yes=yes)
+    else:
+        plan = HOSTS[host].plan(Launch(root))
     if not model.folder().is_dir():
         plan.notes.append(
             "Optional: `khipu model pull` adds search by meaning and across languages."
         )
-    plan.notes.append("Restart DSH to load it. `khipu doctor` checks the whole chain.")
-    _carry_out(plan, home.path, tallies, dry_run=dry_run, as_json=as_json)
+    if plan.changes and not dry_run:
+        plan.notes.append(f"Restart {host} to load it. `khipu doctor` checks the whole chain.")
+    _carry_out(plan, _home(host), tallies, dry_run=dry_run, as_json=as_json)
 
 
 @click.command()
@@ -49,10 +55,13 @@ def install(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool
 @pass_context
 def uninstall(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Take Khipu out of a host. The memories stay."""
-    home = Home(config.dsh_home())
-    plan = installer.plan_uninstall(home)
+    plan = installer.plan_uninstall(Home(_home(host))) if host == "dsh" else HOSTS[host].plan(None)
     plan.notes.append(f"The memories stay in {config.store_path(context.store)}.")
-    _carry_out(plan, home.path, [], dry_run=dry_run, as_json=as_json)
+    _carry_out(plan, _home(host), [], dry_run=dry_run, as_json=as_json)
+
+
+def _home(host: str) -> Path:
+    return config.dsh_home() if host == "dsh" else HOSTS[host].home
 
 
 def _plan_dsh(
@@ -119,5 +128,5 @@ def _carry_out(
         output.say(f"{'Would' if dry_run else 'Did'} {change.describe()}")
         if dry_run and change.is_theirs:
             output.say(change.difference())
-    for note in plan.notes if plan.changes else ["Nothing needs to change.", *plan.notes[:-1]]:
+    for note in plan.notes if plan.changes else ["Nothing needs to change.", *plan.notes]:
         output.say(note)

@@ -1,8 +1,9 @@
-"""Commands that hosts start, and that run until the host is done with them."""
+"""Commands that serve a host or a browser."""
 
 import click
 
 from khipu.cli.context import Context, pass_context
+from khipu.config import TOOLSETS, Settings
 
 
 @click.command("dsh-bridge", hidden=True)
@@ -12,3 +13,52 @@ def dsh_bridge(context: Context) -> None:
     from khipu.hosts.dsh import bridge
 
     bridge.main(context.store)
+
+
+@click.command()
+@click.option(
+    "--toolsets",
+    metavar="A,B",
+    default="",
+    help=f"Some of: {', '.join(TOOLSETS)}. Default: core, and what the settings add.",
+)
+@pass_context
+def mcp(context: Context, toolsets: str) -> None:
+    """Serve the memory tools to an MCP client, over stdio."""
+    chosen = Settings().overlaid({"toolsets": toolsets}, "the command line").toolsets
+    from khipu.hosts import mcp as server
+
+    server.serve(context.store, context.directory, chosen)
+
+
+@click.command()
+@pass_context
+def hook(context: Context) -> None:
+    """Handle one Claude Code or Codex hook event from stdin. It always exits with 0."""
+    from khipu.hosts import hooks
+
+    hooks.main(context.store)
+
+
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65_535),
+    default=7447,
+    show_default=True,
+    metavar="N",
+    help="0 picks a free one.",
+)
+@click.option("--no-open", is_flag=True, help="Do not open a browser.")
+@pass_context
+def serve(context: Context, port: int, no_open: bool) -> None:
+    """Open the board: see, check and mend memories in a browser. It listens on loopback only."""
+    context.author.must_be_person("open the board")
+    from khipu.board import standalone
+
+    def ready(url: str) -> None:
+        click.echo(url)
+        if not no_open:
+            click.launch(url)
+
+    standalone.serve(context.store, context.directory, port, ready)

@@ -1,7 +1,6 @@
 """Every version of every note, one file each, so that devices never write the same file."""
 
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,7 +52,9 @@ class History:
         guarded.write(mark, b"", expected=guarded.read(mark))
         if (folder := self.folder(memory_id)).exists():
             with disk_errors("delete", folder):
-                shutil.rmtree(folder)
+                for file in folder.iterdir():
+                    file.unlink()
+                folder.rmdir()
 
     def has(self, memory_id: str, body: str) -> bool:
         return any(version.memory.body == body for version in self.versions(memory_id))

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from khipu import clock
+from khipu.errors import EditConflict
 from khipu.files import guarded, layout, lines
 
 HALF_LIFE = 14 * clock.DAY
@@ -72,19 +74,20 @@ class UsageLog:
 
     def add(self, events: Iterable[Event]) -> None:
         file = self._root / layout.USAGE / f"{layout.device_id(self._root)}.jsonl"
-        with guarded.locked(self._root / layout.LOCAL / "usage.lock", timeout=2):
-            if lines.append(file, map(_record, events)) > _COMPACT_OVER_BYTES:
-                self._replace(file, _compacted(decode(guarded.read(file) or b"")))
+        if lines.append(file, map(_record, events)) > _COMPACT_OVER_BYTES:
+            with suppress(EditConflict):  # another process appended; the next one compacts
+                data = guarded.read(file)
+                guarded.write(file, _encode(_compacted(decode(data or b""))), expected=data)
 
     def forget(self, memory_id: str) -> None:
-        with guarded.locked(self._root / layout.LOCAL / "usage.lock"):
-            for file in self.files():
-                events = decode(guarded.read(file) or b"")
-                if any(event.id == memory_id for event in events):
-                    self._replace(file, [event for event in events if event.id != memory_id])
+        for file in self.files():
+            events = decode((data := guarded.read(file)) or b"")
+            if len(kept := [event for event in events if event.id != memory_id]) < len(events):
+                guarded.write(file, _encode(kept), expected=data)
 
-    def _replace(self, file: Path, events: list[Event]) -> None:
-        guarded.write(file, lines.encode(map(_record, events)), expected=guarded.read(file))
+
+def _encode(events: list[Event]) -> bytes:
+    return lines.encode(map(_record, events))
 
 
 def _record(event: Event) -> lines.Record:

@@ -4,6 +4,7 @@ from khipu import config
 from khipu.errors import KhipuError
 from khipu.hosts.dsh import checks as dsh
 from khipu.hosts.dsh.home import Home
+from khipu.hosts.setup.plans import HOSTS, Launch
 from khipu.operations import health
 from khipu.operations.health import Finding
 from khipu.operations.workspace import Workspace
@@ -15,4 +16,25 @@ def examine(store: str | None) -> list[Finding]:
             findings = health.check(workspace)
     except KhipuError as error:
         findings = [Finding("error", "store", str(error))]
-    return [*findings, *dsh.check(Home(config.dsh_home()))]
+    others = (_other_host(name, store) for name, host in HOSTS.items() if host.home.is_dir())
+    return [*findings, *dsh.check(Home(config.dsh_home())), *others]
+
+
+def _other_host(name: str, store: str | None) -> Finding:
+    """It is installed if uninstalling would change something, and current if installing would not."""
+    host, remedy = HOSTS[name], f"Run `khipu install {name}`."
+    try:
+        if not host.plan(None).changes:
+            return Finding(
+                "ok",
+                name,
+                f"Found in {host.home}, without Khipu. To add it: `khipu install {name}`.",
+            )
+        stale = host.plan(Launch(str(config.store_path(store)))).changes
+    except KhipuError as error:
+        return Finding("warning", name, str(error))
+    if stale:
+        return Finding(
+            "error", name, f"{stale[0].path} is stale, or names another Python or store. {remedy}"
+        )
+    return Finding("ok", name, f"Installed in {host.home}.")

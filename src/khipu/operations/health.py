@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +36,8 @@ class ModelState:
 
 
 def check(workspace: Workspace) -> list[Finding]:
+    import tempfile  # slow to load, and every hook loads this module
+
     root = workspace.root
     ignored = workspace.settings.ignored
     findings = [Finding("warning", "settings", f"{key} is ignored. Remove it.") for key in ignored]

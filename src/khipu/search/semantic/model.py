@@ -2,9 +2,7 @@
 
 import hashlib
 import os
-import shutil
 import sys
-import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -55,6 +53,9 @@ def obstacle(*, thorough: bool = False) -> str:
 
 def pull(source: Path | None = None) -> bool:
     """Download the model, or copy it from a folder. Say whether anything had to be done."""
+    import shutil  # slow to load, and every search loads this module
+    import tempfile
+
     if not all(map(find_spec, _LIBRARIES)):
         raise KhipuError(_NO_LIBRARIES)
     target = folder()

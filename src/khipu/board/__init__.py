@@ -1,0 +1,1 @@
+"""The web app: see, check and mend memories, standalone or inside DSH."""

@@ -1,0 +1,134 @@
+"""The tools, the policy and the index for any MCP client, over stdio."""
+
+import os
+import warnings
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import anyio
+from mcp import MCPError, types
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.stdio import stdio_server
+
+from khipu.agent import briefing, offer, tools
+from khipu.agent.conversation import Conversation
+from khipu.agent.host import HostServices
+from khipu.agent.tools.definition import Tool
+from khipu.errors import KhipuError, NotFound
+from khipu.hosts import ties
+from khipu.operations.place import place_at
+from khipu.operations.workspace import Workspace
+from khipu.version import VERSION
+
+INDEX_URI = "khipu://index"
+
+
+class _Handlers:
+    def __init__(
+        self, workspace: Workspace, directory: str | None, toolsets: tuple[str, ...]
+    ) -> None:
+        self._workspace, self._directory = workspace, directory
+        self._toolsets = set(toolsets or tools.from_the_start(workspace))
+
+    async def list_tools(self, *_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(tool) for tool in self._offered()])
+
+    async def call_tool(
+        self, context: Any, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        directory = await self._project_directory(context)
+        try:
+            text, failed = await anyio.to_thread.run_sync(self._call, call, directory), False
+        except KhipuError as error:
+            text, failed = str(error), True
+        if call.name == "memory_activate" and not failed and "manage" not in self._toolsets:
+            self._toolsets.add("manage")
+            await context.session.send_tool_list_changed()
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text)], is_error=failed
+        )
+
+    async def list_resources(self, *_: object) -> types.ListResourcesResult:
+        about = "This project's memories and the global ones, within the index's budget."
+        index = types.Resource(
+            uri=INDEX_URI, name="index", description=about, mime_type="text/plain"
+        )
+        return types.ListResourcesResult(resources=[index])
+
+    async def read_resource(
+        self, context: Any, wanted: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        if str(wanted.uri) != INDEX_URI:
+            raise MCPError(types.INVALID_PARAMS, f"The only resource is {INDEX_URI}.")
+        directory = await self._project_directory(context)
+        text = await anyio.to_thread.run_sync(
+            lambda: briefing.index(place_at(self._workspace, directory))
+        )
+        contents = types.TextResourceContents(
+            uri=INDEX_URI, mime_type="text/plain", text=text or "No memories yet."
+        )
+        return types.ReadResourceResult(contents=[contents])
+
+    def _offered(self) -> list[Tool]:
+        return tools.offered(self._workspace, HostServices(), self._toolsets)
+
+    def _call(self, call: types.CallToolRequestParams, directory: str) -> str:
+        if call.name not in (tool.name for tool in self._offered()):
+            raise NotFound(f"The tool {call.name[:60]!r} is not offered. Try memory_activate.")
+        tie = ties.claim(self._workspace.root, call.name, call.arguments)
+        directory = self._directory or tie.get("directory") or directory
+        conversation = Conversation(
+            self._workspace, tie.get("session", ""), directory, subagent=bool(tie.get("subagent"))
+        )
+        return conversation.call_tool(call.name, call.arguments)
+
+    async def _project_directory(self, context: Any) -> str:
+        if self._directory:
+            return self._directory
+        if context.session.check_client_capability(
+            types.ClientCapabilities(roots=types.RootsCapability())
+        ):
+            # Newer protocol versions have no roots, and no way to ask a client anything.
+            with (
+                suppress(MCPError),
+                anyio.move_on_after(5),
+                warnings.catch_warnings(action="ignore"),
+            ):
+                for root in (await context.session.list_roots()).roots:
+                    return url2pathname(urlsplit(str(root.uri)).path)
+        return os.getcwd()
+
+
+def _described(tool: Tool) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=not tool.writes, destructive_hint=tool.removes, open_world_hint=False
+    )
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=tool.schema(), annotations=hints
+    )
+
+
+def serve(store: str | None, directory: str | None, toolsets: tuple[str, ...]) -> None:
+    with Workspace(store, semantic="background") as workspace:
+        workspace.meaning.start()
+        handlers = _Handlers(workspace, directory, toolsets)
+        server = Server(
+            "khipu",
+            version=VERSION,
+            instructions=offer.policy(workspace),
+            on_list_tools=handlers.list_tools,
+            on_call_tool=handlers.call_tool,
+            on_list_resources=handlers.list_resources,
+            on_read_resource=handlers.read_resource,
+        )
+
+        async def run() -> None:
+            async with stdio_server() as streams:
+                await server.run(
+                    *streams,
+                    server.create_initialization_options(NotificationOptions(tools_changed=True)),
+                )
+
+        anyio.run(run)

@@ -1,0 +1,1 @@
+"""Installs Khipu into the hosts other than DSH, by editing their configuration."""
