@@ -62,7 +62,7 @@ class Conversation:
             block, recalled = briefing.for_prompt(
                 self.place, prompt, Visible.of([*texts, *blocks]), own
             )
-            self.workspace.record_use("recall", recalled)
+            self._recalled(recalled)
             blocks.append(block)
         return [self._sent(block, remember=visible is None) for block in blocks if block]
 
@@ -89,7 +89,7 @@ class Conversation:
         texts = self._recollect()[0] if visible is None else visible
         if Visible.of([text for text in texts[-1:] if 'kind="remedy"' in text]).has_text(memory):
             return ""
-        self.workspace.record_use("recall", [memory])
+        self._recalled([memory])
         block = briefing.for_failure(self.place, memory, Visible.of(texts))
         return self._sent(block, remember=visible is None)
 
@@ -128,6 +128,27 @@ class Conversation:
         self._keep(lambda: self._log.mark("saved", memory.id))
         self._note("own", [memory.id, memory.revision])
 
+    def begin_turn(self, number: int) -> None:
+        self._note("turn", number)
+
+    def activity(self, turn: int) -> dict[str, list[Memory]]:
+        """What was saved, queued and recalled in that turn."""
+        current, done = None, dict[str, list[str]]()
+        for record in self._shown.records():
+            current = record.get("turn", current)
+            for name in (record.keys() & {"own", "recalled"}) if current == turn else ():
+                done.setdefault(name, []).extend(record[name][: 1 if name == "own" else None])
+        own, recalled = (
+            list(self.workspace.catalog.get_all(done.get(n, [])).values())
+            for n in ("own", "recalled")
+        )
+        lists = {
+            "saved": [memory for memory in own if memory.status == "active"],
+            "queued": [memory for memory in own if memory.status == "pending"],
+            "recalled": recalled,
+        }
+        return {verb: memories for verb, memories in lists.items() if memories}
+
     def compacted(self) -> None:
         self._note("compacted", True)
 
@@ -149,6 +170,11 @@ class Conversation:
 
     def has_unlocked_tools(self) -> bool:
         return any("unlocked" in record for record in self._shown.records())
+
+    def _recalled(self, memories: list[Memory]) -> None:
+        if memories:
+            self.workspace.record_use("recall", memories)
+            self._note("recalled", [memory.id for memory in memories])
 
     def _recollect(self) -> tuple[list[str], dict[str, str]]:
         """The blocks sent and the revisions written since the model's view began anew."""

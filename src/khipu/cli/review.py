@@ -28,7 +28,7 @@ _QUESTIONS = {
 @pass_context
 def review(context: Context, all_scopes: bool, as_json: bool) -> None:
     """Walk through candidates, conflicts and doubts, one key each. In a pipe, list them."""
-    items = reviewing.queue(context.place, View() if all_scopes else context.place.view())
+    items, _ = reviewing.first(context.place, View() if all_scopes else context.place.view())
     if as_json:
         output.print_json(
             [

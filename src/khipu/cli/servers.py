@@ -1,9 +1,12 @@
 """Commands that serve a host or a browser."""
 
+import os
+
 import click
 
 from khipu.cli.context import Context, pass_context
 from khipu.config import TOOLSETS, Settings
+from khipu.operations.workspace import Workspace
 
 
 @click.command("dsh-bridge", hidden=True)
@@ -55,10 +58,18 @@ def serve(context: Context, port: int, no_open: bool) -> None:
     """Open the board: see, check and mend memories in a browser. It listens on loopback only."""
     context.author.must_be_person("open the board")
     from khipu.board import standalone
+    from khipu.board.asking import Board
+    from khipu.hosts import diagnosis
 
     def ready(url: str) -> None:
         click.echo(url)
         if not no_open:
             click.launch(url)
 
-    standalone.serve(context.store, context.directory, port, ready)
+    workspace, directory = Workspace(context.store, semantic="background"), context.directory or "."
+    with workspace:
+        workspace.meaning.start()
+        board = Board(
+            workspace, os.path.abspath(directory), lambda: diagnosis.examine(context.store)
+        )
+        standalone.serve(board, port, ready)

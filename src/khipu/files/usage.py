@@ -13,6 +13,7 @@ from khipu.files import guarded, layout, lines
 HALF_LIFE = 14 * clock.DAY
 _COMPACT_OVER_BYTES = 2 * 1024 * 1024
 _DETAILED_DAYS = 30
+_RECENT_BYTES = 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,10 @@ class UsageLog:
         known = guarded.read(self._root / layout.LOCAL / "device")
         return bool(known) and file.stem == layout.device_id(self._root)
 
-    def events(self) -> list[Event]:
-        found = [event for file in self.files() for event in decode(guarded.read(file) or b"")]
-        return sorted(found, key=lambda event: event.at)
+    def recent(self) -> list[Event]:
+        """The last few thousand of each device, oldest first."""
+        tails = ((guarded.read(file) or b"")[-_RECENT_BYTES:] for file in self.files())
+        return sorted((event for tail in tails for event in decode(tail)), key=lambda e: e.at)
 
     def add(self, events: Iterable[Event]) -> None:
         file = self._root / layout.USAGE / f"{layout.device_id(self._root)}.jsonl"

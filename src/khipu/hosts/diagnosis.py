@@ -21,7 +21,7 @@ def examine(store: str | None) -> list[Finding]:
 
 
 def _other_host(name: str, store: str | None) -> Finding:
-    """It is installed if uninstalling would change something, and current if installing would not."""
+    """Installed: uninstalling would change something. Current: installing would not."""
     host, remedy = HOSTS[name], f"Run `khipu install {name}`."
     try:
         if not host.plan(None).changes:

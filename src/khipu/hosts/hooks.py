@@ -1,4 +1,4 @@
-"""One event of Claude Code or Codex. Whatever happens it ends soon, with status 0: 2 would block."""
+"""One event of Claude Code or Codex. It always ends soon, with status 0: 2 would block."""
 
 import json
 import os

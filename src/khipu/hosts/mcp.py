@@ -125,9 +125,10 @@ def serve(store: str | None, directory: str | None, toolsets: tuple[str, ...]) -
         )
 
         async def run() -> None:
-            async with stdio_server() as streams:
+            async with stdio_server() as (incoming, outgoing):
                 await server.run(
-                    *streams,
+                    incoming,
+                    outgoing,
                     server.create_initialization_options(NotificationOptions(tools_changed=True)),
                 )
 

@@ -1,4 +1,4 @@
-"""An MCP call carries no session. A hook that saw the same arguments a moment before can tell it."""
+"""An MCP call carries no session. A hook that has just seen the same arguments can tell it."""
 
 import json
 import time

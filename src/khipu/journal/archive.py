@@ -1,6 +1,5 @@
 """An archive, for reading."""
 
-import itertools
 import os
 from functools import cached_property
 from pathlib import Path
@@ -46,19 +45,13 @@ class Archive:
 
     def overview(self) -> dict[str, Any]:
         diary, state, growth = self.diary, self.state, self.document(names.GROWTH)
-        numbers = [entry.seq for entry in diary.entries]
         valid = [event for event in self.events if event.values is not None]
         records = logs.growth_records(growth)
         return {
             "root": str(self.root),
             "diary": {
-                "count": len(numbers),
+                **diary.extent(),
                 "next_seq": diary.next_seq,
-                "first": min(numbers, default=None),
-                "last": max(numbers, default=None),
-                "contiguous": all(
-                    later == earlier + 1 for earlier, later in itertools.pairwise(numbers)
-                ),
                 "meta": {name: diary.number(name) for name in ("last_diary_seq", "total_count")}
                 | {name: diary.value(name) for name in ("diary_version", "owner_character")},
                 **self.about(names.DIARY),

@@ -13,7 +13,7 @@ from khipu.journal.errors import JournalError
 from khipu.journal.writer import require_writable
 from khipu.memory import one_line
 
-_BUNDLED = Path(__file__).with_name("templates")
+BUNDLED = Path(__file__).with_name("templates")
 #: ASCII names, which every tool that handles a package gets right.
 _BUNDLED_NAMES = dict(
     zip(
@@ -43,10 +43,10 @@ def create(
             for path in map(roots.absolute, filter(None, folders))
             if (path / names.IDENTITY).is_file()
         ),
-        _BUNDLED,
+        BUNDLED,
     )
     used = {
-        name: own / name if (own / name).is_file() else _BUNDLED / _BUNDLED_NAMES[name]
+        name: own / name if (own / name).is_file() else BUNDLED / _BUNDLED_NAMES[name]
         for name in names.FILES
     }
     texts = {name: decode(guarded.read(path) or b"", path) for name, path in used.items()}

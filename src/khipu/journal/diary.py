@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import pairwise
 
 from khipu.journal.document import Document, has_open_fence
 from khipu.journal.errors import JournalError
@@ -82,6 +83,12 @@ class Diary:
         return [
             seq for seq, count in Counter(entry.seq for entry in self.entries).items() if count > 1
         ]
+
+    def extent(self) -> dict[str, object]:
+        numbers = [entry.seq for entry in self.entries]
+        ends = {"first": min(numbers, default=None), "last": max(numbers, default=None)}
+        contiguous = all(later == earlier + 1 for earlier, later in pairwise(numbers))
+        return {"count": len(numbers), **ends, "contiguous": contiguous}
 
     def entry(self, seq: int) -> Entry:
         found = [entry for entry in self.entries if entry.seq == seq]

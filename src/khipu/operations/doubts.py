@@ -24,7 +24,7 @@ def after_call(place: Place, call: ToolCall) -> None:
             if found is True:
                 events.append(Event(memory.id, "confirm", clock.seconds()))
             elif found and found != memory.doubted:
-                events.append(_doubt(memory, found))
+                events.append(event(memory, found))
     place.workspace.record(events)
 
 
@@ -43,12 +43,12 @@ def rechecked(place: Place, memories: list[Memory]) -> list[Memory]:
         if watched and place.sees(memory):
             doubt = staleness.doubt_from_files(memory, place.location)
         if doubt != memory.doubted:
-            events.append(_doubt(memory, doubt or ""))
+            events.append(event(memory, doubt or ""))
         current.append(replace(memory, doubted=doubt))
     place.workspace.record(events)
     return current
 
 
-def _doubt(memory: Memory, reason: str) -> Event:
+def event(memory: Memory, reason: str) -> Event:
     """An empty reason lifts the doubt."""
     return Event(memory.id, "doubt", clock.seconds(), reason=reason, body=digest(memory.body))

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from khipu import clock
 from khipu.errors import InvalidInput, Refused
-from khipu.files.usage import Event
-from khipu.memory import Memory, digest, fold
-from khipu.operations import lifecycle, reading, saving
+from khipu.files import note
+from khipu.memory import Memory, fold
+from khipu.operations import doubts, lifecycle, reading, saving
 from khipu.operations.drafts import PERSON, Author, Draft, Saved
 from khipu.operations.place import Place
 from khipu.operations.workspace import Workspace
@@ -24,15 +23,27 @@ class Item:
     other: Memory | None = None
 
 
-def queue(place: Place, view: View) -> list[Item]:
-    catalog = place.workspace.catalog
-    waiting = catalog.select(replace(view, statuses=("pending",)))
+def first(place: Place, view: View, limit: int = -1) -> tuple[list[Item], int]:
+    """Up to `limit` items of each kind, and how many there are in all."""
+    catalog, waiting, doubted = (
+        place.workspace.catalog,
+        replace(view, statuses=("pending",)),
+        Filter(doubted=True),
+    )
     reading.recheck_all(place)
-    return [
-        *(Item("candidate", m, catalog.get(m.replaces) if m.replaces else None) for m in waiting),
-        *(Item("conflict", newer, older) for newer, older in catalog.conflicting(view)),
-        *(Item("doubt", memory) for memory in catalog.select(view, Filter(doubted=True))),
+    pairs = catalog.conflicting(view)
+    items = [
+        *(
+            Item("candidate", m, catalog.get(m.replaces) if m.replaces else None)
+            for m in catalog.select(waiting, limit=limit)
+        ),
+        *(
+            Item("conflict", newer, older)
+            for newer, older in (pairs if limit < 0 else pairs[:limit])
+        ),
+        *(Item("doubt", memory) for memory in catalog.select(view, doubted, limit=limit)),
     ]
+    return items, catalog.count(waiting) + len(pairs) + catalog.count(view, doubted)
 
 
 def accept(place: Place, candidate: Memory, author: Author, edits: Draft | None = None) -> Saved:
@@ -103,6 +114,18 @@ def decide(place: Place, item: Item, decision: str) -> None:
             raise InvalidInput(f"{decision[:40]!r} does not settle a {item.kind}. Choose again.")
 
 
+def undo(workspace: Workspace, item: Item) -> None:
+    """Put an item's memories back as they were when it was listed. That is a new version."""
+    with workspace.writing():
+        for before in filter(None, (item.memory, item.other)):
+            if now := workspace.catalog.get(before.id):
+                workspace.change(
+                    now, body=before.body, **{key: getattr(before, key) for key in note.KEYS}
+                )
+            if before.doubted:
+                workspace.record([doubts.event(before, before.doubted)])
+
+
 def settle(place: Place, memory: Memory, author: Author, *, keep: bool) -> Memory:
     """Keep or drop a memory, whichever of the three it is waiting as."""
     workspace = place.workspace
@@ -127,7 +150,7 @@ def _keep_both(workspace: Workspace, newer: Memory, older: Memory) -> None:
 
 def _vouch(workspace: Workspace, memory: Memory) -> Memory:
     """A person says that a doubted memory still holds, so it now rests on their word."""
-    workspace.record([Event(memory.id, "doubt", clock.seconds(), body=digest(memory.body))])
+    workspace.record([doubts.event(memory, "")])
     return workspace.change(memory, trust="stated", receipt={}, evidence="")
 
 

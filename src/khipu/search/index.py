@@ -60,7 +60,8 @@ class View:
 
     #: None: every project and branch.
     projects: tuple[str, ...] | None = None
-    branch: str = ""
+    #: None: every branch of those projects.
+    branch: str | None = ""
     statuses: tuple[str, ...] = ("active",)
     with_global: bool = True
 
@@ -69,7 +70,8 @@ class View:
             return False
         if not project:
             return self.with_global
-        return self.projects is None or (project in self.projects and branch in ("", self.branch))
+        on_branch = self.branch is None or branch in ("", self.branch)
+        return self.projects is None or (project in self.projects and on_branch)
 
 
 class Index:

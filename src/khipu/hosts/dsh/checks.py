@@ -9,8 +9,7 @@ from khipu import config
 from khipu.errors import KhipuError
 from khipu.files import guarded
 from khipu.hosts.dsh import old_plugins, takeover
-from khipu.hosts.dsh.handlers import ROW_ORIGIN
-from khipu.hosts.dsh.home import ROW_ID, Home, has_row, plugin_files
+from khipu.hosts.dsh.home import ROW_ID, ROW_ORIGIN, Home, has_row, plugin_files
 from khipu.hosts.dsh.patch import Patch, Row
 from khipu.operations.health import Finding
 

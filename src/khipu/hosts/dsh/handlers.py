@@ -11,12 +11,12 @@ from khipu.agent.host import HostServices
 from khipu.agent.tools.definition import Tool
 from khipu.errors import InvalidInput
 from khipu.hosts.dsh import results
+from khipu.hosts.dsh.home import ROW_ORIGIN
 from khipu.hosts.dsh.wire import Message
 from khipu.operations import health, maintenance
 from khipu.operations.workspace import Workspace
 from khipu.sync import background
 
-ROW_ORIGIN = "the khipu row of cordis.patch.yml"
 _PATIENCE = 20.0
 
 
@@ -41,7 +41,8 @@ class Handlers:
             semantic="background",
         )
         self._host, self._later = host, later
-        self._maintaining = threading.Lock()
+        self._maintaining, self._opening_web = threading.Lock(), threading.Lock()
+        self._web: Callable[[Message], Message] | None = None
         #: In the order in which they arrive.
         self.events = {
             "ready": lambda _: {},
@@ -53,7 +54,7 @@ class Handlers:
             "ended": self.ended,
         }
         #: These may wait for a lock or for the host, so they run beside the events.
-        self.calls = {"tool": self.tool, "command": self.command}
+        self.calls = {"tool": self.tool, "command": self.command, "http": self.http}
 
     def offer(self) -> Message:
         workspace = self.workspace
@@ -85,6 +86,8 @@ class Handlers:
     def prompted(self, params: Message) -> Message:
         prompt = _typed(params, "prompt", str, "")
         conversation = self._conversation(params)
+        if prompt:
+            conversation.begin_turn(_typed(params, "turn", int, 0))
         blocks = conversation.prompted(prompt, _visible(params))
         return {"blocks": blocks + (conversation.journal_notices() if prompt else [])}
 
@@ -134,6 +137,14 @@ class Handlers:
         return {
             "text": command.run(self._conversation(params).place, _typed(params, "text", str, ""))
         }
+
+    def http(self, params: Message) -> Message:
+        with self._opening_web:
+            if not self._web:
+                from khipu.hosts.dsh.web import Web  # most hosts have no page, and need not load it
+
+                self._web = Web(self.workspace).answer
+        return self._web(params)
 
     def report(self, what: str, error: BaseException) -> None:
         message = f"In DSH, {what} failed and the turn went on without memory: {error}"

@@ -11,6 +11,7 @@ from khipu.hosts.changes import TextFile
 from khipu.hosts.dsh.patch import Patch
 
 ROW_ID = "khipu"
+ROW_ORIGIN = "the khipu row of cordis.patch.yml"
 BUNDLE = "dsh-khipu"
 PATCH_FILE = "cordis.patch.yml"
 PLUGIN_SOURCE = Path(__file__).with_name("plugin")

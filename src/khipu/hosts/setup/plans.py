@@ -104,13 +104,10 @@ def _hermes(plan: Plan, home: Path, launch: Launch | None) -> None:
         )
     if (provider == "khipu") != bool(launch):
         documents.set_yaml_value(plan, file, "memory", "provider", "khipu" if launch else "")
-    plugin = (
-        launch
-        and _HERMES_PLUGIN.format(
-            packages=sysconfig.get_path("purelib"), store=launch.store
-        ).encode()
+    plugin = _HERMES_PLUGIN.format(
+        packages=sysconfig.get_path("purelib"), store=launch and launch.store
     )
-    plan.put(home / "plugins" / "khipu" / "__init__.py", plugin)
+    plan.put(home / "plugins" / "khipu" / "__init__.py", plugin.encode() if launch else None)
     version = "{}.{}".format(*sys.version_info)
     plan.notes += (
         [f"Hermes must run on Python {version}, or have Khipu installed beside it."]

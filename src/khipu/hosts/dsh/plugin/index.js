@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { Child } from './child.js'
+import { forwardRoutes } from './routes.js'
 import { clipped, hostServices } from './services.js'
 
 export const name = 'khipu'
@@ -15,6 +16,7 @@ const START_MS = 10_000
 const EVENT_MS = 4000
 const BEHIND_MS = 100
 const TOOL_MS = 45_000
+const PAGE_MS = 300_000 // a page may run a sync or a merge script
 const MAX_PROMPT_CHARS = 1_000_000
 
 /** @param {any} ctx @param {Record<string, any> | undefined} config */
@@ -101,11 +103,12 @@ export async function apply(ctx, config) {
     agents.delete(agent.id)
   })
 
-  ctx.on('agent/pre-step', async (/** @type {any} */ { agent, messages, step }, /** @type {any} */ next) => {
+  ctx.on('agent/pre-step', async (/** @type {any} */ { agent, messages, turn, step }, /** @type {any} */ next) => {
     const decision = await next() // first, so that any compaction is done
     // Adding to an empty first step would force a model call.
     if (decision.kind === 'reject' || (step <= 1 && !decision.messages?.length)) return decision
     const blocks = await forward('prompted', agent, () => ({
+      turn,
       prompt: clipped(textsFrom(messages, 'user').join('\n'), MAX_PROMPT_CHARS),
       visible: visibleTo(agent),
     }))
@@ -127,6 +130,8 @@ export async function apply(ctx, config) {
     if (agent && event?.type === 'turn/end') void forward('turnEnded', agent)
     if (agent && event?.type === 'compaction/start') void forward('compacted', agent)
   })
+
+  forwardRoutes(ctx, (request) => child.call('http', request, PAGE_MS))
 
   await child.call('ready', {}, START_MS).catch(() => {}) // the tools arrive later, if Python does
 }

@@ -1,0 +1,254 @@
+"""The routes that only read."""
+
+from typing import Any
+
+from khipu import clock
+from khipu.board.asking import Ask
+from khipu.journal import merging, names, resume, roots
+from khipu.journal.archive import Archive
+from khipu.journal.diary import SEGMENTS, Entry
+
+Reply = dict[str, Any]
+
+
+def archive_of(ask: Ask) -> Archive:
+    return Archive(roots.require(ask.workspace.settings))
+
+
+def tried(ask: Ask) -> list[Reply]:
+    return [
+        {
+            "source": c.source,
+            "origin": c.origin,
+            "path": str(c.path),
+            "ok": not c.missing,
+            "missing": c.missing,
+        }
+        for c in roots.candidates(ask.workspace.settings)
+    ]
+
+
+def counts(archive: Archive) -> Reply:
+    shown = archive.overview()
+    numbers = {
+        "diary": ("diary", shown["diary"]["count"]),
+        "sections": ("state", shown["state"]["count"]),
+        "growth": ("growth", shown["growth"]["non_blank_lines"]),
+        "events": ("events", len(archive.events)),
+    }
+    return {
+        name: None if shown[part]["bytes"] is None else count
+        for name, (part, count) in numbers.items()
+    }
+
+
+def write_status(ask: Ask) -> Reply:
+    available, unlocked = ask.workspace.settings.read_only == "false", ask.board.unlocked
+    return {
+        "readOnly": not available,
+        "available": available,
+        "unlocked": unlocked,
+        "allowed": available and unlocked,
+    }
+
+
+def summary(ask: Ask) -> Reply:
+    archive = archive_of(ask)
+    shown = archive.overview()
+    state, growth = shown["state"], shown["growth"]
+    return {
+        "readOnly": write_status(ask)["readOnly"],
+        "root": shown["root"],
+        "generatedAt": clock.now(),
+        "backup": shown["backups"],
+        "diary": _diary_summary(archive) | archive.about(names.DIARY),
+        "state": {
+            "sections": state["count"],
+            **_state_header(archive),
+            "unfinished": len(state["unfinished"]),
+            **archive.about(names.STATE),
+        },
+        "growth": {
+            "lines": growth["non_blank_lines"],
+            "records": growth["records"],
+            "last": growth["last"],
+            **archive.about(names.GROWTH),
+        },
+        "stream": {
+            "count": len(archive.events),
+            "last": shown["events"]["last"],
+            **archive.about(names.EVENTS),
+        },
+    }
+
+
+def info(ask: Ask) -> Reply:
+    return summary(ask) | _origin(ask)
+
+
+def health(ask: Ask) -> Reply:
+    found, write = roots.find(ask.workspace.settings), write_status(ask)
+    files = {}
+    for name in names.FILES if found else ():
+        assert found
+        about = Archive(found.path).about(name)
+        files[name] = {
+            "path": str(found.path / name),
+            "exists": about["bytes"] is not None,
+            **about,
+        }
+    root = found and str(found.path)
+    return {
+        "readOnly": write["readOnly"],
+        "root": root,
+        **_origin(ask),
+        "tried": tried(ask),
+        "write": write,
+        "files": files,
+    }
+
+
+def diary(ask: Ask) -> Reply:
+    archive = archive_of(ask)
+    reply = {"root": str(archive.root), "fingerprint": archive.diary.document.fingerprint}
+    if ask["seq"]:
+        entry = archive.diary.entry(ask.number("seq", -1))
+        text = archive.diary.document.text(entry.span.start, entry.span.stop)
+        return reply | {"text": text, "entry": _entry(entry) | {"fields": list(entry.fields)}}
+    entries = [_entry(entry) for entry in archive.diary.entries]
+    return reply | {
+        "count": len(entries),
+        "fields": SEGMENTS,
+        "summary": _diary_summary(archive),
+        "entries": entries,
+    }
+
+
+def state(ask: Ask) -> Reply:
+    archive = archive_of(ask)
+    found = archive.state
+    reply = {"root": str(archive.root), "fingerprint": found.document.fingerprint}
+    if ask["title"]:
+        section = found.section(ask["title"])
+        return reply | {"title": section.title, "text": section.body}
+    sections = [{"title": section.title, "chars": len(section.body)} for section in found.sections]
+    unfinished = {
+        "unfinished": [f"- {item}" for item in found.unfinished],
+        "hasUnfinished": bool(found.unfinished),
+    }
+    return reply | {
+        "count": len(sections),
+        "sections": sections,
+        "meta": _state_header(archive) | unfinished,
+    }
+
+
+def events(ask: Ask) -> Reply:
+    archive, limit = archive_of(ask), max(1, ask.number("limit", 30, 500))
+    latest = [event.brief(160) for event in reversed(archive.events[-limit:])]
+    return {
+        "root": str(archive.root),
+        "total": len(archive.events),
+        "limit": limit,
+        "entries": latest,
+    }
+
+
+def search(ask: Ask) -> Reply:
+    """Every word, in file order, as callers of this route expect."""
+    archive, words = archive_of(ask), ask["q"].lower().split()
+    found = [
+        e
+        for e in archive.events
+        if words and e.values and all(word in e.text.lower() for word in words)
+    ]
+    hits = [event.brief(200) for event in found[: max(1, ask.number("limit", 50, 200))]]
+    reply = {
+        "root": str(archive.root),
+        "query": ask["q"],
+        "scanned": len(archive.events),
+        "terms": words,
+    }
+    return (
+        reply
+        | {"total": len(found), "hits": hits}
+        | ({} if words else {"note": "The query is blank."})
+    )
+
+
+def where(ask: Ask) -> Reply:
+    if not ask["path"].strip():
+        return {
+            "kind": "missing",
+            "root": None,
+            "missing": [],
+            "note": "No folder is named.",
+            "counts": None,
+        }
+    root = roots.absolute(ask["path"])
+    kind, missing = roots.kind_of(root), names.missing_markers(root)
+    note = f"It lacks {', '.join(missing)}." if missing else "It is an archive."
+    return {
+        "kind": kind,
+        "root": str(root),
+        "missing": missing,
+        "note": note,
+        "counts": counts(Archive(root)),
+    }
+
+
+def preferences(_: Ask) -> Reply:
+    return {"bootTasksEnabled": resume.is_enabled()}
+
+
+def merge_status(ask: Ask) -> Reply:
+    root = archive_of(ask).root
+    return {"root": str(root), **merging.status(root)}
+
+
+def _origin(ask: Ask) -> Reply:
+    found = roots.find(ask.workspace.settings)
+    return {"source": found and found.source, "origin": found and found.origin}
+
+
+def _entry(entry: Entry) -> Reply:
+    named = {
+        key: getattr(entry, key) for key in ("seq", "date", "time", "device", "format", "title")
+    }
+    return named | {"chars": len(entry.body)}
+
+
+def _diary_summary(archive: Archive) -> Reply:
+    found, version = archive.diary, archive.diary.value("diary_version")
+    meta = {
+        "lastDiarySeq": found.number("last_diary_seq"),
+        "totalCount": found.number("total_count"),
+    }
+    return found.extent() | {
+        "meta": meta
+        | {"diaryVersion": version, "version": version, "owner": found.value("owner_character")}
+    }
+
+
+def _state_header(archive: Archive) -> Reply:
+    found = archive.state
+    return {
+        "lastUpdated": found.value("last_updated"),
+        "diaryCount": found.diary_count,
+        "moodBase": found.value("mood_base"),
+    }
+
+
+ROUTES = {
+    "GET /info": info,
+    "GET /summary": summary,
+    "GET /health": health,
+    "GET /diary": diary,
+    "GET /state": state,
+    "GET /events": events,
+    "GET /search": search,
+    "GET /write/status": write_status,
+    "GET /where": where,
+    "GET /prefs": preferences,
+    "GET /sync/status": merge_status,
+}
