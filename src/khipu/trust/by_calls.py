@@ -175,8 +175,8 @@ def _support(memory: Claim, witness: Witness) -> int:
     shared = memory.terms & witness.shown_terms
     if memory.terms & witness.asked_terms or memory.activities & witness.activities:
         return 2
-    numbers = sum(literals.occurs(item, witness.shown) for item in memory.literals)
+    numbers = sum(len(i.text) for i in memory.literals if literals.occurs(i, witness.shown))
     # In a Chinese sentence, each Latin word is a name. A long output shares words by chance.
     names = terms.mostly_cjk(memory.text) and any(term.isascii() for term in shared)
     enough = 3 if len(witness.shown_terms) > 150 else 2
-    return 2 if shared and len(shared) + numbers + names >= enough else int(bool(shared))
+    return 2 if len(shared) + numbers + names >= enough else int(bool(shared))

@@ -2,8 +2,8 @@
 // A throw from `apply`, or an absent service in `inject`, would stop the whole app.
 /** @type {any} */ (window).__ModuleLoader__.load({
   id: 'dsh-khipu',
-  factory: (/** @type {(name: string) => any} */ require) => {
-    const { createElement: h, Fragment, useEffect, useState, useSyncExternalStore } = require('react')
+  factory: (/** @type {(name: string) => any} */ hostModule) => {
+    const { createElement: h, Fragment, useEffect, useState, useSyncExternalStore } = hostModule('react')
     const api = new URL('api/khipu/', document.baseURI).href
     const STRINGS = {
       en: {

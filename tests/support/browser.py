@@ -1,0 +1,85 @@
+"""The board's two homes, and the system's Chromium, all kept on loopback."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from tests.support.command import PROGRAM
+from tests.support.scripted_model import offline_env, write_offline_patch
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
+
+
+@contextmanager
+def _printing_a_url(command, **options):
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", **options) as process:
+        try:
+            yield next(
+                found[0] for line in process.stdout if (found := re.search(r"http://127\S+", line))
+            )
+        finally:
+            process.terminate()
+
+
+def standalone(directory, *options):
+    return _printing_a_url(
+        [*PROGRAM, *options, "-C", directory, "serve", "--port", "0", "--no-open"]
+    )
+
+
+def dsh_web(dsh_home, documents, model):
+    """The PyPI build needs one module's place corrected before it shows any page."""
+    off = (
+        "session-title-llm",
+        "open-in-app",
+        "ui-open-in-app",
+        "workspace-controller",
+        "office-to-pdf",
+    )
+    fix = {
+        "id": "web-fix",
+        "name": Path(__file__).with_name("pypi-web-fix.mjs").as_uri(),
+        "config": {"documentsDirectory": str(documents)},
+    }
+    account = {"platformOrigin": model.url, "inferenceOrigin": model.url, "allowLoopbackHttp": True}
+    rows = [
+        *({"id": row, "disabled": True} for row in off),
+        {"id": "deepseek-account", "disabled": False, "config": account},
+        {"id": "ui-settings-general", "config": {"welcomeNoticeVersion": "2026-09-28.1"}},
+        {"id": "tool-web", "disabled": False},
+        {"insert": [fix]},
+    ]
+    patch = write_offline_patch(dsh_home, rows)
+    command = [
+        Path(sys.executable).with_name("dsh"),
+        "--profile",
+        "web",
+        "--patch",
+        patch,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        "0",
+        "--no-open",
+    ]
+    return _printing_a_url(command, env=os.environ | offline_env(model, dsh_home), cwd=documents)
