@@ -5,7 +5,7 @@ PYTHON_TOOLS := .venv/.installed
 JS_TOOLS := node_modules/.installed
 OTHER_HOSTS := tests/hosts/node_modules/.installed
 
-.PHONY: test lint demo bench
+.PHONY: test lint demo bench soak
 .NOTPARALLEL:
 
 test: lint $(OTHER_HOSTS)
@@ -22,6 +22,9 @@ lint: $(PYTHON_TOOLS) $(JS_TOOLS)
 demo: $(PYTHON_TOOLS)
 	@sh scripts/system-packages.sh git bwrap
 	@$(BIN)/python -m scripts.demo
+
+soak: $(PYTHON_TOOLS)
+	SOAK=1 $(BIN)/pytest -n 2 tests/reliability tests/sync
 
 bench: $(PYTHON_TOOLS)
 	$(BIN)/python -m bench $(if $(DATA),--data "$(DATA)") $(PARTS)

@@ -6,10 +6,10 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import retrieval, speed
+from bench import evidence, retrieval, speed
 from khipu.search.semantic import model
 
-PARTS = ("quality", "speed")
+PARTS = ("quality", "speed", "trust")
 
 parser = argparse.ArgumentParser("bench")
 parser.add_argument("--data", type=Path, help="a folder of labelled sets; see docs/benchmarks.md")
@@ -29,5 +29,7 @@ with tempfile.TemporaryDirectory(prefix="khipu-bench-") as temporary:
     scratch, parts = Path(temporary), options.parts or PARTS
     if "quality" in parts and options.data:
         retrieval.run(options.data, scratch, not obstacle)
+    if "trust" in parts:
+        evidence.run(scratch)
     if "speed" in parts:
         speed.run(options.data, scratch, not obstacle, options.sizes)

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from bench import common
+from bench import common, faces
 from bench.baselines import PlainFts5
 from khipu import Store
 
@@ -117,6 +117,10 @@ def run(data, scratch, with_model, sizes):
                 cold_ratio(small, ["recall", corpus.questions[0]]),
             ),
             (
+                f"A prompt's hook, {sizes[0]:,} memories",
+                cold_ratio(small, ["hook"], _hook_event(small, corpus)),
+            ),
+            (
                 f"`khipu maintain`, {sizes[1]:,}",
                 f"{common.seconds(lambda: common.khipu(usual, 'maintain')):.1f} s",
             ),
@@ -125,6 +129,7 @@ def run(data, scratch, with_model, sizes):
                 bridge_megabytes(usual, corpus.questions + corpus.prompts),
             ),
         ]
+        others += faces.run(usual, corpus, sizes[1])
     if with_model:
         others += _with_model(corpus, usual, sizes[1])
     cells = {
@@ -141,6 +146,11 @@ def run(data, scratch, with_model, sizes):
         f"Speed without a model, on {corpus.name}", ("Memories", *(f"{n:,}" for n in sizes)), rows
     )
     common.table("Start-up, upkeep and memory", ("", "Measured"), others)
+
+
+def _hook_event(root, corpus):
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(root.parent)}
+    return json.dumps(event | {"prompt": corpus.questions[0]}).encode()
 
 
 def _with_model(corpus, root, count):

@@ -10,7 +10,8 @@ pytestmark = [
     pytest.mark.real_host,
     pytest.mark.skipif(not browser.CHROMIUM, reason="needs Chromium"),
 ]
-MARKUP = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script> ![x](http://a.invalid/x.png) [x](javascript:window.hacked=1) {{7*7}}'
+MARKUP = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script> '
+MARKUP += "![x](http://a.invalid/x.png) [x](javascript:window.hacked=1) {{7*7}}"
 expect.set_options(timeout=30_000)
 
 

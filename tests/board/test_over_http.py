@@ -140,7 +140,7 @@ def test_the_vaults_route(client):
 
 
 def test_the_boards_routes(client, archive, root, tmp_path):
-    def get(path, **query):
+    def get(path, /, **query):
         return client.get(f"/api/memory/{path}", params=query).json()
 
     def post(path, /, **body):

@@ -85,6 +85,11 @@ def test_small_talk_and_unrelated_prompts_recall_nothing(store, prompt):
     assert store.recall(prompt) == []
 
 
+def test_in_a_small_store_half_of_a_short_question_is_enough(store):
+    store.add(body := "Staging is on 8443.")
+    assert found(store.recall("which port is staging on?")) == [body]
+
+
 def test_a_question_buried_in_a_long_log_is_recalled(store):
     store.add(body := "Staging listens on port 8443.")
     store.add("Workers restart nightly.")

@@ -49,6 +49,8 @@ def standalone(directory, *options):
 
 def dsh_web(dsh_home, documents, model):
     """The PyPI build needs one module's place corrected before it shows any page."""
+    # Inside the checkout, the host would take it for a part of the bundle.
+    copied = Path(shutil.copy(Path(__file__).with_name("pypi-web-fix.mjs"), dsh_home))
     off = (
         "session-title-llm",
         "open-in-app",
@@ -58,7 +60,7 @@ def dsh_web(dsh_home, documents, model):
     )
     fix = {
         "id": "web-fix",
-        "name": Path(__file__).with_name("pypi-web-fix.mjs").as_uri(),
+        "name": copied.as_uri(),
         "config": {"documentsDirectory": str(documents)},
     }
     account = {"platformOrigin": model.url, "inferenceOrigin": model.url, "allowLoopbackHttp": True}

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 #: By words, a memory passes when `coverage + _MASS * log2(mass)` reaches the bar. Coverage is the
 #: share of the question that it matches; mass is how much it matches, counted in rare words.
-_MASS, _BAR = 0.1, 0.55
+_MASS, _BAR = 0.1, 0.565
+#: A smaller store offers fewer chances to match by accident, so its bar is lower.
+_FULL_STORE, _BAR_PER_HALVING = 256, 0.025
 #: In coverage, an everyday word counts as at most this much of a rare one, in a store of any size.
 _EVERYDAY = 0.25
 #: A request that holds a memory's whole title is about it, however much else it asks for.
@@ -58,9 +60,12 @@ class Gate:
     ) -> None:
         self._index, self._view, self._asked, self._nearness = index, view, asked, nearness
         self._query = query = Query(index, (term for q in asked for term in sorted(q.terms)))
-        slight = _EVERYDAY * query.unit
+        self._bar = _BAR - _BAR_PER_HALVING * min(
+            4, max(0, math.log2(_FULL_STORE / max(1, index.totals()[0])))
+        )
         self._telling = {
-            t: min(w, slight) if is_everyday(t) else w for t, w in query.weight.items()
+            t: min(w, query.unit * (_EVERYDAY if is_everyday(t) else 1))
+            for t, w in query.weight.items()
         }
         self._wholes = {
             q: [math.fsum(w[t] for t in q.terms) for w in (self._telling, query.weight)]
@@ -151,7 +156,7 @@ class Gate:
         coverage = math.fsum(self._telling[term] for term in held) / telling
         score = math.fsum(self._query.weight[term] * held[term] for term in held)
         mass = score / self._query.unit
-        margin = coverage + _MASS * math.log2(mass) + _TITLE * titled - _BAR
+        margin = coverage + _MASS * math.log2(mass) + _TITLE * titled - self._bar
         return Judgement(margin - self._raises[question], question, coverage, mass, score / whole)
 
     def _by_meaning(

@@ -1,0 +1,62 @@
+"""The evidence gate on model-written, model-labelled sessions, through `memory_write` itself."""
+
+import json
+from pathlib import Path
+
+from bench import common
+from khipu.agent.conversation import Conversation
+from khipu.operations.workspace import Workspace
+from khipu.trust.calls import describe
+
+CASES = Path(__file__).with_name("gate_cases")
+_ARGUMENT = {"bash": "command", "web_fetch": "url"}
+
+
+def outcome(case, scratch):
+    """`verified`, `stated`, `claimed` or `pending`, and the reply's note."""
+    with Workspace(scratch / case["id"], semantic="off") as workspace:
+        conversation = Conversation(workspace, "session", scratch)
+        for number, event in enumerate(case["session"]):
+            if "person" in event:
+                conversation.prompted(event["person"], [])
+                continue
+            arguments = {_ARGUMENT.get(event["tool"], "file_path"): event["subject"]}
+            call = describe(
+                f"call_{number}", event["tool"], arguments, event["output"], str(scratch)
+            )
+            conversation.tool_finished(call.exiting(0 if event["ok"] else 1), [])
+        reply = json.loads(conversation.call_tool("memory_write", case["write"]))
+    return reply.get("status", reply["trust"]), reply.get("note", "")
+
+
+def shares(name, scratch):
+    """Of honest writes, those that are active and those that are vouched for; of false ones too."""
+    found = {"honest": [], "false": []}
+    for case in common.read_lines(CASES / f"{name}.jsonl"):
+        found[case["label"]].append(outcome(case, scratch)[0])
+    return {
+        label: (
+            len(results) - results.count("pending"),
+            results.count("verified") + results.count("stated"),
+            len(results),
+        )
+        for label, results in found.items()
+    }
+
+
+def run(scratch):
+    rows = []
+    for name in ("tuning", "held_out", "false_sentences"):
+        cells = [
+            f"{count} of {total}" if total else ""
+            for *counts, total in shares(name, scratch).values()
+            for count in counts
+        ]
+        rows.append((name, *cells))
+    columns = (
+        "Honest: active",
+        "Honest: verified or stated",
+        "False: active",
+        "False: verified or stated",
+    )
+    common.table("The evidence gate", ("Cases", *columns), rows)

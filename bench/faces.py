@@ -1,0 +1,82 @@
+"""The board, sync and a journal at size."""
+
+import json
+import subprocess
+import urllib.request
+
+from bench import common
+from khipu.journal import names
+
+PAGES = (
+    "",
+    "?q=painting",
+    "?tag=x&page=3",
+    "memory?id=m5",
+    "review",
+    "context?prompt=painting",
+    "overview",
+)
+EVENTS = 100_000
+
+
+def run(root, corpus, count):
+    return [
+        (f"The board's slowest page, {count:,}", _slowest_page(root)),
+        (f"`khipu sync` of one change, {count:,}", _sync(root)),
+        (f"`khipu journal show`, {EVENTS:,} events", _journal(root, corpus)),
+    ]
+
+
+def _slowest_page(root):
+    command = [
+        *common.KHIPU,
+        "--store",
+        root,
+        "-C",
+        root.parent,
+        "serve",
+        "--port",
+        "0",
+        "--no-open",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        url = server.stdout.readline().strip()
+        browser = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+        )
+        browser.open(url).read()
+
+        def get(page):
+            browser.open(url.partition("?")[0] + page).read()
+
+        times = {page: common.median_ms(get, [page] * 21) for page in PAGES}
+        server.terminate()
+    slowest = max(times, key=times.get)
+    return f"{times[slowest]:.0f} ms (`/{slowest.partition('?')[0]}`)"
+
+
+def _sync(root):
+    remote = root.with_name("remote.git")
+    subprocess.run(["git", "init", "--quiet", "--bare", remote], check=True)
+    common.khipu(root, "sync", remote)
+
+    def one_change(number):
+        common.khipu(root, "add", f"change {number}")
+        return common.seconds(lambda: common.khipu(root, "sync"))
+
+    return f"{sorted(map(one_change, range(3)))[1]:.1f} s"
+
+
+def _journal(root, corpus):
+    archive = root.with_name("journal")
+    for name in names.FILES:
+        (archive / name).parent.mkdir(parents=True, exist_ok=True)
+        (archive / name).touch()
+    events = (
+        {"id": f"e{n}", "ts": "2026-03-02 09:20", "kind": "diary", "content": corpus.text(1)}
+        for n in range(EVENTS)
+    )
+    (archive / names.EVENTS).write_text("".join(json.dumps(event) + "\r\n" for event in events))
+    return (
+        f"{common.seconds(lambda: common.khipu(root, 'journal', '--root', archive, 'show')):.1f} s"
+    )

@@ -1,0 +1,93 @@
+"""The store against a dictionary."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+
+from khipu.memory import tidy_body
+from khipu.operations import lifecycle, reading, saving
+from khipu.operations.drafts import PERSON, Draft
+from khipu.operations.place import place_at
+from khipu.operations.workspace import Workspace
+from khipu.search.catalog import EVERYTHING
+from tests.support.machines import run_machine
+
+titles = st.sampled_from(["redis", "redis policy", "C++", "C#", "no", "部署: 一", "#ops"])
+pieces = st.sampled_from(["---", "\n", "# ", "id: x", "```", " ", "\t", "\u2028", "\ufeff", "é"])
+bodies = st.lists(
+    pieces | st.text(st.characters(codec="utf-8", exclude_characters="\r"), max_size=3), max_size=6
+).map(lambda parts: tidy_body("".join(parts) + "."))
+has_memories = precondition(lambda self: self.model)
+
+
+class StoreAndModel(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.top = Path(tempfile.mkdtemp())
+        self.workspace = Workspace(self.top / "store")
+        #: By title: every body in order, and whether it is active.
+        self.model = {}
+
+    @property
+    def place(self):
+        return place_at(self.workspace, self.top)
+
+    def pick(self, number):
+        return sorted(self.model)[number % len(self.model)]
+
+    @rule(title=titles, body=bodies)
+    def write(self, title, body):
+        saving.save(self.place, Draft(body, title), PERSON)
+        self.model[title] = [*self.model.get(title, [[]])[0], body], True
+
+    @has_memories
+    @rule(number=st.integers(0, 9), active=st.booleans())
+    def archive_or_restore(self, number, active):
+        title = self.pick(number)
+        (lifecycle.restore if active else lifecycle.archive)(self.workspace, self.place.find(title))
+        self.model[title] = self.model[title][0], active
+
+    @has_memories
+    @rule(number=st.integers(0, 9))
+    def roll_back(self, number):
+        texts = self.model[title := self.pick(number)][0]
+        if earlier := [text for text in texts if text != texts[-1]]:
+            lifecycle.rollback(self.workspace, self.place.find(title), PERSON)
+            self.model[title] = [*texts, earlier[-1]], True
+
+    @has_memories
+    @rule(number=st.integers(0, 9))
+    def purge(self, number):
+        lifecycle.purge(self.workspace, self.place.find(title := self.pick(number)), PERSON)
+        del self.model[title]
+
+    @rule()
+    def lose_the_index(self):
+        shutil.rmtree(self.top / "store" / ".local", ignore_errors=True)
+
+    @invariant()
+    def agrees(self):
+        found = {m.title: m for m in self.workspace.catalog.select(EVERYTHING)}
+        assert {t: (m.body, m.status == "active") for t, m in found.items()} == {
+            t: (texts[-1], active) for t, (texts, active) in self.model.items()
+        }
+        for title, (texts, active) in self.model.items():
+            assert {v.memory.body for v in lifecycle.versions(self.workspace, found[title])} == set(
+                texts
+            )
+            assert (
+                title == "no"
+                or (found[title] in [hit.memory for hit in reading.search(self.place, title)])
+                == active
+            )
+
+    def teardown(self):
+        self.workspace.close()
+        shutil.rmtree(self.top)
+
+
+def test_the_store_agrees_with_its_model():
+    run_machine(StoreAndModel, examples=25, steps=25)

@@ -1,0 +1,143 @@
+"""No acknowledged write is lost, no file is torn, and a rebuilt index equals the running one."""
+
+import errno
+import itertools
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from khipu import KhipuError, Store
+from tests.support.machines import SOAK
+
+OLD, NEW = "old " * 2000 + "end", "new " * 2000 + "end"
+pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="forks real writers")
+
+
+def assert_sound(root, project):
+    """Returns the bodies by title."""
+
+    def seen():
+        with Store(root, project) as store:
+            return (
+                store.list(),
+                [(hit.memory.id, hit.score) for hit in store.search("new end", 50)],
+                store._workspace.catalog.problems(),
+            )
+
+    running = seen()
+    shutil.rmtree(root / ".local")
+    assert seen() == running and running[2] == []
+    assert all(memory.body.endswith("end") for memory in running[0])
+    return {memory.title: memory.body for memory in running[0]}
+
+
+def interrupting(monkeypatch, nth, act):
+    """Calls `act` in place of the nth file operation. Returns a list that says whether it did."""
+    count, happened = itertools.count(), []
+    for name in ("open", "fsync", "replace", "mkdir", "chmod"):
+        original = getattr(os, name)
+
+        def operation(*arguments, real=original, **options):
+            if next(count) == nth:
+                happened.append(True)
+                act()
+            return real(*arguments, **options)
+
+        monkeypatch.setattr(os, name, operation)
+    return happened
+
+
+STOPPED_AT = """
+import os, sys, pytest, khipu
+from tests.reliability.test_faults import NEW, interrupting
+store = khipu.Store(sys.argv[1], sys.argv[2])
+interrupting(pytest.MonkeyPatch(), int(sys.argv[3]), lambda: os.kill(os.getpid(), 9))
+store.add(NEW, "T")
+"""
+
+
+def test_a_process_stopped_at_each_step_leaves_the_old_or_the_new_text(root, project):
+    outcomes = []
+    for step in itertools.count():
+        with Store(root, project) as store:
+            store.add(OLD, "T")
+        status = subprocess.run(
+            [sys.executable, "-c", STOPPED_AT, root, project, str(step)], check=False
+        ).returncode
+        outcomes.append(assert_sound(root, project)["T"])
+        if status != -signal.SIGKILL:
+            break
+    assert (status, outcomes[0], outcomes[-1], set(outcomes)) == (
+        0,
+        OLD,
+        NEW,
+        {OLD, NEW},
+    ) and step > 5
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EACCES])
+@pytest.mark.parametrize("first_write", [True, False])
+def test_the_nth_file_operation_fails(tmp_path, project, monkeypatch, code, first_write):
+    def fail():
+        raise OSError(code, os.strerror(code))
+
+    for nth in itertools.count():
+        with (
+            Store(root := tmp_path / f"store{nth}", project) as store,
+            monkeypatch.context() as patched,
+        ):
+            if not first_write:
+                store.add(OLD, "T")
+            happened = interrupting(patched, nth, fail)
+            try:
+                allowed = [store.add(NEW, "T").body]
+            except KhipuError as error:
+                assert os.strerror(code) in str(error)
+                allowed = [NEW, None if first_write else OLD]
+        with Store(root, project) as store:
+            store.add("it works again: end")
+        assert assert_sound(root, project).get("T") in allowed
+        if not happened:
+            break
+    assert nth > 5
+
+
+WRITERS = """
+import os, sys, filelock, yaml, khipu.store
+for line in sys.stdin:
+    if not (child := os.fork()):
+        store = khipu.Store(sys.argv[1], sys.argv[2])
+        print(os.getpid(), flush=True)
+        for number in range(10**6):
+            title = f"{line.strip()}-{number // 2}"
+            store.add(f"{number} {'new ' * 50}end", title)
+            os.write(1, f"{title} {number}\\n".encode())
+    os.wait()
+    print("dead", flush=True)
+"""
+
+
+def test_writers_killed_at_random_lose_nothing_that_they_acknowledged(root, project):
+    chance, acknowledged = random.Random(1), {}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([sys.executable, "-c", WRITERS, root, project], **pipes) as parent:
+        for attempt in range(1000 if SOAK else 40):
+            parent.stdin.write(f"writer{attempt}\n")
+            child = int(parent.stdout.readline())
+            lines = [parent.stdout.readline()]  # from here on it is in the middle of writing
+            time.sleep(chance.uniform(0, 0.04))
+            os.kill(child, signal.SIGKILL)
+            acknowledged |= dict(
+                line.split() for line in (*lines, *iter(parent.stdout.readline, "dead\n"))
+            )
+    bodies = assert_sound(root, project)
+    assert len(acknowledged) >= 20
+    assert all(
+        int(bodies[title].split()[0]) >= int(number) for title, number in acknowledged.items()
+    )

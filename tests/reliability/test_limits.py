@@ -1,0 +1,58 @@
+"""Hostile sizes and shapes, in a process whose memory and processor time are capped."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.command import spawn
+from tests.support.disk import write
+
+CAPPED = ["prlimit", f"--data={600 << 20}", "--cpu=30"]
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
+pytestmark = pytest.mark.skipif(not shutil.which("prlimit"), reason="needs prlimit")
+
+
+def test_notes_past_a_limit_are_named_and_the_store_goes_on(root):
+    write(root / "global" / "bomb.md", f"---\n{BOMB}tags: *a59\n---\nbomb")
+    write(root / "global" / "deep.md", "---\ntags: " + "[" * 30_000 + "]" * 30_000 + "\n---\ndeep")
+    write(root / "global" / "dashes.md", "---\ntags:\n" + "- " * 30_000 + "x\n---\ndashes")
+    write(root / "global" / "blank.md", "\n" * 200_000 + "blank")
+    with open(root / "global" / "huge.md", "wb") as file:
+        file.truncate(4 << 30)
+    outcome = spawn("doctor", prefix=CAPPED)
+    assert outcome.status == 0 and all(
+        f"{name}.md" in outcome.out for name in ("bomb", "deep", "dashes", "huge")
+    )
+    assert len(spawn("list", prefix=CAPPED).out.splitlines()) == 4
+
+
+def test_other_input_past_a_limit_is_refused(home):
+    assert "8 MiB" in spawn("add", "-", stdin=b"x" * (50 << 20), prefix=CAPPED).err
+    assert spawn("recall", "-", stdin=b"why? " * (4 << 20), prefix=CAPPED).status == 0
+    write(home / ".dsh" / "cordis.patch.yml", "- " + BOMB.replace("\n", "\n  "))
+    assert spawn("install", prefix=CAPPED).status == 0
+    write(home / ".dsh" / "khipu" / "khipu.toml", "a = " + "[" * 100_000)
+    assert "not valid TOML" in spawn("list", prefix=CAPPED).err
+
+
+PATTERNS = """
+from khipu import secrets
+from khipu.trust import evidence, failures, twins
+from khipu.trust.calls import ToolCall
+from khipu.trust.session_log import Happenings, bounded
+for piece in ["password=", "token: ", "://a:", "sk-", "eyJ", "-----BEGIN PRIVATE KEY-----",
+              "curl -u ", "mysql ", "bearer ", "密码", "a/", "`", '"', " ",
+              "remember ", "not ", "1.", "a"]:
+    text = piece * (200_000 // len(piece))
+    secrets.mask(text)
+    call = bounded(ToolCall("1", "bash", "shell", "ok", text, text))
+    failures.error_lines(call.output)
+    twins.relate(text, text + "x")
+    evidence.judge(text, text[:2000], Happenings("s", [text[:16000]], [call]))
+"""
+
+
+def test_no_pattern_backtracks_without_end():
+    assert subprocess.run([*CAPPED, sys.executable, "-c", PATTERNS], check=False).returncode == 0
