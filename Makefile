@@ -5,7 +5,7 @@ PYTHON_TOOLS := .venv/.installed
 JS_TOOLS := node_modules/.installed
 OTHER_HOSTS := tests/hosts/node_modules/.installed
 
-.PHONY: test lint demo bench soak
+.PHONY: test lint demo bench soak fuzz
 .NOTPARALLEL:
 
 test: lint $(OTHER_HOSTS)
@@ -25,6 +25,11 @@ demo: $(PYTHON_TOOLS)
 
 soak: $(PYTHON_TOOLS)
 	SOAK=1 $(BIN)/pytest -n 2 tests/reliability tests/sync
+
+fuzz: $(PYTHON_TOOLS)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check atheris
+	for target in $(or $(TARGETS),notes journal importers bridge hooks); do \
+		$(BIN)/python -m tests.fuzz $$target $(or $(SECONDS),600) || exit 1; done
 
 bench: $(PYTHON_TOOLS)
 	$(BIN)/python -m bench $(if $(DATA),--data "$(DATA)") $(PARTS)

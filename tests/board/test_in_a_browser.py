@@ -136,7 +136,7 @@ def test_inside_dsh(page, khipu, home, tmp_path, candidate):
         composer.click()
         composer.press_sequentially("/memory tea")
         composer.press("Enter")
-        expect(page.get_by_text("Tea is at four.  (global, stated")).to_be_visible()
+        expect(page.get_by_text("Tea is at four.  (project, stated")).to_be_visible()
 
         page.get_by_role("button", name="Account menu").click()
         page.get_by_role("menuitem", name="Settings").click()

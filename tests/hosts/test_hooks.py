@@ -97,6 +97,7 @@ def test_no_trouble_with_the_store_blocks_a_host(khipu, root, event, trouble):
         (["--store", "hook"], b"{"),
     ],
 )
+@pytest.mark.usefixtures("project")
 def test_bad_json_and_bad_flags_end_with_zero(arguments, stdin):
     outcome = spawn(*arguments, stdin=stdin)
     assert (outcome.status, outcome.out) == (0, "")

@@ -8,8 +8,9 @@ from khipu.agent import briefing
 from khipu.agent.frames import Visible
 from khipu.agent.host import HostServices
 from khipu.errors import EditConflict, StorageError
+from khipu.files import incidents
 from khipu.memory import Memory
-from khipu.operations import doubts, health
+from khipu.operations import doubts
 from khipu.operations.place import Place, place_at
 from khipu.operations.workspace import Workspace
 from khipu.trust.calls import ToolCall
@@ -98,7 +99,7 @@ class Conversation:
             f"Tool results are not being read: {tool[:60]} sent {why}, so writes that cite it "
             "cannot be verified. Upgrade Khipu, or report the host's version."
         )
-        health.report_incident(self.workspace.root, "tool results", message)
+        incidents.report(self.workspace.root, "tool results", message)
 
     def call_tool(self, name: str, arguments: object) -> str:
         """Raises `KhipuError`, whose message tells the model what to send next."""
@@ -130,6 +131,12 @@ class Conversation:
 
     def begin_turn(self, number: int) -> None:
         self._note("turn", number)
+        self._note("directory", str(self.place.location.directory))
+
+    def last_place(self) -> Place:
+        """Where its latest turn ran, for a caller who knows only the session."""
+        known = [record["directory"] for record in self._shown.records() if "directory" in record]
+        return place_at(self.workspace, str(known[-1])) if known else self.place
 
     def activity(self, turn: int) -> dict[str, list[Memory]]:
         """What was saved, queued and recalled in that turn."""

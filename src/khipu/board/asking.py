@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from starlette.responses import RedirectResponse, Response
 
+from khipu.agent.conversation import Conversation
 from khipu.errors import NotFound
 from khipu.operations.health import Finding
 from khipu.operations.place import Place, place_at
@@ -66,6 +67,11 @@ class Ask:
     @property
     def place(self) -> Place:
         return place_at(self.workspace, self.board.directory)
+
+    @property
+    def conversation(self) -> Conversation:
+        """The one in DSH's chat that the request is about."""
+        return Conversation(self.workspace, self["session"], self.board.directory)
 
     def place_in(self, scope: str) -> Place:
         """`scope` is `global`, a project's folder, or anything else for the board's own place."""

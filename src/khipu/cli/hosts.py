@@ -9,7 +9,6 @@ import click
 from khipu import config
 from khipu.cli import output, transfer
 from khipu.cli.context import Context, has_terminal, pass_context
-from khipu.errors import Refused
 from khipu.hosts.changes import Plan
 from khipu.hosts.dsh import installer, old_plugins, takeover
 from khipu.hosts.dsh.home import Home
@@ -73,7 +72,7 @@ def _plan_dsh(
     if not plugins:
         return plan, []
     if not (yes or dry_run or _consents(plugins)):
-        _require_no_clash(plugins)
+        takeover.require_no_clash(plugins)
         plan.notes.append(
             f"{_names(plugins)} stays on beside it. `khipu install --yes` takes over."
         )
@@ -94,16 +93,6 @@ def _consents(plugins: list[OldPlugin]) -> bool:
         f"Found {_names(plugins)}. Import the memories and settings, and disable the old rows?"
     )
     return has_terminal() and click.confirm(question, default=True, err=True)
-
-
-def _require_no_clash(plugins: list[OldPlugin]) -> None:
-    for plugin in plugins:
-        if shared := takeover.CLASHES.get(plugin.package):
-            raise Refused(
-                f"Nothing was changed: the tool names of {plugin.package} clash with Khipu's "
-                f"({shared}), and two plugins cannot register one name. `khipu install --yes` "
-                "imports its memories and disables it; `khipu uninstall` brings it back."
-            )
 
 
 def _names(plugins: list[OldPlugin]) -> str:

@@ -12,12 +12,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from typing import TypeVar
 
 from khipu.errors import EditConflict, StorageError, disk_errors
+
+T = TypeVar("T")
 
 LOCK_SECONDS = 30.0
 SCRATCH_SUFFIX = ".khipu-tmp"
 
+_PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
 _syncs_later = ContextVar("syncs_later", default=False)
 
 
@@ -59,7 +63,7 @@ def read(path: Path) -> bytes | None:
     """The file's bytes, or None where there is no file."""
     with disk_errors("read", path):
         try:
-            return path.read_bytes()
+            return _patiently(path.read_bytes)
         except (FileNotFoundError, NotADirectoryError):
             return None
 
@@ -105,6 +109,15 @@ def write(
     return True
 
 
+def overwrite(path: Path, data: bytes | None) -> None:
+    """For bytes that do not depend on the old ones. None deletes the file."""
+    old = read(path)
+    if data is not None:
+        write(path, data, expected=old)
+    elif old is not None:
+        remove(path, expected=old)
+
+
 def remove(path: Path, *, expected: bytes | None) -> None:
     """Delete the file if it still holds `expected`."""
     _require(path, expected)
@@ -141,9 +154,9 @@ def _require(path: Path, expected: bytes | None) -> None:
         raise EditConflict(f"{path} changed after it was read, and was left alone. Try again.")
 
 
-def _patiently(action: Callable[[], None]) -> None:
-    """Windows refuses to replace a file while a scanner or an editor has it open."""
-    for pause in (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ():
+def _patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file that is open, and to open one that is being replaced."""
+    for pause in _PAUSES:
         try:
             return action()
         except PermissionError:

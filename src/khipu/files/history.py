@@ -48,8 +48,7 @@ class History:
 
     def purge(self, memory_id: str) -> None:
         """Remove all versions, leaving a mark that holds neither the id nor any text."""
-        mark = self._mark(memory_id)
-        guarded.write(mark, b"", expected=guarded.read(mark))
+        guarded.overwrite(self._mark(memory_id), b"")
         if (folder := self.folder(memory_id)).exists():
             with disk_errors("delete", folder):
                 for file in folder.iterdir():
@@ -63,8 +62,7 @@ class History:
         return self._mark(memory_id).exists()
 
     def unmark(self, memory_id: str) -> None:
-        if self.was_purged(memory_id):
-            guarded.remove(self._mark(memory_id), expected=guarded.read(self._mark(memory_id)))
+        guarded.overwrite(self._mark(memory_id), None)
 
     def folder(self, memory_id: str) -> Path:
         readable = re.fullmatch(r"[0-9a-z]{10}", memory_id)

@@ -6,6 +6,7 @@ import sys
 import time
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from khipu.config import FORMAT_VERSION, SETTINGS_FILE
@@ -20,6 +21,7 @@ PURGED = ".purged"
 LOCAL = ".local"
 SYNC_REPOSITORY = "sync.git"
 
+_ON_WINDOWS = sys.platform == "win32"
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
 
@@ -76,6 +78,15 @@ def free_path(root: Path, project: str, title: str, memory_id: str) -> str:
     return relative
 
 
+def can_exist(relative: str) -> bool:
+    """Another system may send a name that Windows forbids, or takes for a device or a stream."""
+    return not _ON_WINDOWS or not any(
+        re.search(r'[<>:"|?*]|[. ]$', part)
+        or _RESERVED_ON_WINDOWS.fullmatch(part.partition(".")[0].lower())
+        for part in relative.split("/")
+    )
+
+
 def is_note(relative: str) -> bool:
     parts = relative.split("/")
     in_scope = len(parts) > {GLOBAL: 1, PROJECTS: 2}.get(parts[0], len(parts))
@@ -104,9 +115,17 @@ def scan(root: Path) -> Iterator[tuple[str, str]]:
                 continue
 
 
+def clear_scratch(root: Path) -> None:
+    """Delete what killed writers left beside notes. The caller holds the store's lock."""
+    for folder in (GLOBAL, PROJECTS):
+        for file in (root / folder).rglob(f".*{guarded.SCRATCH_SUFFIX}"):
+            with suppress(OSError):
+                file.unlink()
+
+
 def signature(stat: os.stat_result) -> str:
     """Differs after any change, a restored older file included."""
-    inode = 0 if os.name == "nt" else stat.st_ino  # a folder listing there has none
+    inode = 0 if _ON_WINDOWS else stat.st_ino  # a folder listing there has none
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{inode}"
 
 

@@ -12,7 +12,8 @@ from khipu.agent import offer, tools
 from khipu.agent.conversation import Conversation
 from khipu.agent.host import HostServices
 from khipu.errors import KhipuError
-from khipu.operations import health, maintenance
+from khipu.files import incidents
+from khipu.operations import maintenance
 from khipu.operations.workspace import Workspace
 from khipu.sync import background
 
@@ -90,7 +91,7 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
         try:
             yield
         except KhipuError as error:
-            health.report_incident(
+            incidents.report(
                 self._workspace.root, "hermes", f"A turn went on without memory: {error}"
             )
 

@@ -10,7 +10,7 @@ from typing import Any
 from khipu import config
 from khipu.agent.conversation import Conversation
 from khipu.errors import InvalidInput
-from khipu.operations import health
+from khipu.files import incidents
 from khipu.operations.workspace import Workspace
 
 _DEADLINE_SECONDS = 4.0
@@ -31,7 +31,7 @@ def main(store: str | None) -> None:
     except Exception as error:  # noqa: BLE001 - memory must never break the turn
         with suppress(Exception):
             config.load_settings(root := config.store_path(store))  # a newer store stays untouched
-            health.report_incident(root, "hook", f"A hook did nothing: {error}")
+            incidents.report(root, "hook", f"A hook did nothing: {error}")
     finally:
         watchdog.cancel()
 
@@ -44,19 +44,19 @@ def handle(store: str | None, event: dict[str, Any]) -> str:
         "autoRecallBytes": min(settings.auto_recall_bytes, _MOST_RECALL_BYTES),
     }
     agent = event.get("agent_id")
-    about = {
-        "session": f"{event['session_id']}{f'/{agent}' if agent else ''}",
-        "directory": event["cwd"],
+    about: dict[str, Any] = {
+        "session": _text(event, "session_id") + (f"/{agent}" if agent else ""),
+        "directory": _text(event, "cwd"),
         "subagent": bool(agent),
     }
     with Workspace(store, overrides=budgets, patience=_PATIENCE, semantic="off") as workspace:
         conversation = Conversation(workspace, **about)
-        match event["hook_event_name"]:
+        match _text(event, "hook_event_name"):
             case "SessionStart":
                 _sync(workspace)
                 return "" if event.get("source") == "resume" else conversation.started()
             case "UserPromptSubmit":
-                return "\n".join(conversation.prompted(event["prompt"]))
+                return "\n".join(conversation.prompted(_text(event, "prompt")))
             case "PreToolUse":
                 _tie(workspace, event, about)
             case "PostToolUse" | "PostToolUseFailure":
@@ -68,10 +68,16 @@ def handle(store: str | None, event: dict[str, Any]) -> str:
     return ""
 
 
+def _text(event: dict[str, Any], key: str) -> str:
+    if not isinstance(value := event.get(key), str):
+        raise InvalidInput(f"the event has no text as its `{key}`. Report the host's version.")
+    return value
+
+
 def _tie(workspace: Workspace, event: dict[str, Any], about: dict[str, Any]) -> None:
     from khipu.hosts import ties
 
-    tool = event["tool_name"].rpartition("__")[2]
+    tool = _text(event, "tool_name").rpartition("__")[2]
     if tool.startswith(("memory_", "journal_")):
         ties.leave(workspace.root, tool, event.get("tool_input"), about)
 

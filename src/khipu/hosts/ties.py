@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from khipu.files import guarded, layout
+from khipu.files import layout, side_files
 from khipu.memory import digest
 
 _VALID_SECONDS = 600
@@ -18,19 +18,18 @@ def leave(root: Path, tool: str, arguments: object, about: dict[str, Any]) -> No
         for old in file.parent.iterdir():  # of calls that the person then refused
             if time.time() - old.stat().st_mtime > _VALID_SECONDS:
                 old.unlink()
-    guarded.write(file, json.dumps(about).encode(), expected=guarded.read(file))
+    side_files.write(file, about)
 
 
 def claim(root: Path, tool: str, arguments: object) -> dict[str, Any]:
     """Empty where no hook is observing. A tie serves one call."""
     file = _file(root, tool, arguments)
-    with suppress(OSError, ValueError, TypeError):
-        fresh, about = (
-            time.time() - file.stat().st_mtime <= _VALID_SECONDS,
-            dict(json.loads(file.read_bytes())),
+    with suppress(OSError):
+        about = (
+            side_files.read(file) if time.time() - file.stat().st_mtime <= _VALID_SECONDS else {}
         )
         file.unlink()
-        return about if fresh else {}
+        return about
     return {}
 
 

@@ -9,8 +9,7 @@ from typing import Any
 
 from khipu import clock
 from khipu.config import Settings, dsh_home
-from khipu.errors import KhipuError
-from khipu.files import guarded
+from khipu.files import guarded, side_files
 from khipu.journal import names
 from khipu.journal.errors import JournalError
 
@@ -76,7 +75,7 @@ def adopt(given: str, device: str = "") -> dict[str, Any]:
         "updatedAt": clock.now(),
     }
     text = json.dumps(state, indent=2, ensure_ascii=False).replace("\n", "\r\n") + "\r\n"
-    guarded.write(file, text.encode(), expected=guarded.read(file))
+    guarded.overwrite(file, text.encode())
     return state
 
 
@@ -87,16 +86,8 @@ def state_file() -> Path:
 def chosen() -> dict[str, str]:
     """Without DSH_HOME, dsh-memory-board kept its file in the home folder."""
     files = [state_file(), *([] if os.environ.get("DSH_HOME") else [Path.home() / _STATE_FILE])]
-    state = next(filter(None, map(read_json, files)), {})
+    state = next(filter(None, map(side_files.read, files)), {})
     return {key: value for key, value in state.items() if isinstance(value, str)}
-
-
-def read_json(file: Path) -> dict[str, Any]:
-    """A side file that is damaged says nothing."""
-    with suppress(KhipuError, ValueError, RecursionError):
-        if isinstance(value := json.loads(guarded.read(file) or b""), dict):
-            return value
-    return {}
 
 
 def absolute(path: str) -> Path:

@@ -132,7 +132,7 @@ class Writer:
                 for b in [b for b in found if b.of == of][keep:]
             ]
             for path in old:
-                guarded.remove(path, expected=guarded.read(path))
+                guarded.overwrite(path, None)
         return sorted(old)
 
     def _delete(

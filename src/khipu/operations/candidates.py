@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from khipu import clock
 from khipu.memory import STATUSES, Memory, derived_id, fold, new_id, title_from_body
+from khipu.operations import lifecycle
 from khipu.operations.place import Place
 from khipu.operations.workspace import Workspace
 from khipu.search.index import View
@@ -28,18 +29,7 @@ def propose(place: Place, candidate: Memory, retried: Memory | None = None) -> M
     retried = retried or next((m for m in rivals if m.status == "pending"), None)
     if not retried:
         return _add(place, replace(candidate, id=new_id()))
-    said = (
-        "title",
-        "title_from",
-        "body",
-        "kind",
-        "tags",
-        "importance",
-        "trust",
-        "evidence",
-        "receipt",
-    )
-    changes = {name: getattr(candidate, name) for name in (*said, "waiting")}
+    changes = lifecycle.content_of(candidate) | {"waiting": candidate.waiting}
     changes["replaces"] = candidate.replaces or retried.replaces
     if candidate.body != retried.body:
         changes["updated"] = clock.now()

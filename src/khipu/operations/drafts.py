@@ -83,3 +83,5 @@ class Saved:
     action: str
     #: What the writer should know, a sentence each.
     notes: list[str] = field(default_factory=list)
+    #: Whether the text held a secret.
+    masked: bool = False

@@ -1,21 +1,15 @@
 """What is wrong with a store, and how to mend it."""
 
-import json
-import os
-from contextlib import suppress
+import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
-from khipu import clock
-from khipu.errors import KhipuError, StorageError
-from khipu.files import guarded, layout, policy
+from khipu.errors import KhipuError
+from khipu.files import incidents, layout, policy
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
 from khipu.search.index import View
 from khipu.search.semantic import model
-
-_REPORTED_DAYS = 7
 
 Level = Literal["ok", "warning", "error"]
 
@@ -36,8 +30,6 @@ class ModelState:
 
 
 def check(workspace: Workspace) -> list[Finding]:
-    import tempfile  # slow to load, and every hook loads this module
-
     root = workspace.root
     ignored = workspace.settings.ignored
     findings = [Finding("warning", "settings", f"{key} is ignored. Remove it.") for key in ignored]
@@ -65,7 +57,8 @@ def check(workspace: Workspace) -> list[Finding]:
     findings += [Finding("warning", "notes", problem) for problem in problems if problem]
     state = model_state(workspace)
     level: Level = "warning" if model.is_wanted() and not state.active else "ok"
-    return [*findings, Finding(level, "search", state.message), *_incidents(root)]
+    findings.append(Finding(level, "search", state.message))
+    return findings + [Finding("warning", *incident) for incident in incidents.recent(root)]
 
 
 def model_state(workspace: Workspace) -> ModelState:
@@ -77,28 +70,3 @@ def model_state(workspace: Workspace) -> ModelState:
     return ModelState(
         True, f"Search uses {model.NAME}; {missing} texts wait to be embedded.", missing
     )
-
-
-def report_incident(root: Path, subject: str, message: str) -> None:
-    """Leave word for `doctor` of a fault that must not interrupt a turn. The newest one stays."""
-    file = root / layout.LOCAL / "incidents" / f"{layout.slug(subject)}.json"
-    data = json.dumps({"subject": subject, "message": message[:1000], "at": clock.now()}).encode()
-    with suppress(KhipuError):
-        guarded.write(file, data, expected=guarded.read(file))
-
-
-def clear_incident(root: Path, subject: str) -> None:
-    with suppress(OSError):
-        os.unlink(root / layout.LOCAL / "incidents" / f"{layout.slug(subject)}.json")
-
-
-def _incidents(root: Path) -> list[Finding]:
-    findings = []
-    horizon = clock.stamp(clock.seconds() - _REPORTED_DAYS * clock.DAY)
-    for file in sorted((root / layout.LOCAL / "incidents").glob("*.json")):
-        with suppress(StorageError, ValueError, KeyError, TypeError):  # a damaged one tells nothing
-            incident = json.loads(guarded.read(file) or b"")
-            if incident["at"] > horizon:
-                message = f"{incident['message']} (Last seen {incident['at'][:16]}Z.)"
-                findings.append(Finding("warning", incident["subject"], message))
-    return findings

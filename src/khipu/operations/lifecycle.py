@@ -6,7 +6,7 @@ from typing import Any
 
 from khipu import clock
 from khipu.errors import InvalidInput, NotFound
-from khipu.files import guarded
+from khipu.files import guarded, layout
 from khipu.files.history import Version
 from khipu.memory import Memory, new_id
 from khipu.operations.drafts import Author
@@ -16,11 +16,9 @@ from khipu.search import terms
 from khipu.search.index import View
 from khipu.trust import session_log
 
+SAID = ("title", "title_from", "body", "kind", "tags", "importance", "related")
 #: What a version says, with the trust that belongs to that text.
-CONTENT = (
-    *("title", "title_from", "body", "kind", "tags", "importance", "related"),
-    *("trust", "evidence", "receipt"),
-)
+CONTENT = (*SAID, "trust", "evidence", "receipt")
 
 
 def home_of(memory: Memory | None) -> dict[str, str]:
@@ -139,13 +137,14 @@ def destroy(workspace: Workspace, memory_id: str) -> None:
         texts = [version.memory for version in workspace.history.versions(memory_id)]
         if memory := workspace.catalog.get(memory_id):
             texts.append(memory)
-            guarded.remove(memory.path, expected=guarded.read(memory.path))
+            guarded.overwrite(memory.path, None)
         _clear_traces(workspace, memory_id, texts)
 
 
 def _clear_traces(workspace: Workspace, memory_id: str, texts: list[Memory]) -> None:
     workspace.history.purge(memory_id)
     workspace.usage.forget(memory_id)
+    layout.clear_scratch(workspace.root)
     workspace.mirror.expire()
     said = " ".join(f"{text.text} {' '.join(text.tags)} {text.evidence}" for text in texts)
     words = set(terms.analyse(said))

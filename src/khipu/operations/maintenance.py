@@ -1,7 +1,5 @@
 """Upkeep. It archives and flags, and never deletes a memory."""
 
-import json
-import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -10,7 +8,7 @@ from typing import Any
 
 from khipu import clock
 from khipu.errors import EditConflict
-from khipu.files import guarded, layout
+from khipu.files import guarded, layout, side_files
 from khipu.memory import TRUSTS, Memory, fold
 from khipu.operations import candidates, lifecycle, pairs, reading, statistics
 from khipu.operations.place import Place
@@ -58,11 +56,10 @@ def maintain(place: Place) -> Report:
     report.hottest = [memory.id for memory in catalog.by_use(place.view(), 10, most=True)]
     report.statistics = statistics.gather(place)
     if layout.exists(workspace.root):
-        _clear_scratch(workspace)
         workspace.meaning.prune()
         with workspace.writing():
-            file = workspace.root / layout.LOCAL / "maintenance.json"
-            guarded.write(file, json.dumps(asdict(report)).encode(), expected=guarded.read(file))
+            layout.clear_scratch(workspace.root)
+            side_files.write(workspace.root / layout.LOCAL / "maintenance.json", asdict(report))
     return report
 
 
@@ -74,7 +71,7 @@ def is_due_after_turn(workspace: Workspace) -> bool:
     file = workspace.root / layout.LOCAL / "turns"
     with guarded.locked(file.with_suffix(".lock"), timeout=2):
         old = guarded.read(file)
-        turns = (int(old) if old and old[:9].isdigit() else 0) + 1
+        turns = (int(old[:9]) if old and old[:9].isdigit() else 0) + 1
         guarded.write(file, str(turns % every if turns < 2 * every else 0).encode(), expected=old)
     return turns >= every
 
@@ -143,12 +140,3 @@ def _compare_twins(workspace: Workspace, active: list[Memory], report: Report) -
                 workspace.change(newer, conflicts=[*current.conflicts, older.id])
         elif relation in ("repeats", "overlaps") and len(report.merge_candidates) < _LISTED:
             report.merge_candidates.append((newer.id, older.id))
-
-
-def _clear_scratch(workspace: Workspace) -> None:
-    """What a killed writer left beside a note."""
-    for pattern in (f"{layout.GLOBAL}/.*", f"{layout.PROJECTS}/*/.*"):
-        for file in workspace.root.glob(pattern + guarded.SCRATCH_SUFFIX):
-            with suppress(OSError):
-                if time.time() - file.stat().st_mtime > 3600:
-                    file.unlink()

@@ -11,6 +11,9 @@ from khipu.search.catalog import Filter
 from khipu.search.index import View
 from khipu.search.searcher import Recall
 
+#: A filter chooses among this many of the best matches.
+_FILTERED_POOL = 500
+
 
 def get(place: Place, name: str) -> Memory:
     return doubts.rechecked(place, [place.find(checked_text("id", name))])[0]
@@ -24,15 +27,18 @@ def listing(
 
 
 def search(
-    place: Place, query: str, limit: int | None = None, view: View | None = None
+    place: Place,
+    query: str,
+    limit: int | None = None,
+    view: View | None = None,
+    only: Filter | None = None,
 ) -> list[Hit]:
     most = place.workspace.settings.search_default_limit if limit is None else limit
     if most < 1:
         raise InvalidInput(f"The limit is {most}. Use 1 or more.")
-    searcher = place.workspace.searcher
-    return _current(
-        place, lambda: Recall(searcher.search(query, view or place.view(), most), [])
-    ).hits
+    searcher, pool = place.workspace.searcher, max(most, _FILTERED_POOL) if only else most
+    found = _current(place, lambda: Recall(searcher.search(query, view or place.view(), pool), []))
+    return [hit for hit in found.hits if not only or only.holds(hit.memory)][:most]
 
 
 def recall(place: Place, prompt: str, *, limit: int | None = None, explain: bool = False) -> Recall:

@@ -41,7 +41,7 @@ def save(
         saved = _Write(place, draft, author, home, target).run(or_refuse)
     if secrets_found:
         saved.notes.append(f"A secret was masked ({', '.join(secrets_found)}).")
-    return saved
+    return replace(saved, masked=bool(secrets_found))
 
 
 def require_revision(memory: Memory, revision: str | None) -> None:
@@ -219,8 +219,7 @@ class _Write:
         if target:
             if new_text:
                 lifecycle.unflag(self.workspace, target, keep=changes["conflicts"])
-            said = ("title", "title_from", "body", "kind", "tags", "importance", "related")
-            changes |= {name: getattr(wanted, name) for name in said} | {"updated": now}
+            changes |= {name: getattr(wanted, name) for name in lifecycle.SAID} | {"updated": now}
             memory = self.workspace.change(target, **changes)
             return Saved(memory, "created" if target.status == "pending" else "updated")
         self.place.establish(wanted.project)

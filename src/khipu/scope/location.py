@@ -8,6 +8,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
+from khipu.errors import InvalidInput
 from khipu.scope.git import Repository, find_repository
 
 
@@ -40,7 +41,10 @@ class Location:
 
 
 def locate(directory: str | os.PathLike[str]) -> Location:
-    real = Path(os.path.realpath(os.path.expanduser(directory)))
+    try:
+        real = Path(os.path.realpath(os.path.expanduser(directory)))
+    except ValueError:
+        raise InvalidInput(f"{str(directory)[:80]!r} cannot be a path. Name a folder.") from None
     home = Path(os.path.realpath(os.path.expanduser("~")))
     repository = find_repository(real, ceiling=home)
     if repository is None:

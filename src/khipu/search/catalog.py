@@ -26,6 +26,14 @@ class Filter:
     scope: str | None = None
     doubted: bool = False
 
+    def holds(self, memory: Memory) -> bool:
+        chosen = all(
+            getattr(self, key) in (None, "", getattr(memory, key))
+            for key in ("kind", "trust", "scope")
+        )
+        tagged = not self.tag or fold(self.tag) in map(fold, memory.tags)
+        return chosen and tagged and (bool(memory.doubted) or not self.doubted)
+
 
 @dataclass(frozen=True)
 class Use:
@@ -43,6 +51,9 @@ class Catalog:
     def get_all(self, ids: Sequence[str]) -> dict[str, Memory]:
         found = self._where(EVERYTHING, "id IN (SELECT value FROM json_each(?))", list(ids))
         return {memory.id: memory for memory in found}
+
+    def ids(self) -> list[str]:
+        return [memory_id for (memory_id,) in self._ask("id", EVERYTHING, "1")]
 
     def starting(self, prefix: str, limit: int = 5) -> list[Memory]:
         return self._where(

@@ -47,14 +47,14 @@ _SAME = {
         "display print",
         "search locat",
         "chang modifi",
-        "\n    larg big",
+        "larg big",
         "config configur",
         "repositori repo",
         "environ env",
         "depend dep",
         "document doc",
         "packag pkg",
-        "\n    kubernet k8s",
+        "kubernet k8s",
         "postgr postgresql",
         "2 two",
         "3 three",
@@ -64,7 +64,7 @@ _SAME = {
         "7 seven",
         "8 eight",
         "9 nine",
-        "10 ten\n    ",
+        "10 ten",
     ]
     for stem in line.split()
 }

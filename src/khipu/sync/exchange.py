@@ -1,6 +1,5 @@
 """One sync: fetch, merge into the store, push. Stopped at any point, the next one completes it."""
 
-import json
 import os
 import re
 from contextlib import nullcontext
@@ -10,8 +9,7 @@ from typing import Any
 from khipu import clock, secrets
 from khipu.config import FORMAT_VERSION
 from khipu.errors import InvalidInput, KhipuError, Refused, StorageError
-from khipu.files import guarded, layout, note, policy, settings
-from khipu.operations import health
+from khipu.files import guarded, incidents, layout, note, policy, settings, side_files
 from khipu.operations.workspace import Workspace
 from khipu.sync.incoming import Incoming
 from khipu.sync.repository import FORMAT_FILE, Difference, Repository, travels
@@ -51,22 +49,19 @@ def sync(
         with guarded.locked(workspace.root / layout.LOCAL / "sync.lock", timeout=120):
             _Sync(workspace, remote, report, may_ask, may_delete).run()
     except KhipuError as error:
-        health.report_incident(workspace.root, "sync", f"The last sync failed: {error}")
+        incidents.report(workspace.root, "sync", f"The last sync failed: {error}")
         raise
     if not dry_run:
-        health.clear_incident(workspace.root, "sync")
+        incidents.clear(workspace.root, "sync")
         file = workspace.root / layout.LOCAL / _LAST_FILE
         summary = asdict(report) | {"sent": len(report.sent), "received": len(report.received)}
-        guarded.write(file, json.dumps(summary).encode(), expected=guarded.read(file))
+        side_files.write(file, summary)
     return report
 
 
 def last(workspace: Workspace) -> dict[str, Any]:
     """What the last complete sync moved; empty before the first."""
-    try:
-        return dict(json.loads(guarded.read(workspace.root / layout.LOCAL / _LAST_FILE) or b"{}"))
-    except (ValueError, TypeError):
-        return {}
+    return side_files.read(workspace.root / layout.LOCAL / _LAST_FILE)
 
 
 class _Sync:
@@ -125,7 +120,7 @@ class _Sync:
 
     def _prepare(self) -> None:
         workspace, marker = self.workspace, self.workspace.root / FORMAT_FILE
-        guarded.write(marker, b"%d\n" % FORMAT_VERSION, expected=guarded.read(marker))
+        guarded.overwrite(marker, b"%d\n" % FORMAT_VERSION)
         if workspace.settings.sync_remote != self.remote:
             settings.save(workspace.root, {"syncRemote": self.remote})
 

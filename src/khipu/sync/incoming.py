@@ -61,26 +61,13 @@ class Incoming:
             difference for difference in self.theirs if difference.path.startswith(f"{folder}/")
         ]
 
-    def _take(self, difference: Difference, data: bytes | None = None) -> None:
-        path = self.root / difference.path
-        if difference.new:
-            guarded.write(
-                path,
-                self.blobs[difference.new] if data is None else data,
-                expected=guarded.read(path),
-            )
-        elif path.exists():
-            guarded.remove(path, expected=guarded.read(path))
+    def _take(self, difference: Difference) -> None:
+        guarded.overwrite(self.root / difference.path, self.blobs.get(difference.new))
 
     def _purge(self, marks: set[str]) -> None:
         if not marks:
             return
-        known = [
-            name
-            for (name,) in self.workspace.mirror.use(
-                lambda index: index.run("SELECT id FROM notes")
-            )
-        ]
+        known = self.workspace.catalog.ids()
         remembered = [folder.name for folder in (self.root / layout.HISTORY).glob("*")]
         for name in dict.fromkeys(name for name in (*known, *remembered) if digest(name) in marks):
             lifecycle.destroy(self.workspace, name)
@@ -118,7 +105,7 @@ class Incoming:
         """Our file of that memory. One that both sides had before is the original of a copy."""
         elsewhere = paths.get(name)
         for path in (near.path, elsewhere if not is_new or elsewhere in self.added_here else None):
-            data = guarded.read(self.root / path) if path else None
+            data = guarded.read(self.root / path) if path and layout.can_exist(path) else None
             if path and data is not None and _identity(side := self._side(path, data)) == name:
                 return side
         return None
@@ -170,7 +157,7 @@ class Incoming:
         guarded.write(self.root / path, data, expected=None)
 
     def _free(self, side: Side) -> str:
-        if not os.path.lexists(self.root / side.path):
+        if layout.can_exist(side.path) and not os.path.lexists(self.root / side.path):
             return side.path
         return layout.free_path(
             self.root,
@@ -209,7 +196,7 @@ class Incoming:
                     "policy.other.md."
                 )
             elif merged != mine:
-                self._take(difference, theirs if merged == other else f"{merged}\n".encode())
+                guarded.overwrite(path, theirs if merged == other else f"{merged}\n".encode())
 
 
 def _identity(side: Side) -> str:

@@ -80,7 +80,7 @@ def steps(command: str) -> list[Step]:
     for token in [*_TOKEN.findall(command[:4000].replace("\\\n", " ").split("<<")[0]), ";"]:
         if token in ("&&", "||", ";", "|", "\n"):
             step = _step(directory, words)
-            if step and step.program in ("cd", "pushd") and len(step.words) > 1:
+            if step and step.program in ("cd", "pushd", "set-location") and len(step.words) > 1:
                 directory = posixpath.normpath(posixpath.join(directory, step.words[1]))
             elif step and not (piped and (step.only_looks or step.program == "tee")):
                 found.append(step)

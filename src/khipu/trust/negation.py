@@ -24,19 +24,21 @@ def without_negators(text: str) -> str:
     return _NEGATOR.sub(" ", re.sub(r"(?i)\b[a-z]+n['’]t\b", " ", text))
 
 
-def sides(text: str) -> tuple[set[str], set[str]]:
-    """The terms that the text only affirms, and those that it only denies."""
-    affirmed: set[str] = set()
-    denied: set[str] = set()
+def opposed(one: str, other: str) -> set[str]:
+    """The terms that one text affirms and the other denies."""
+    (yes, no, topic), (other_yes, other_no, other_topic) = _sides(one), _sides(other)
+    ours, theirs = yes & other_no, other_yes & no
+    # "On Fridays never deploy" only moves a word of "never deploy on Fridays".
+    only_moved = not (ours and theirs) and ours <= topic and theirs <= other_topic
+    return set() if only_moved and no & other_no else ours | theirs
+
+
+def _sides(text: str) -> tuple[set[str], set[str], set[str]]:
+    """The terms that it only affirms, that it only denies, and that lead up to a negator."""
+    affirmed, denied, leading = set[str](), set[str](), set[str]()
     for clause in _CLAUSE_END.split(text):
         found = _NEGATOR.search(clause)
         start = len(clause) if not found else 0 if re.search(_AFTER, clause) else found.start()
-        affirmed.update(terms.analyse(without_negators(clause[:start])))
+        (leading if found else affirmed).update(terms.analyse(without_negators(clause[:start])))
         denied.update(terms.analyse(without_negators(clause[start:])))
-    return affirmed - denied, denied - affirmed
-
-
-def opposed(one: str, other: str) -> set[str]:
-    """The terms that one text affirms and the other denies."""
-    (yes, no), (other_yes, other_no) = sides(one), sides(other)
-    return (yes & other_no) | (no & other_yes)
+    return (affirmed | leading) - denied, denied - affirmed - leading, leading - affirmed

@@ -43,10 +43,7 @@ def memory_search(conversation: Conversation, given: Search) -> Result:
     place, view = given.place(conversation), given.view(conversation)
     default = conversation.workspace.settings.search_default_limit
     limit = max(1, min(50, default if given.limit is None else given.limit))
-    hits = reading.search(place, given.query, 500 if given.tag else limit, view)
-    hits = [hit for hit in hits if not given.tag or fold(given.tag) in map(fold, hit.memory.tags)][
-        :limit
-    ]
+    hits = reading.search(place, given.query, limit, view, Filter(given.tag) if given.tag else None)
     old = results.wants_old_fields(conversation, given)
     found = [
         results.describe(conversation, hit.memory, given)

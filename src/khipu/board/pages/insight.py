@@ -6,7 +6,6 @@ from starlette.responses import JSONResponse, Response
 
 from khipu import clock
 from khipu.agent import briefing
-from khipu.agent.conversation import Conversation
 from khipu.board.asking import Ask, go
 from khipu.board.rendering import page
 from khipu.memory import TRUSTS
@@ -79,9 +78,7 @@ def sync(ask: Ask) -> Response:
 
 def activity(ask: Ask) -> Response:
     """For the line under a turn in DSH's chat."""
-    done = Conversation(ask.workspace, ask["session"], ask.board.directory).activity(
-        ask.number("turn")
-    )
+    done = ask.conversation.activity(ask.number("turn"))
     return JSONResponse(
         {verb: [memory.title for memory in memories] for verb, memories in done.items()}
     )

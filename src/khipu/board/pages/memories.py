@@ -5,7 +5,7 @@ from starlette.responses import Response
 from khipu.board.asking import Ask, go
 from khipu.board.rendering import page
 from khipu.errors import EditConflict, InvalidInput, NotFound
-from khipu.memory import STATUSES, Memory, fold
+from khipu.memory import STATUSES, Memory
 from khipu.operations import lifecycle, reading, saving
 from khipu.operations.drafts import PERSON, Draft
 from khipu.operations.place import Place
@@ -24,11 +24,10 @@ def listing(ask: Ask) -> Response:
     only = Filter(tag=ask["tag"].strip(), kind=ask["kind"], trust=ask["trust"])
     start = (max(1, ask.number("page", 1)) - 1) * PAGE_SIZE
     if ask["q"].strip():
-        found = [
-            hit.memory
-            for hit in reading.search(place, ask["q"], _SEARCHED, view)
-            if _passes(hit.memory, only)
-        ]
+        hits = reading.search(
+            place, ask["q"], _SEARCHED, view, only if any(vars(only).values()) else None
+        )
+        found = [hit.memory for hit in hits]
         total, found = len(found), found[start : start + PAGE_SIZE]
     else:
         total, found = (
@@ -48,15 +47,11 @@ def listing(ask: Ask) -> Response:
     )
 
 
-def _passes(memory: Memory, only: Filter) -> bool:
-    tagged = not only.tag or fold(only.tag) in map(fold, memory.tags)
-    return tagged and only.kind in ("", memory.kind) and only.trust in ("", memory.trust)
-
-
 def add(ask: Ask) -> Response:
     draft = Draft(ask["body"], ask["title"], ask["kind"] or None, ask["tags"] or None)
-    saved = saving.save(ask.place_in(ask["scope"]), draft, PERSON)
-    return go("", done=saved.action, masked=any("secret" in note for note in saved.notes))
+    place = ask.conversation.last_place() if ask["session"] else ask.place_in(ask["scope"])
+    saved = saving.save(place, draft, PERSON)
+    return go("", done=saved.action, masked=saved.masked)
 
 
 def show(ask: Ask, status: int = 200, typed: Draft | None = None) -> Response:
@@ -101,7 +96,7 @@ def edit(ask: Ask) -> Response:
         "memory",
         id=memory.id,
         done=saved.action,
-        masked=any("secret" in note for note in saved.notes),
+        masked=saved.masked,
     )
 
 

@@ -93,7 +93,10 @@ class Bridge:
 def main(store: str | None) -> NoReturn:
     outgoing = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not reach the protocol
-    bridge = Bridge(Wire(sys.stdin.buffer, outgoing), store)
+    # On Windows, loading NumPy hangs for as long as another thread waits on standard input.
+    incoming = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    bridge = Bridge(Wire(incoming, outgoing), store)
     bridge.serve()
     farewell = threading.Thread(target=bridge.finish, daemon=True)
     farewell.start()

@@ -10,7 +10,7 @@ from khipu.errors import KhipuError
 from khipu.files import guarded
 from khipu.hosts.dsh import old_plugins, takeover
 from khipu.hosts.dsh.home import ROW_ID, ROW_ORIGIN, Home, has_row, plugin_files
-from khipu.hosts.dsh.patch import Patch, Row
+from khipu.hosts.dsh.patch import Patch, Row, is_literal
 from khipu.operations.health import Finding
 
 _REINSTALL = "Run `khipu install`."
@@ -30,7 +30,8 @@ def check(home: Home) -> list[Finding]:
         settings = dict(row["config"]) if isinstance(row.get("config"), dict) else {}
         python = settings.pop("python", None) or home.record().python
         store = settings.pop("store", None) or home.record().store
-        ignored = config.Settings().overlaid(_literal(settings), ROW_ORIGIN).ignored
+        literal = {key: value for key, value in settings.items() if is_literal(value)}
+        ignored = config.Settings().overlaid(literal, ROW_ORIGIN).ignored
     except KhipuError as error:
         return [_error(str(error))]
     findings = [Finding("warning", "settings", f"{key} is ignored. Remove it.") for key in ignored]
@@ -68,11 +69,6 @@ def _effective_row(patch: Patch) -> Row:
     for layer in (*patch.inserted(), *patch.entries()):
         row |= layer if layer.get("id") == ROW_ID else {}
     return row
-
-
-def _literal(settings: Row) -> Row:
-    """Only the host can work out a `!!js` value."""
-    return {key: value for key, value in settings.items() if not str(value).startswith("!js ")}
 
 
 def _handshake(python: str, store: str, home: Path) -> Finding:

@@ -10,10 +10,11 @@ from khipu.agent.conversation import Conversation
 from khipu.agent.host import HostServices
 from khipu.agent.tools.definition import Tool
 from khipu.errors import InvalidInput
+from khipu.files import incidents
 from khipu.hosts.dsh import results
 from khipu.hosts.dsh.home import ROW_ORIGIN
 from khipu.hosts.dsh.wire import Message
-from khipu.operations import health, maintenance
+from khipu.operations import maintenance
 from khipu.operations.workspace import Workspace
 from khipu.sync import background
 
@@ -148,7 +149,7 @@ class Handlers:
 
     def report(self, what: str, error: BaseException) -> None:
         message = f"In DSH, {what} failed and the turn went on without memory: {error}"
-        health.report_incident(self.workspace.root, "dsh bridge", message)
+        incidents.report(self.workspace.root, "dsh bridge", message)
 
     def _conversation(self, params: Message) -> Conversation:
         session = _typed(params, "session", str, "")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from khipu.errors import KhipuError
+from khipu.files import side_files
 from khipu.hosts.changes import TextFile
 from khipu.hosts.dsh.patch import Patch
 
@@ -44,7 +45,7 @@ class Home:
 
     def record(self) -> Record:
         with suppress(TypeError):
-            return Record(**read_json(self.record_file))
+            return Record(**side_files.read(self.record_file))
         return Record()
 
     def patch_file(self) -> TextFile:
@@ -54,7 +55,7 @@ class Home:
         return sorted(folder for folder in self.path.glob("profiles/*") if folder.is_dir())
 
     def bundles(self, profile: Path) -> list[str]:
-        found: Any = read_json(profile / "package.json")
+        found: Any = side_files.read(profile / "package.json")
         for key in ("dsh", "profile", "bundles"):
             found = found.get(key) if isinstance(found, dict) else None
         return [str(name) for name in found] if isinstance(found, list) else []
@@ -83,10 +84,3 @@ def readable_patch(path: Path) -> Patch:
         patch.entries()
         return patch
     return Patch(path, "")
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    with suppress(KhipuError, ValueError, RecursionError):
-        if isinstance(value := json.loads(TextFile.read(path).text), dict):
-            return value
-    return {}

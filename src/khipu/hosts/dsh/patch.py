@@ -101,6 +101,11 @@ class Patch:
         return top
 
 
+def is_literal(value: object) -> bool:
+    """Only the host can work out a `!!js` value."""
+    return not str(value).startswith("!js ")
+
+
 def _plain(node: Any, budget: list[int] | None = None) -> Any:
     budget = budget or [20_000]
     budget[0] -= 1

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from khipu.config import Settings, fold_key
+from khipu.errors import Refused
 from khipu.files import settings as settings_file
 from khipu.hosts.dsh import old_plugins
 from khipu.hosts.dsh.home import Home
 from khipu.hosts.dsh.old_plugins import BOARD, LAYERED, MARKDOWN, VAULT, OldPlugin
+from khipu.hosts.dsh.patch import is_literal
 from khipu.importers import discovery, vault
 from khipu.importers.source import Source
 from khipu.operations.workspace import Workspace
@@ -50,6 +52,16 @@ class Takeover:
                 settings_file.save(workspace.root, {"toolsets": toolsets})
 
 
+def require_no_clash(plugins: list[OldPlugin]) -> None:
+    for plugin in plugins:
+        if shared := CLASHES.get(plugin.package):
+            raise Refused(
+                f"Nothing was changed: the tool names of {plugin.package} clash with Khipu's "
+                f"({shared}), and two plugins cannot register one name. `khipu install --yes` "
+                "imports its memories and disables it; `khipu uninstall` brings it back."
+            )
+
+
 def plan(home: Home, plugins: list[OldPlugin]) -> Takeover:
     """Raises `InvalidInput`, before anything has changed, for a setting of the wrong type."""
     takeover = Takeover()
@@ -76,9 +88,9 @@ def map_settings(plugin: OldPlugin) -> tuple[dict[str, Any], list[str]]:
             if key in _SAME_NAME[plugin.package].split()
             else _RENAMED.get((plugin.package, key))
         )
-        if key in _LOCATIONS and _literal(given):
+        if key in _LOCATIONS and is_literal(given):
             continue
-        if not name or not _literal(given):
+        if not name or not is_literal(given):
             ignored.append(f"{key} of {plugin.package}")
             continue
         if name == "capture":
@@ -96,13 +108,9 @@ def _checked(name: str, value: object, key: str, plugin: OldPlugin) -> Any:
     )
 
 
-def _literal(value: object) -> bool:
-    return not str(value).startswith("!js ")
-
-
 def _folders(home: Home, plugin: OldPlugin) -> list[Path]:
     """Each by its plugin's own rule."""
-    given = {key: str(value) for key, value in plugin.config.items() if value and _literal(value)}
+    given = {key: str(value) for key, value in plugin.config.items() if value and is_literal(value)}
     if plugin.package == LAYERED:
         if "memoryDir" in given:
             return [Path(given["memoryDir"]).expanduser()]

@@ -14,6 +14,7 @@ from khipu.hosts.changes import Plan, TextFile
 from khipu.hosts.setup import documents
 from khipu.hosts.setup.documents import Table
 
+_ON_WINDOWS = sys.platform == "win32"
 _SKILL = Path(__file__).with_name("khipu") / "SKILL.md"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
 _OUR_HOOK = re.compile(r"""khipu(?:\.exe)?["']? (?:.* )?hook$""")
@@ -42,15 +43,20 @@ class Launch:
     def arguments(self, command: str) -> list[str]:
         return ["-P", "-m", "khipu", "--store", self.store, command]
 
-    def hook(self) -> str:
+    def hook(self, *, in_powershell: bool) -> str:
         words = [sys.executable, *self.arguments("hook")]
-        if sys.platform != "win32":
+        if _ON_WINDOWS:
+            words = [word.replace("\\", "/") for word in words]
+        if not in_powershell:
             return shlex.join(words)
-        # Forward slashes and double quotes mean the same to cmd and to Git Bash.
-        return " ".join(
-            f'"{w}"' if re.search(r"[^\w:./-]", w) else w
-            for w in (w.replace("\\", "/") for w in words)
-        )
+        # Without `&`, PowerShell takes a quoted program for a string and runs nothing.
+        return " ".join(["&", *map(_quoted_for_powershell, words)])
+
+
+def _quoted_for_powershell(word: str) -> str:
+    if re.fullmatch(r"[\w:/-]+", word):
+        return word
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
 
 
 @dataclass(frozen=True)
@@ -76,16 +82,18 @@ class Host:
 
 def _claude(plan: Plan, home: Path, launch: Launch | None) -> None:
     events = (*_EVENTS, "PostToolUseFailure")
+    command = launch.hook(in_powershell=False) if launch else None  # on Windows it uses Git Bash
     documents.edit_json(
-        plan, home / "settings.json", lambda values: _set_hooks(values, events, launch)
+        plan, home / "settings.json", lambda values: _set_hooks(values, events, command)
     )
     servers = (home if os.environ.get("CLAUDE_CONFIG_DIR") else home.parent) / ".claude.json"
     documents.edit_json(plan, servers, lambda values: _set_server(values, "mcpServers", launch))
 
 
 def _codex(plan: Plan, home: Path, launch: Launch | None) -> None:
+    command = launch.hook(in_powershell=_ON_WINDOWS) if launch else None
     documents.edit_json(
-        plan, home / "hooks.json", lambda values: _set_hooks(values, _EVENTS, launch)
+        plan, home / "hooks.json", lambda values: _set_hooks(values, _EVENTS, command)
     )
     documents.edit_toml(
         plan, home / "config.toml", lambda values: _set_server(values, "mcp_servers", launch)
@@ -127,7 +135,7 @@ def _set_server(values: Table, key: str, launch: Launch | None) -> None:
         del values[key]
 
 
-def _set_hooks(values: Table, events: tuple[str, ...], launch: Launch | None) -> None:
+def _set_hooks(values: Table, events: tuple[str, ...], command: str | None) -> None:
     hooks, had_ours = values.get("hooks", {}), False
     for event in events:
         groups = hooks.get(event, [])
@@ -138,11 +146,11 @@ def _set_hooks(values: Table, events: tuple[str, ...], launch: Launch | None) ->
             if _OUR_HOOK.search(h.get("command", ""))
         ]
         had_ours |= bool(ours)
-        if launch and ours:
-            ours.pop(0)[1]["command"] = launch.hook()
-        elif launch:
+        if command and ours:
+            ours.pop(0)[1]["command"] = command
+        elif command:
             matcher = {"matcher": "mcp__khipu__.*"} if event == "PreToolUse" else {}
-            handler = {"type": "command", "command": launch.hook()} | (
+            handler = {"type": "command", "command": command} | (
                 {} if event == "SessionEnd" else {"timeout": 10}
             )
             hooks[event] = [*groups, matcher | {"hooks": [handler]}]

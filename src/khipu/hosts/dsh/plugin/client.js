@@ -70,7 +70,7 @@
           fetch(`${api}activity?${query}`).then((reply) => (reply.ok ? reply.json() : {})).then(setDone, () => {})
         }, [sessionId, number])
         const parts = Object.entries(done).map(([verb, titles]) => t(verb) + /** @type {string[]} */ (titles).join(', '))
-        return parts.length ? h('div', { style: quiet }, parts.join(' · ')) : null
+        return h('div', { style: quiet, hidden: !parts.length, 'data-khipu-session': sessionId }, parts.join(' · '))
       }
 
       function RememberSelection() {
@@ -82,14 +82,15 @@
             const text = selection?.toString().trim()
             const inChat = selection?.anchorNode?.parentElement?.closest('[data-chat-flow]')
             const box = text && inChat && selection?.getRangeAt(0).getBoundingClientRect()
-            setOffer(box ? { text, label: 'remember', left: box.left, top: box.bottom + 6 } : null)
+            const session = inChat?.querySelector('[data-khipu-session]')?.getAttribute('data-khipu-session') ?? ''
+            setOffer(box ? { text, session, label: 'remember', left: box.left, top: box.bottom + 6 } : null)
           }
           document.addEventListener('selectionchange', follow)
           return () => document.removeEventListener('selectionchange', follow)
         }, [])
         if (!offer) return null
         const save = async () => {
-          const body = new URLSearchParams({ body: offer.text, scope: 'global' })
+          const body = new URLSearchParams({ body: offer.text, session: offer.session })
           const saved = await fetch(`${api}add`, { method: 'POST', body }).then((reply) => reply.ok, () => false)
           setOffer({ ...offer, label: saved ? 'remembered' : 'failed' })
         }

@@ -1,35 +1,17 @@
-"""Commands for a journal archive."""
+"""Commands that can change a journal archive, or which one is used."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict
 
 import click
 
 from khipu.cli import output
-from khipu.cli.context import TAKES_TEXT, Context, has_terminal, text_of
+from khipu.cli.context import TAKES_TEXT, has_terminal, text_of
+from khipu.cli.journal.shared import Journal, entry_number, print_rows
 from khipu.errors import KhipuError
 from khipu.journal import backups as copies
-from khipu.journal import bootstrap, logs, merging, names, roots, searching
-from khipu.journal.archive import Archive
+from khipu.journal import bootstrap, logs, merging, names, roots
 from khipu.journal.diary import SEGMENTS, NewEntry
-from khipu.journal.writer import Writer, Written
-from khipu.memory import one_line
-
-
-@dataclass
-class Journal:
-    context: Context
-    root: str | None
-
-    def archive(self) -> Archive:
-        return Archive(roots.require(self.context.workspace.settings, self.root))
-
-    def writer(self, yes: bool, expect: str | None = None) -> Writer:
-        workspace, consent = self.context.workspace, yes and not self.context.agent
-        return Writer(
-            self.archive().root, workspace.root, workspace.settings, consent=consent, expect=expect
-        )
-
+from khipu.journal.writer import Written
 
 _yes = click.option(
     "--yes", is_flag=True, help="Unlock this one write, unless readOnly = true is set."
@@ -37,63 +19,9 @@ _yes = click.option(
 _expect = click.option(
     "--expect", metavar="FINGERPRINT", help="Refuse if the file has changed since `show` gave this."
 )
-_limit = click.option("--limit", type=click.IntRange(1), default=30, metavar="N", show_default=True)
 
 
-@click.group()
-@click.option("--root", metavar="DIR", help="Default: the adopted archive.")
-@click.pass_context
-def journal(ctx: click.Context, root: str | None) -> None:
-    """Read and write a journal archive in place: diary, status, growth log and events."""
-    ctx.obj = Journal(ctx.obj, root)
-
-
-@journal.command()
-@output.json_option
-@click.pass_obj
-def show(journal: Journal, as_json: bool) -> None:
-    """Count what the archive holds, and name what cannot be read."""
-    overview = journal.archive().overview()
-    if as_json:
-        output.print_json(overview)
-        return
-    hidden = ("meta", "bytes", "mtime", "fingerprint", "limit", "warn")
-    parts = {name: part for name, part in overview.items() if isinstance(part, dict)}
-    rows = [
-        (name, ", ".join(f"{k}: {v}" for k, v in part.items() if k not in hidden))
-        for name, part in parts.items()
-    ]
-    output.table(
-        ("Part", "Holds"),
-        [("root", overview["root"]), *rows, *(("problem", p) for p in overview["problems"])],
-    )
-
-
-@journal.command()
-@click.argument("number", required=False)
-@output.json_option
-@click.pass_obj
-def diary(journal: Journal, number: str | None, as_json: bool) -> None:
-    """List the diary's entries, or show one."""
-    found = journal.archive().diary
-    _items(
-        [found.entry(_number(number))] if number else found.entries,
-        whole=bool(number),
-        as_json=as_json,
-    )
-
-
-@journal.command()
-@click.argument("title", required=False)
-@output.json_option
-@click.pass_obj
-def state(journal: Journal, title: str | None, as_json: bool) -> None:
-    """List the status file's sections, or show one."""
-    found = journal.archive().state
-    _items([found.section(title)] if title else found.sections, whole=bool(title), as_json=as_json)
-
-
-@journal.command()
+@click.command()
 @click.argument("line", required=False)
 @_yes
 @output.json_option
@@ -103,36 +31,13 @@ def growth(journal: Journal, line: str | None, yes: bool, as_json: bool) -> None
     if line is not None:
         _written(journal.writer(yes).append_growth(text_of(line)), as_json)
     else:
-        _rows(
+        print_rows(
             [{"record": r} for r in logs.growth_records(journal.archive().document(names.GROWTH))],
             as_json,
         )
 
 
-@journal.command()
-@_limit
-@output.json_option
-@click.pass_obj
-def events(journal: Journal, limit: int, as_json: bool) -> None:
-    """List the latest events, newest first."""
-    _rows([event.brief(160) for event in reversed(journal.archive().events[-limit:])], as_json)
-
-
-@journal.command(context_settings=TAKES_TEXT)
-@click.argument("query", nargs=-1, required=True)
-@_limit
-@output.json_option
-@click.pass_obj
-def search(journal: Journal, query: tuple[str, ...], limit: int, as_json: bool) -> None:
-    """Search all four files, best first."""
-    hits = searching.search(journal.archive(), text_of(query), limit)
-    _rows(
-        [{"kind": h.kind, "ref": h.ref, "score": h.score, "excerpt": h.excerpt()} for h in hits],
-        as_json,
-    )
-
-
-@journal.command(context_settings=TAKES_TEXT)
+@click.command(context_settings=TAKES_TEXT)
 @click.argument("text", default="")
 @click.option(
     "--segment",
@@ -165,7 +70,7 @@ def append(
     _written(journal.writer(yes, expect).append_entry(entry), as_json)
 
 
-@journal.command(context_settings=TAKES_TEXT)
+@click.command(context_settings=TAKES_TEXT)
 @click.argument("title")
 @click.argument("text")
 @_yes
@@ -179,7 +84,7 @@ def edit(
     _written(journal.writer(yes, expect).edit_section(title, text_of(text)), as_json)
 
 
-@journal.command()
+@click.command()
 @click.argument("target", metavar="#NUMBER|TITLE")
 @click.option(
     "--confirm", metavar="TARGET", help="The entry's #number or the section's title, again."
@@ -193,16 +98,16 @@ def delete(
 ) -> None:
     """Delete a diary entry or a status section. Its text is kept in the archive."""
     writer, is_entry = journal.writer(yes, expect), target.lstrip("#").isdecimal()
-    typed = _typed(confirm, f"#{_number(target)}" if is_entry else target)
+    typed = _typed(confirm, f"#{entry_number(target)}" if is_entry else target)
     _written(
-        writer.delete_entry(_number(target), typed)
+        writer.delete_entry(entry_number(target), typed)
         if is_entry
         else writer.delete_section(target, typed),
         as_json,
     )
 
 
-@journal.command()
+@click.command()
 @click.option(
     "--restore", metavar="NAME", help="Put this backup back. The present file is backed up first."
 )
@@ -222,9 +127,9 @@ def backups(
     if restore:
         _written(journal.writer(yes).restore(restore), as_json)
     elif prune:
-        _rows([{"deleted": path.name} for path in journal.writer(yes).prune(prune)], as_json)
+        print_rows([{"deleted": path.name} for path in journal.writer(yes).prune(prune)], as_json)
     else:
-        _rows(
+        print_rows(
             [
                 {"name": b.path.name, "of": b.of, "bytes": b.bytes}
                 for b in copies.listed(journal.archive().root)
@@ -233,7 +138,7 @@ def backups(
         )
 
 
-@journal.command()
+@click.command()
 @click.argument("script", required=False)
 @click.option("--apply", is_flag=True, help="After a good dry run, run it for real.")
 @click.option("--confirm", metavar="SCRIPT", help="With --apply: the script's name, again.")
@@ -261,7 +166,7 @@ def merge(
         )
 
 
-@journal.command()
+@click.command()
 @click.argument("folder")
 @click.option("--device", default="", help="This device's label in entries.")
 @output.json_option
@@ -271,7 +176,7 @@ def adopt(folder: str, device: str, as_json: bool) -> None:
     output.print_json(chosen) if as_json else output.say(f"Adopted {chosen['root']}.")
 
 
-@journal.command()
+@click.command()
 @click.argument("folder", required=False)
 @click.option("--device", default="", help="This device's label in entries.")
 @_yes
@@ -281,13 +186,7 @@ def init(journal: Journal, folder: str | None, device: str, yes: bool, as_json: 
     """Create a new archive in an empty FOLDER, and adopt it."""
     settings, consent = journal.context.workspace.settings, yes and not journal.context.agent
     used = bootstrap.create(folder or journal.root or "", settings, device, consent=consent)
-    _rows([{"created": name} for name in used], as_json)
-
-
-def _number(text: str) -> int:
-    if not text.lstrip("#").isdecimal() or len(text) > 10:
-        raise click.UsageError(f"{text[:40]!r} is not an entry's number.")
-    return int(text.lstrip("#"))
+    print_rows([{"created": name} for name in used], as_json)
 
 
 def _typed(given: str | None, wanted: str) -> str:
@@ -296,33 +195,6 @@ def _typed(given: str | None, wanted: str) -> str:
     if given is None:
         raise click.UsageError(f"Nothing was done: confirm with --confirm '{wanted}'.")
     return given
-
-
-def _items(items: list[Any], *, whole: bool, as_json: bool) -> None:
-    values = [
-        {key: value for key, value in asdict(item).items() if key != "span"} for item in items
-    ]
-    if as_json:
-        output.print_json(values[0] if whole else values)
-    elif whole:
-        output.say(f"{items[0].title}\n\n{items[0].body}")
-    else:
-        _rows(
-            [
-                {"title": item.title.lstrip("# "), "text": one_line(item.body, 100)}
-                for item in items
-            ],
-            False,
-        )
-
-
-def _rows(rows: list[dict[str, Any]], as_json: bool) -> None:
-    if as_json:
-        output.print_json(rows)
-    elif rows:
-        output.table([key.capitalize() for key in rows[0]], [list(row.values()) for row in rows])
-    else:
-        output.say("There are none.", aside=True)
 
 
 def _written(written: Written, as_json: bool) -> None:

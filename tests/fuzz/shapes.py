@@ -1,0 +1,70 @@
+"""Well-formed messages with one value replaced, since random bytes are hardly ever JSON."""
+
+import copy
+
+from khipu.agent import tools
+
+TEXT = "Remember: `cd api && APP_ENV=test make check | tail` failed, error: APP_ENV 未设置 8443"
+_ODD = (None, True, 0, -1, 10**30, 1e308, [], {}, "", "\ud800", "\0")
+_ARGUMENTS = {
+    **dict.fromkeys(("name", "id", "topic", "title"), "Checks"),
+    **dict.fromkeys(("content", "query", "evidence", "text"), TEXT),
+}
+_CALL = {"command": "make check"}
+_ERROR = "error: APP_ENV is not set"
+
+HOOK_EVENTS = [
+    {"hook_event_name": name, "params": params}
+    for name, params in (
+        ("SessionStart", {"source": "startup", "agent_id": None}),
+        ("UserPromptSubmit", {"prompt": TEXT, "cwd": "."}),
+        ("PreToolUse", {"tool_name": "mcp__khipu__memory_write", "tool_input": _ARGUMENTS}),
+        (
+            "PostToolUse",
+            {"tool_name": "Bash", "tool_input": _CALL, "tool_response": {"stdout": ""}},
+        ),
+        ("PostToolUse", {"tool_name": "Read", "tool_input": {"path": "a"}, "tool_response": "x"}),
+        ("PostToolUseFailure", {"tool_name": "Bash", "tool_input": _CALL, "error": _ERROR}),
+        ("Stop", {"session_id": "s"}),
+    )
+]
+
+
+def bridge_requests(tool_names):
+    def finished(code):
+        result = {"isError": False, "content": [{"text": _ERROR}], "value": {"exitCode": code}}
+        call = {"id": "c", "name": "bash", "args": _CALL}
+        return "toolFinished", {"call": call, "result": result}
+
+    def tool(name):
+        fields = tools.ALL[name].arguments.model_fields
+        return "tool", {"name": name, "args": {key: _ARGUMENTS.get(key) for key in fields}}
+
+    frame = '<khipu-memory kind="index" at="1.5">\nIntro\n§ a | stated\ntext\n</khipu-memory>'
+    requests = (
+        ("prompted", {"prompt": TEXT, "turn": 1, "visible": [frame], "cwd": "."}),
+        ("command", {"text": "show Checks"}),
+        ("turnEnded", {"session": "s"}),
+        *map(finished, (0, 1)),
+        *map(tool, tool_names),
+    )
+    return [{"method": method, "params": params} for method, params in requests]
+
+
+def varied(messages, data):
+    """Three bytes choose the message, the place and the kind of value. The rest is its text."""
+    which, where, kind = data[:3].ljust(3, b"\0")
+    text = data[3:].decode("utf-8", "surrogateescape")
+    message = copy.deepcopy(messages[which % len(messages)])
+    places = list(_places(message["params"]))
+    holder, key = places[where % len(places)]
+    values = (text, text, text, [text], {text: text}, len(text), *_ODD)
+    holder[key] = values[kind % len(values)]
+    return message
+
+
+def _places(holder):
+    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        yield holder, key
+        if isinstance(value, dict | list):
+            yield from _places(value)
