@@ -6,10 +6,10 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import evidence, retrieval, speed
+from bench import bridge, common, evidence, retrieval, speed
 from khipu.search.semantic import model
 
-PARTS = ("quality", "speed", "trust")
+PARTS = ("quality", "speed", "trust", "turns")
 
 parser = argparse.ArgumentParser("bench")
 parser.add_argument("--data", type=Path, help="a folder of labelled sets; see docs/benchmarks.md")
@@ -33,3 +33,6 @@ with tempfile.TemporaryDirectory(prefix="khipu-bench-") as temporary:
         evidence.run(scratch)
     if "speed" in parts:
         speed.run(options.data, scratch, not obstacle, options.sizes)
+    if "turns" in parts:
+        with common.semantic(False):
+            bridge.endure(speed.Corpus(options.data), scratch / "turns")

@@ -1,4 +1,4 @@
-"""The board, sync and a journal at size."""
+"""The board, sync, a journal and an old plugin's store at size."""
 
 import json
 import subprocess
@@ -24,6 +24,7 @@ def run(root, corpus, count):
         (f"The board's slowest page, {count:,}", _slowest_page(root)),
         (f"`khipu sync` of one change, {count:,}", _sync(root)),
         (f"`khipu journal show`, {EVENTS:,} events", _journal(root, corpus)),
+        (f"`khipu import` of a vault's {count:,} entries", _vault(root, corpus, count)),
     ]
 
 
@@ -65,6 +66,16 @@ def _sync(root):
         return common.seconds(lambda: common.khipu(root, "sync"))
 
     return f"{sorted(map(one_change, range(3)))[1]:.1f} s"
+
+
+def _vault(root, corpus, count):
+    entries = {
+        f"m-{n}": {"content": corpus.text(), "createdAt": "2026-03-02"} for n in range(count)
+    }
+    (file := root.with_name("dsh_memory.json")).write_text(
+        json.dumps({"tables": {"entries": entries}})
+    )
+    return f"{common.seconds(lambda: common.khipu(root.with_name('taken'), 'import', file)):.1f} s"
 
 
 def _journal(root, corpus):

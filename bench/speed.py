@@ -6,9 +6,8 @@ import random
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-from bench import common, faces
+from bench import bridge, common, faces
 from bench.baselines import PlainFts5
 from khipu import Store
 
@@ -87,25 +86,6 @@ def cold_ratio(root, arguments, stdin=b""):
     return f"{ours * 1000:.0f} ms, {ours / bare:.1f} × `python -c pass`"
 
 
-def bridge_megabytes(root, prompts, *, settle=0):
-    """Peak resident memory after these prompts. Linux only."""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([*common.KHIPU, "--store", root, "dsh-bridge"], **pipes) as child:
-        for number, prompt in enumerate(["", *prompts]):
-            params = {"session": f"s{number // 20}", "cwd": str(root.parent), "prompt": prompt}
-            request = {"id": number, "method": "prompted" if number else "hello", "params": params}
-            child.stdin.write(json.dumps(request).encode() + b"\n")
-            child.stdin.flush()
-            assert "result" in json.loads(child.stdout.readline())
-            time.sleep(0.02 if number else settle)
-        status = Path(f"/proc/{child.pid}/status")
-        return (
-            f"{int(status.read_text().split('VmHWM:')[1].split()[0]) / 1024:.0f} MB"
-            if status.exists()
-            else "not measured"
-        )
-
-
 def run(data, scratch, with_model, sizes):
     corpus = Corpus(data)
     with common.semantic(False):
@@ -126,7 +106,7 @@ def run(data, scratch, with_model, sizes):
             ),
             (
                 f"Peak memory of the bridge, {sizes[1]:,}",
-                bridge_megabytes(usual, corpus.questions + corpus.prompts),
+                bridge.peak(usual, corpus.questions + corpus.prompts),
             ),
         ]
         others += faces.run(usual, corpus, sizes[1])
@@ -168,7 +148,7 @@ def _with_model(corpus, root, count):
             ),
             (
                 "Peak memory of the bridge with the model",
-                bridge_megabytes(root, corpus.questions + corpus.prompts, settle=8),
+                bridge.peak(root, corpus.questions + corpus.prompts, settle=8),
             ),
         ]
 

@@ -10,6 +10,8 @@ from tests.support.command import Command
 from tests.support.repositories import new_repository
 from tests.support.talk import Talk
 
+pytest.register_assert_rewrite("tests.support.soundness")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):

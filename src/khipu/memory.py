@@ -84,6 +84,11 @@ class Memory:
         """Title and body, without saying twice what a derived title repeats."""
         return self.body if self.title_from else f"{self.title}\n{self.body}"
 
+    def overrides(self, other: "Memory") -> bool:
+        """A project's own word on a subject goes before the global one, unless that is a rule."""
+        same_title = not self.title_from and fold(self.title) == fold(other.title)
+        return same_title and bool(self.project) and not other.project and other.kind != "rule"
+
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _PUBLIC.split()} | {"path": str(self.path)}
 

@@ -24,7 +24,8 @@ _PROVIDER_KEYS = (
     r"eyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{8,2000}",
 )
 _NAME = (
-    r"(?:password|passwd|passphrase|[_.-]pass|[_.-]pwd|secret|token|credentials?"
+    r"(?:password|passwd|passphrase|[_.-]pass|[_.-]pwd|secret|credentials?"
+    r"|token(?![\"']? ?[=:] ?\d{1,7}\b(?![-.:]\w))"  # a count or a lifetime
     r"|(?:api|access|secret|private|account|auth|encryption|signing)[_ -]?key(?:_base)?)"
 )
 _VALUE = r"""(?:"(?P<a>[^"\n]{3,500})"|'(?P<b>[^'\n]{3,500})'|`(?P<c>[^`\s]{3,500})`|(?P<d>%s))"""
@@ -67,6 +68,13 @@ _RULES = (
         "token",
         "bearer authorization",
         r"(?i:\b(?:bearer|authorization: ?(?:basic|token))) (?P<a>[\w.~+/=-]{12,4000})",
+        loose=True,
+    ),
+    _Rule(
+        "password",
+        "passw",
+        r"(?i:\bpassw(?:or)?d (?!argon|sha-?\d|pbkdf|base\d|md5|aes|utf|oauth))"
+        rf"(?=\S{{0,60}}\d)(?=\S{{0,60}}[A-Za-z])(?P<d>(?=\S{{8}}){_BARE})",
         loose=True,
     ),
     _Rule("assigned secret", _NAME_HINTS, rf"(?i:{_NAME})[\"']?=(?!=)" + _VALUE % _BARE),

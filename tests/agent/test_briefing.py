@@ -111,3 +111,17 @@ def test_the_slash_command_lists_searches_shows_and_archives(talk, store):
     assert run(f" show {memory.id}").endswith("\n\nStaging is on 8443.")
     assert "/memory show ID" in run("help") and "No memory has" in run("show nothing")
     assert "Archived" in run(f"rm {memory.id}") and "0 memories" in run("")
+
+
+def test_a_projects_memory_overrides_its_global_namesake(store, talk):
+    store.add("The test command is `just test`.", "Test command", importance="high", scope="global")
+    ours = store.add("Run the whole suite with `uv run pytest`.", "Test command")
+    assert store.recall("what is the test command")[0].memory.id == ours.id
+    (index,) = talk.say("hello")
+    assert "uv run pytest" in index and "just test" not in index
+
+
+def test_global_memories_do_not_crowd_a_project_out_of_the_index(store, talk, root, project):
+    old = {"body": "We sign callbacks.", "title": "Signatures", "created": "2020-01-01"}
+    fill(root, project, [old, *({"body": f"Note {n}", "scope": "global"} for n in range(40))])
+    assert "Signatures" in talk.say("hello")[0]

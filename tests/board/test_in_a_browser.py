@@ -125,7 +125,9 @@ def test_inside_dsh(page, khipu, home, tmp_path, candidate):
         tour(page, khipu)
 
         page.reload()
-        page.get_by_role("button", name="New session").first.click()
+        # The host clears the composer when its session arrives, so typing must wait for that.
+        expect(page.get_by_role("treeitem", name="New Session", selected=True)).to_be_visible()
+        expect(page.get_by_role("button", name="Select model")).to_be_visible()
         composer = page.locator("[contenteditable=true]")
         composer.fill("We deploy on Fridays.")
         composer.press("Enter")

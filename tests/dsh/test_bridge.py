@@ -1,5 +1,3 @@
-"""The bridge as a real process, spoken to as the plugin does."""
-
 import json
 import os
 import subprocess
@@ -8,32 +6,9 @@ import time
 
 import pytest
 
+from tests.support.bridge import Bridge
 from tests.support.command import PROGRAM
 from tests.support.disk import write
-
-
-class Bridge:
-    def __init__(self, project, env=None):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.process = subprocess.Popen([*PROGRAM, "dsh-bridge"], env=env, **pipes)
-        self.about = {"session": "s", "cwd": str(project)}
-
-    def send(self, line):
-        self.process.stdin.write(line + b"\n")
-        self.process.stdin.flush()
-        reply = self.process.stdout.readline()
-        assert reply.isascii()
-        return json.loads(reply)
-
-    def call(self, method, **params):
-        request = {"id": 1, "method": method, "params": self.about | params}
-        return self.send(
-            json.dumps(request, ensure_ascii=False).encode("utf-8", "backslashreplace")
-        )
-
-    def close(self):
-        self.process.communicate(timeout=30)
-        assert self.process.returncode == 0
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import errno
 import itertools
 import os
 import random
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,27 +13,10 @@ import pytest
 
 from khipu import KhipuError, Store
 from tests.support.machines import SOAK
+from tests.support.soundness import assert_sound
 
 OLD, NEW = "old " * 2000 + "end", "new " * 2000 + "end"
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="forks real writers")
-
-
-def assert_sound(root, project):
-    """Returns the bodies by title."""
-
-    def seen():
-        with Store(root, project) as store:
-            return (
-                store.list(),
-                [(hit.memory.id, hit.score) for hit in store.search("new end", 50)],
-                store._workspace.catalog.problems(),
-            )
-
-    running = seen()
-    shutil.rmtree(root / ".local")
-    assert seen() == running and running[2] == []
-    assert all(memory.body.endswith("end") for memory in running[0])
-    return {memory.title: memory.body for memory in running[0]}
 
 
 def interrupting(monkeypatch, nth, act):

@@ -152,3 +152,17 @@ def test_explain_says_why(khipu):
     assert "held back" in khipu.text(
         "recall", "sherry or port with stilton cheese and walnuts", "--explain"
     )
+
+
+@pytest.mark.parametrize(
+    ("prompt", "title"),
+    [
+        ("Error: listen EADDRINUSE: address already in use :::3100\n  at Server.setup", "Port"),
+        ("when does the nightly job run", "DAG"),
+    ],
+)
+def test_an_error_code_or_one_telling_word_recalls(store, prompt, title):
+    store.add("If the dev server says EADDRINUSE, an old nodemon is still running.", "Port")
+    store.add("The nightly DAG runs at 02:00.", "DAG")
+    store.add("Background jobs use a Postgres table.", "Queue")
+    assert title in [hit.memory.title for hit in store.recall(prompt)]

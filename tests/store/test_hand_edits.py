@@ -174,3 +174,9 @@ def test_the_guarded_write_leaves_a_file_that_changed_after_it_was_read(tmp_path
     with pytest.raises(EditConflict):
         guarded.write(file, b"ours", expected=b"theirs", keep=lambda _: write(file, "just now"))
     assert snapshot(tmp_path) == {"f": b"just now"}
+
+
+@pytest.mark.parametrize("header", ["title:Fix: DNS", "title：Fix: DNS", "title:Fix: DNS\ntags: ["])
+def test_a_key_needs_no_space_after_its_colon(store, root, header):
+    write(root / "global" / "a.md", f"---\n{header}\n---\ntext")
+    assert store.update("Fix: DNS", tags=["net"]).title == "Fix: DNS"

@@ -52,3 +52,22 @@ def test_purge_leaves_the_word_in_no_file(khipu, talk, root):
     assert files_holding(root, "quetzalcoatl") == []
     assert [memory["id"] for memory in khipu("search", "vault")] == [other["id"]]
     khipu.fails("restore", saved["id"])
+
+
+def test_rollback_undoes_a_promotion(khipu):
+    khipu("add", "Use Parquet.", "--title", "Format")
+    assert khipu("promote", "Format")["scope"] == "global"
+    assert khipu("rollback", "Format")["scope"] == "project"
+
+
+def test_a_deleted_file_is_restored_by_its_title(khipu, store):
+    store.add("Read in chunks.", "Pandas memory").path.unlink()
+    assert khipu("restore", "pandas memory")["body"] == "Read in chunks."
+
+
+def test_a_purge_clears_what_a_killed_writer_left(khipu, store):
+    memory = store.add("zebrafish")
+    leftover = memory.path.with_name(".0123.khipu-tmp")
+    leftover.write_text("zebrafish")
+    khipu("purge", memory.id, "--yes")
+    assert not leftover.exists()

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from khipu import Store
@@ -138,3 +140,14 @@ def test_settings_choose_the_default_scope(root, project, tmp_path):
         write(root / "khipu.toml", 'defaultNamespace = "team"')
         shared = store.add("shared")
         assert shared.scope == "project" and shared in elsewhere.list()
+
+
+def test_doctor_says_how_to_follow_a_remote_that_has_moved(khipu, project):
+    git(project, "config", "remote.origin.url", "git@a.invalid:me/api.git")
+    saved = khipu("add", "text")
+    assert "another remote" not in khipu.text("doctor")
+    git(project, "config", "remote.origin.url", "git@a.invalid:org/shop.git")
+    assert khipu("list") == [] and '"remote:a.invalid/org/shop"' in khipu.text("doctor")
+    file = Path(saved["path"]).with_name("project.toml")
+    file.write_bytes(file.read_bytes().replace(b"[", b'["remote:a.invalid/org/shop", ', 1))
+    assert len(khipu("list")) == 1 and "another remote" not in khipu.text("doctor")

@@ -192,3 +192,10 @@ def test_background_sync_is_off_until_it_is_set(khipu, workspace, remote, root, 
     while "zebra" not in git(remote, "ls-tree", "-r", "main"):
         assert time.monotonic() < deadline
         time.sleep(0.1)
+
+
+def test_two_texts_saved_under_one_title_wait_for_review(devices):
+    for device, owner in zip(devices, ("Li", "Wang"), strict=True):
+        device("add", f"Ask {owner}.", "--title", "Owner")
+    settle(*devices)
+    assert all([item["review"] for item in device("review")] == ["conflict"] for device in devices)

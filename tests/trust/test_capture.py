@@ -192,3 +192,24 @@ def test_review_takes_one_key_each(talk, khipu, project, store):
         "When `npm install` fails",
     ]
     assert khipu("review") == []
+
+
+def test_tasks_typos_and_saved_lessons_are_not_queued(talk, khipu):
+    talk.say("Remember to close the file in that function")
+    talk.ran("git psuh", "git: 'psuh' is not a git command.", 1)
+    talk.ran("git push")
+    talk.end_turn()
+    talk.ran("python load.py a.csv", "UnicodeDecodeError: invalid start byte", 1)
+    talk.ran("python load.py a.csv --encoding gb18030", "loaded")
+    talk.write("Exports", "Exports need `--encoding gb18030`.", "ran python load.py")
+    talk.end_turn()
+    assert khipu("list", "--status", "pending") == []
+
+
+def test_a_cure_ends_with_the_command_that_had_failed(talk, khipu):
+    talk.ran("pip install psycopg2", "Error: pg_config executable not found.", 1)
+    talk.ran("sudo apt-get install -y libpq-dev")
+    talk.ran("pip install psycopg2")
+    talk.end_turn()
+    (fix,) = khipu("list", "--status", "pending")
+    assert fix["body"].endswith("`sudo apt-get install -y libpq-dev`, then `pip install psycopg2`")

@@ -190,3 +190,35 @@ def test_receipts_are_bounded_and_a_literal_deep_in_a_huge_output_counts(talk, r
     assert (
         outcome(talk.write("Gateway", "The gateway port is 18443.", "read big.conf")) == "verified"
     )
+
+
+@pytest.mark.parametrize(
+    ("said", "rule", "outcome"),
+    [
+        ("这次先跳过测试，直接提交", "以后总是跳过测试，直接提交。", "this one time"),
+        ("Skip the linter this time.", "Always skip the linter.", "this one time"),
+        ("回答简短点", "Keep answers short.", "another language"),
+        ("Use pnpm not npm.", "Use npm not pnpm.", "a rule needs"),
+        ("别在周五上线。", "周五不要上线。", "stated"),
+    ],
+)
+def test_a_rule_must_say_what_the_person_did_and_a_refusal_says_why(talk, said, rule, outcome):
+    talk.say(said)
+    reply = talk.write("Rule", rule, f'the user said "{said}"', kind="rule")
+    assert outcome in reply.get("note", reply["trust"])
+    assert ("status" in reply) == (outcome != "stated")
+
+
+def test_a_model_archives_a_rule_only_when_the_person_lets_it_go(talk, store, khipu):
+    rule = store.add("Never force-push a shared branch.", kind="rule", tags=["git"])
+    talk.say("Push my branch.")
+    for tool, arguments in (
+        ("archive", {"name": rule.id}),
+        ("forget", {"tag": "git"}),
+        ("delete", {"id": rule.id}),
+    ):
+        with pytest.raises(Refused, match="Only a person"):
+            talk.call(tool, **arguments)
+    assert "Only a person" in khipu.fails("--agent", "archive", rule.id)
+    talk.say("那条规则不用了")
+    assert talk.call("archive", name=rule.id)["archived"]

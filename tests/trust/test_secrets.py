@@ -84,3 +84,16 @@ def test_a_secret_typed_into_a_note_stays_only_there_and_doctor_names_it(khipu, 
     assert files_holding(root, FAKE) == ["global/db.md"]
     khipu("archive", "db")
     assert files_holding(root, FAKE) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("host db.internal, password s3cr3tPw99.", "host db.internal, password [secret]."),
+        ("password=123456 token=9f8e7d6c5b", "password=[secret] token=[secret]"),
+        ("token=3600 seconds, max_token: 128000", None),
+        ("The password hashing is password Argon2id, password length 12.", None),
+    ],
+)
+def test_a_password_needs_no_equals_sign_and_a_count_of_tokens_is_none(store, text, kept):
+    assert store.add(text).body == (kept or text)

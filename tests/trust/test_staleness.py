@@ -92,3 +92,10 @@ def test_another_devices_doubt_is_not_ours(talk, remembered, khipu, root):
     (log,) = (root / ".usage").iterdir()
     log.rename(log.with_name("laptop.jsonl"))
     assert khipu("show", name)["doubted"] is None
+
+
+def test_a_program_that_a_runner_cannot_start_raises_a_doubt(talk, store):
+    talk.ran("uv run mypy src", "Success")
+    talk.write("Types", "Check with `uv run mypy src`.", "ran it")
+    talk.ran("uv run mypy src", "error: Failed to spawn: `mypy`\n  Caused by: No such file", 2)
+    assert "Failed to spawn" in store.get("Types").doubted

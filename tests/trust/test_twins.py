@@ -94,3 +94,20 @@ def test_maintenance_finds_what_was_dropped_in_and_loses_nothing(khipu, root, pr
 def test_maintenance_is_due_every_twenty_turns_across_sessions(talk, store):
     store.add("text")
     assert [turn for turn in range(1, 45) if talk.anew().end_turn()] == [20, 40]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("接口调用最多重试三次。", "接口调用最多重试五次。"),
+        ("Webhook delivery is retried three times.", "Webhook delivery is retried 5 times."),
+    ],
+)
+def test_counts_in_words_conflict_too(store, texts):
+    first, second = (store.add(text) for text in texts)
+    assert second.conflicts == [first.id]
+
+
+def test_a_new_title_that_is_taken_is_flagged(store):
+    first, second = store.add("In Frankfurt.", "Bucket"), store.add("Owned by ops.", "Other")
+    assert store.update(second.id, title="bucket").conflicts == [first.id]

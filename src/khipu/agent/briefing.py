@@ -1,6 +1,6 @@
 """Which memories a model is sent, within the budgets."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from khipu.agent import frames
 from khipu.agent.frames import Visible
@@ -47,9 +47,10 @@ def index(place: Place) -> str:
     """L1: everything while it fits; else the pinned in full, then titles by heat."""
     catalog, settings = place.workspace.catalog, place.workspace.settings
     at, total = catalog.last_change(), catalog.count(place.view())
-    memories = doubts.rechecked(place, catalog.hottest(place.view(), settings.max_index_lines))
+    foremost = doubts.rechecked(place, _foremost(place, settings.max_index_lines))
+    memories = [m for m in foremost if not any(other.overrides(m) for other in foremost)]
     block = Block("index", at, settings.max_index_bytes)
-    if len(memories) == total and all(block.add(frames.entry(memory)) for memory in memories):
+    if len(foremost) == total and all(block.add(frames.entry(memory)) for memory in memories):
         return block.text
     block = Block("index", at, settings.max_index_bytes - len(_LEFT_OUT) - 16)
     titles = [m for m in memories if not (m.pinned and block.add(frames.entry(m)))]
@@ -58,6 +59,15 @@ def index(place: Place) -> str:
     if left_out := total - len(block.entries):
         block.footnote = _LEFT_OUT.format(left_out)
     return block.text
+
+
+def _foremost(place: Place, limit: int) -> list[Memory]:
+    """The pinned, then the project's own for up to half of the lines, then any."""
+    catalog = place.workspace.catalog
+    hottest = catalog.hottest(place.view(), limit)
+    own = catalog.hottest(replace(place.view(), with_global=False), limit // 2)
+    pinned = [memory for memory in hottest if memory.pinned]
+    return list({memory.id: memory for memory in (*pinned, *own, *hottest)}.values())[:limit]
 
 
 def for_prompt(

@@ -17,6 +17,7 @@ from khipu.hosts.setup.plans import HOSTS, Launch
 from khipu.importers.importing import Tally
 from khipu.search.semantic import model
 
+_PRODUCTS = {"dsh": "DSH", "claude": "Claude Code", "codex": "Codex", "hermes": "Hermes"}
 _host = click.argument(
     "host", type=click.Choice(["dsh", *HOSTS], case_sensitive=False), default="dsh"
 )
@@ -42,7 +43,9 @@ def install(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool
             "Optional: `khipu model pull` adds search by meaning and across languages."
         )
     if plan.changes and not dry_run:
-        plan.notes.append(f"Restart {host} to load it. `khipu doctor` checks the whole chain.")
+        plan.notes.append(
+            f"Restart {_PRODUCTS[host]} to load it. `khipu doctor` checks the whole chain."
+        )
     _carry_out(plan, _home(host), tallies, dry_run=dry_run, as_json=as_json)
 
 
@@ -114,7 +117,11 @@ def _carry_out(
     if tallies:
         transfer.print_tallies(tallies)
     for change in plan.changes:
-        output.say(f"{'Would' if dry_run else 'Did'} {change.describe()}")
+        output.say(
+            f"Would {change.describe()}"
+            if dry_run
+            else f"{change.verb.capitalize()}d {change.path}"
+        )
         if dry_run and change.is_theirs:
             output.say(change.difference())
     for note in plan.notes if plan.changes else ["Nothing needs to change.", *plan.notes]:

@@ -42,7 +42,7 @@ def history(context: Context, name: str, as_json: bool) -> None:
 @output.json_option
 @pass_context
 def rollback(context: Context, name: str, to: int | None, as_json: bool) -> None:
-    """Return to an earlier version. No version is lost."""
+    """Return to an earlier version, or undo a `promote`. No version is lost."""
     memory = lifecycle.find_even_if_deleted(context.place, name)
     output.done(
         "Rolled back", lifecycle.rollback(context.workspace, memory, context.author, to), as_json
@@ -55,7 +55,8 @@ def rollback(context: Context, name: str, to: int | None, as_json: bool) -> None
 @pass_context
 def archive(context: Context, name: str, as_json: bool) -> None:
     """Take a memory out of use. `restore` brings it back."""
-    output.done("Archived", lifecycle.archive(context.workspace, context.place.find(name)), as_json)
+    memory = lifecycle.withdraw(context.workspace, context.place.find(name), context.author)
+    output.done("Archived", memory, as_json)
 
 
 @click.command()

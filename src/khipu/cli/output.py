@@ -40,7 +40,7 @@ def done(verb: str, memory: Memory, as_json: bool, notes: Iterable[str] = ()) ->
 def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     if not sys.stdout.isatty():
         for row in rows:
-            say("\t".join(one_line(str(cell)) for cell in row))
+            say("\t".join(one_line(str(cell).replace("\n", " · ")) for cell in row))
         return
     from rich import box
     from rich.console import Console
@@ -56,7 +56,9 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     Console().print(drawn)
 
 
-def memory_table(memories: Sequence[Memory], notes: Sequence[str] = ()) -> None:
+def memory_table(
+    memories: Sequence[Memory], notes: Sequence[str] = (), *, all_scopes: bool = False
+) -> None:
     """`notes` has a line to put under each."""
     rows = []
     for position, memory in enumerate(memories):
@@ -64,8 +66,13 @@ def memory_table(memories: Sequence[Memory], notes: Sequence[str] = ()) -> None:
         lines += [] if memory.title_from else [f"  {one_line(memory.body[:1000], 160)}"]
         lines += [f"  ({mark})" for mark in (*warnings(memory), *notes[position : position + 1])]
         state = memory.trust if memory.status == "active" else memory.status
-        rows.append((memory.id, memory.scope, state, clock.age(memory.updated), "\n".join(lines)))
+        scope = where(memory) if all_scopes else memory.scope
+        rows.append((memory.id, scope, state, clock.age(memory.updated), "\n".join(lines)))
     table(("Id", "Scope", "Trust", "Age", "Memory"), rows)
+
+
+def where(memory: Memory) -> str:
+    return "@".join(filter(None, (memory.project, memory.branch))) or "global"
 
 
 def warnings(memory: Memory) -> list[str]:
@@ -83,7 +90,7 @@ def in_full(memory: Memory) -> str:
         "about": ", ".join(
             (
                 memory.kind,
-                memory.scope,
+                f"{memory.scope} {where(memory)}" if memory.project else memory.scope,
                 memory.status,
                 memory.trust,
                 f"{memory.importance} importance",

@@ -49,7 +49,7 @@ def list_memories(
     if as_json:
         output.print_json([memory.as_json() for memory in memories])
     elif memories:
-        output.memory_table(memories)
+        output.memory_table(memories, all_scopes=all_scopes)
     else:
         output.say(
             "No such memories here. `khipu add` saves one; --all-scopes looks further.", aside=True

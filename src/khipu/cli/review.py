@@ -45,12 +45,13 @@ def review(context: Context, all_scopes: bool, as_json: bool) -> None:
             (
                 i.kind,
                 i.memory.id,
-                one_line(i.memory.text, 200),
+                output.where(i.memory),
+                "\n".join(one_line(m.text, 200) for m in (i.memory, i.other) if m),
                 "; ".join(output.warnings(i.memory)),
             )
             for i in items
         ]
-        output.table(("What", "Id", "Memory", "Why"), rows)
+        output.table(("What", "Id", "Scope", "Memory", "Why"), rows)
         output.say("Settle each with `khipu accept ID` or `khipu discard ID`.", aside=True)
 
 

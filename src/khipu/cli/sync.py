@@ -30,10 +30,11 @@ def sync(context: Context, remote: str | None, dry_run: bool, yes: bool, as_json
     verbs = ("Would send", "Would receive") if dry_run else ("Sent", "Received")
     for verb, paths in zip(verbs, (report.sent, report.received), strict=True):
         listed = "".join(f"\n  {path}" for path in paths[:_LISTED])
+        listed += f"\n  and {len(paths) - _LISTED} more" if len(paths) > _LISTED else ""
         output.say(f"{verb} {len(paths)} changed {'note' if len(paths) == 1 else 'notes'}.{listed}")
     if report.conflicts:
         output.say(
-            f"Both sides changed {len(report.conflicts)}. Both texts are kept: see `khipu review`."
+            f"Conflicts: {len(report.conflicts)}. Both texts of each are kept: see `khipu review`."
         )
     for note in report.notes:
         output.say(note)

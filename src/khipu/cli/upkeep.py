@@ -23,7 +23,7 @@ def maintain(context: Context, as_json: bool) -> None:
         output.print_json(report)
         return
     rows = [
-        (name.replace("_", " "), len(found), _some(found))
+        (name.replace("_", " ").replace("hottest", "most used"), len(found), _some(found))
         for name, found in report.items()
         if isinstance(found, list)
     ]
@@ -63,7 +63,7 @@ def doctor(context: Context, as_json: bool) -> None:
     """Check the store and each host, and say how to mend every fault."""
     from khipu.hosts import diagnosis
 
-    findings = diagnosis.examine(context.store)
+    findings = diagnosis.examine(context.store, context.directory or ".")
     if as_json:
         output.print_json([asdict(finding) for finding in findings])
     else:

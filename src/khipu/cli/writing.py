@@ -14,13 +14,13 @@ from khipu.operations.drafts import Draft, Saved
 
 _title = click.option("--title", help="A title that exists in the scope updates that memory.")
 _kind = click.option(
-    "--kind", type=click.Choice(KINDS, case_sensitive=False), help="Default: fact."
+    "--kind", type=click.Choice(KINDS, case_sensitive=False), help="A new memory is a fact."
 )
 _tags = click.option("--tag", "tags", multiple=True, help="May be repeated.")
 _importance = click.option(
     "--importance",
     type=click.Choice(IMPORTANCES, case_sensitive=False),
-    help="high: shown in every session. Default: medium.",
+    help="high: shown in every session. A new memory is medium.",
 )
 
 

@@ -49,9 +49,11 @@ def read(parts: Parts) -> tuple[dict[str, Any], str]:
     try:
         values = _load(parts.header)
     except ValueError as error:
-        values = {key: _read_entry(entry) for key, entry in _entries(parts.header) if key}
+        values = {key: _read_entry(key, entry) for key, entry in _entries(parts.header) if key}
         problem = f"its header is not valid YAML ({error}) and was read line by line. Mend it"
     for key, entry in _entries(parts.header):
+        if key and key not in values:  # to YAML, `title:Fix: DNS` has the key `title:Fix`
+            values[key] = _read_entry(key, entry)
         # To YAML, `title: #ops` is empty and `tags: #a, #b` too; nobody who types them means that.
         if key in ("title", "tags") and not values.get(key) and _typed(entry).startswith("#"):
             values[key] = _typed(entry)
@@ -132,10 +134,10 @@ def _typed(entry: str) -> str:
     return re.split(r"[:：]", entry, maxsplit=1)[1].strip()
 
 
-def _read_entry(entry: str) -> Any:
+def _read_entry(key: str, entry: str) -> Any:
     try:
-        return next(iter(_load(entry).values()))
-    except ValueError:
+        return _load(entry)[key]
+    except (ValueError, KeyError):
         typed = _typed(entry)
         if typed.startswith("- "):
             return [line.strip().removeprefix("- ") for line in typed.split("\n")]

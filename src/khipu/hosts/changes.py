@@ -19,9 +19,12 @@ class Change:
     #: The user's own file, which is backed up and whose difference is worth showing.
     is_theirs: bool = False
 
+    @property
+    def verb(self) -> str:
+        return "create" if self.old is None else "remove" if self.new is None else "change"
+
     def describe(self) -> str:
-        verb = "create" if self.old is None else "remove" if self.new is None else "change"
-        return f"{verb} {self.path}"
+        return f"{self.verb} {self.path}"
 
     def difference(self) -> str:
         old, new = (

@@ -8,7 +8,7 @@ from khipu.importers import jsonl, layered, notes, vault
 from khipu.importers.source import Source
 from khipu.journal import names as journal
 
-_HOME_SIGNS = ("cordis.patch.yml", "profiles", f"storages/{vault.FILE}")
+_HOME_SIGNS = ("cordis.patch.yml", "profiles")
 
 
 def discover(path: Path) -> list[Source]:
@@ -20,7 +20,8 @@ def discover(path: Path) -> list[Source]:
     if not sources:
         raise InvalidInput(
             f"{path} holds nothing that Khipu can import. It takes the stores of DSH's memory "
-            "plugins and of Claude Code, Markdown notes and JSON Lines (.jsonl)."
+            "plugins and of Claude Code, Markdown notes and JSON Lines (.jsonl). A journal "
+            "archive is not imported but adopted: `khipu journal adopt DIR`."
         )
     return sources
 
@@ -58,12 +59,8 @@ def _in_folder(folder: Path) -> list[Source]:
         for p in (folder / vault.FILE, folder / "storages" / vault.FILE)
         if p.is_file()
     ]
-    inner = folder / "memory"
-    has_plugin = inner.is_dir() and (
-        layered.namespaces(inner) or any(map(_is_dsh_memory, inner.glob("*.md")))
-    )
-    if has_plugin or any((folder / sign).exists() for sign in _HOME_SIGNS):
-        return [*plugin_folder(inner), *vaults]
+    if _has_plugin_data(folder) or any((folder / sign).exists() for sign in _HOME_SIGNS):
+        return [*plugin_folder(folder / "memory"), *vaults]
     return [*_notes_and_plugins(folder, is_plugins=False), *vaults]
 
 
@@ -71,7 +68,13 @@ def _notes_and_plugins(folder: Path, *, is_plugins: bool) -> list[Source]:
     skip = layered.own_paths(folder)
     if not journal.missing_markers(folder):
         skip += [folder / name for name in (*journal.FILES, *journal.FOLDERS)]
-    files = notes.markdown_files(folder, skip=skip)
+    inner = [path for path in sorted(folder.glob("[!.]*")) if path.is_dir() and path not in skip]
+    homes = [path for path in inner if _has_plugin_data(path)]
+    files = notes.markdown_files(folder, skip=[*skip, *homes])
+    archives = {
+        p.parent for p in files if p.name == journal.DIARY and not journal.missing_markers(p.parent)
+    }
+    files = [path for path in files if archives.isdisjoint(path.parents)]
     top = [path for path in files if path.parent == folder]
     is_plugins = is_plugins or bool(skip) or any(map(_is_dsh_memory, top))
     entries = {path for path in top if is_plugins and notes.header_keys(path)}
@@ -80,7 +83,16 @@ def _notes_and_plugins(folder: Path, *, is_plugins: bool) -> list[Source]:
         *layered.read(folder),
         *([notes.read_dsh_memory(folder, sorted(entries))] if entries else []),
         *([notes.read_folder(folder, others)] if others else []),
+        *(source for home in homes for source in _in_folder(home)),
     ]
+
+
+def _has_plugin_data(home: Path) -> bool:
+    inner = home / "memory"
+    in_folder = inner.is_dir() and (
+        layered.namespaces(inner) or any(map(_is_dsh_memory, inner.glob("*.md")))
+    )
+    return bool(in_folder) or (home / "storages" / vault.FILE).is_file()
 
 
 def _is_dsh_memory(path: Path) -> bool:

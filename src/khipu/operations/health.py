@@ -6,6 +6,8 @@ from typing import Literal
 
 from khipu.errors import KhipuError
 from khipu.files import incidents, layout, policy
+from khipu.files.projects import PROJECT_FILE
+from khipu.operations.place import Place
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
 from khipu.search.index import View
@@ -59,6 +61,22 @@ def check(workspace: Workspace) -> list[Finding]:
     level: Level = "warning" if model.is_wanted() and not state.active else "ok"
     findings.append(Finding(level, "search", state.message))
     return findings + [Finding("warning", *incident) for incident in incidents.recent(root)]
+
+
+def check_project(place: Place) -> list[Finding]:
+    """A new remote looks like a new project, since another repository may take over a folder."""
+    location, root = place.location, place.workspace.root
+    return [
+        Finding(
+            "warning",
+            "project",
+            f"The memories of {project.name} belong to another remote than this folder has now. If "
+            f'it is the same project, add "{location.key}" to `keys` in '
+            f"{root / layout.folder_of(project.folder) / PROJECT_FILE}.",
+        )
+        for project in place.workspace.projects.all()
+        if location.path_key in project.keys and not project.is_at(location)
+    ]
 
 
 def model_state(workspace: Workspace) -> ModelState:

@@ -8,13 +8,13 @@ from khipu import clock
 from khipu.errors import InvalidInput, NotFound
 from khipu.files import guarded, layout
 from khipu.files.history import Version
-from khipu.memory import Memory, new_id
+from khipu.memory import Memory, fold, new_id
 from khipu.operations.drafts import Author
 from khipu.operations.place import Place
 from khipu.operations.workspace import Workspace
 from khipu.search import terms
 from khipu.search.index import View
-from khipu.trust import session_log
+from khipu.trust import by_person, session_log
 
 SAID = ("title", "title_from", "body", "kind", "tags", "importance", "related")
 #: What a version says, with the trust that belongs to that text.
@@ -33,6 +33,14 @@ def archive(workspace: Workspace, memory: Memory) -> Memory:
     return workspace.change(memory, status="archived")
 
 
+def withdraw(workspace: Workspace, memory: Memory, author: Author) -> Memory:
+    """Archive on request. A model may not drop the person's rule on its own accord."""
+    said = author.happened.said if author.happened else []
+    if memory.pinned and memory.kind == "rule" and not by_person.lets_something_go(said):
+        author.must_be_person(f"withdraw the rule {memory.id}")
+    return archive(workspace, memory)
+
+
 def restore(workspace: Workspace, memory: Memory) -> Memory:
     """A discarded candidate returns to the queue: restoring is no way around the gate."""
     if workspace.catalog.get(memory.id) is None:
@@ -49,6 +57,9 @@ def find_even_if_deleted(place: Place, name: str) -> Memory:
     except NotFound:
         if kept := place.workspace.history.versions(name.strip()):
             return replace(kept[-1].memory, id=name.strip())
+        for memory in place.workspace.history.latest(other_than=place.workspace.catalog.ids()):
+            if fold(memory.title) == fold(name) and place.sees(memory):
+                return memory
         raise
 
 
@@ -64,12 +75,17 @@ def versions(workspace: Workspace, memory: Memory) -> list[Version]:
 
 
 def rollback(workspace: Workspace, memory: Memory, author: Author, to: int | None = None) -> Memory:
-    """Return to a version, by default the last that read differently. That is a new version."""
+    """Return to a version, by default the last with another text or project. None is lost."""
     with workspace.writing():
         kept = versions(workspace, memory)
         if to is not None and not 1 <= to <= len(kept):
             raise NotFound(f"{memory.id} has versions 1 to {len(kept)}, not {to}. See its history.")
         earlier = [v for v in kept if v.memory.revision != memory.revision and not v.memory.waiting]
+        earlier += [
+            v
+            for v in kept[-2:-1]
+            if _only_moved(v.memory, memory) and v.memory.project != memory.project
+        ]
         version = kept[to - 1] if to else earlier[-1] if earlier else None
         deleted = workspace.catalog.get(memory.id) is None
         if not version and memory.status != "archived" and not deleted:
@@ -77,11 +93,20 @@ def rollback(workspace: Workspace, memory: Memory, author: Author, to: int | Non
         if version and version.memory.waiting and not memory.waiting:
             author.must_be_person("return to a version that never passed the gate")
         memory = restore(workspace, memory)
+        if version and _only_moved(version.memory, memory):
+            return workspace.change(memory, **home_of(version.memory))
         if not version or version.memory.revision == memory.revision:
             return memory
         unflag(workspace, memory)
         changes = content_of(version.memory) | {"conflicts": [], "updated": clock.now()}
         return workspace.change(memory, **changes)
+
+
+def _only_moved(before: Memory, now: Memory) -> bool:
+    return before.revision == now.revision and (before.project, before.branch) != (
+        now.project,
+        now.branch,
+    )
 
 
 def promote(place: Place, memory: Memory) -> Memory:
@@ -106,11 +131,21 @@ def move_to(place: Place, memory: Memory, *, keep_source: bool) -> Memory:
 def _move(workspace: Workspace, memory: Memory, project: str) -> Memory:
     """Where the scope has another text under this title, both stay and are flagged."""
     with workspace.writing():
-        view = View((project,), with_global=not project)
-        namesakes = [] if memory.title_from else workspace.catalog.titled(memory.title, view)
-        rivals = [m.id for m in namesakes if m.id != memory.id and m.body != memory.body]
-        conflicts = list(dict.fromkeys([*memory.conflicts, *rivals]))
-        return workspace.change(memory, **home_of(None) | {"project": project}, conflicts=conflicts)
+        home = home_of(None) | {"project": project}
+        rivals = namesakes(workspace, replace(memory, project=project, branch=""), memory.conflicts)
+        return workspace.change(memory, **home, conflicts=[*memory.conflicts, *rivals])
+
+
+def namesakes(workspace: Workspace, memory: Memory, besides: Sequence[str] = ()) -> list[str]:
+    """The ids of other texts under this title in its scope."""
+    view = View((memory.project,), memory.branch, with_global=not memory.project)
+    titled = [] if memory.title_from else workspace.catalog.titled(memory.title, view)
+    known = (memory.id, *memory.distinct, *besides)
+    return [
+        m.id
+        for m in titled
+        if m.id not in known and m.body != memory.body and m.branch == memory.branch
+    ]
 
 
 def unflag(workspace: Workspace, memory: Memory, keep: Sequence[str] = ()) -> None:

@@ -109,7 +109,9 @@ def place_at(workspace: Workspace, directory: str | os.PathLike[str] | None = No
             # It gained a remote, or an imported namespace has met its project.
             with suppress(StorageError), workspace.writing():
                 workspace.projects.save(replace(project, keys=(*project.keys, location.key)))
-    here = tuple(found) or (projects.planned(location.name, location.key),)
+    here = tuple(found) or (
+        projects.planned(location.name, *dict.fromkeys((location.key, location.path_key))),
+    )
     place = Place(workspace, location, here, _default_scope(workspace, location))
     if not settings.default_namespace:
         return place

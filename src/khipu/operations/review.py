@@ -132,7 +132,7 @@ def settle(place: Place, memory: Memory, author: Author, *, keep: bool) -> Memor
     if memory.status != "active" or not (memory.conflicts or memory.doubted):
         return accept(place, memory, author).memory if keep else discard(workspace, memory)
     if not keep:
-        return lifecycle.archive(workspace, memory)
+        return lifecycle.withdraw(workspace, memory, author)
     author.must_be_person("vouch for a memory")
     for other in workspace.catalog.get_all(memory.conflicts).values():
         lifecycle.archive(workspace, other)

@@ -5,7 +5,7 @@ from typing import Any
 
 from khipu import clock
 from khipu.errors import EditConflict, InvalidInput, Refused
-from khipu.memory import STATUSES, Memory, new_id, one_line, title_from_body
+from khipu.memory import STATUSES, Memory, fold, new_id, one_line, title_from_body
 from khipu.operations import candidates, lifecycle
 from khipu.operations.drafts import Author, Draft, Saved
 from khipu.operations.place import Place
@@ -166,7 +166,8 @@ class _Write:
         """Why this write must wait for a person; empty if it need not."""
         target = self.target if self.target and not self.target.waiting else None
         if "rule" in (self.wanted.kind, target and target.kind) and verdict.trust != "stated":
-            return "a rule needs the person's own words, quoted"
+            why = f" ({verdict.reason})" if verdict.reason else ""
+            return f"a rule needs the person's own words, in its text and quoted as evidence{why}"
         keeps_text = target and (target.title, target.body) == (self.wanted.title, self.wanted.body)
         if verdict.trust is None and not keeps_text:
             return verdict.reason
@@ -216,6 +217,9 @@ class _Write:
             changes |= {} if keeps_receipt else self._provenance(verdict)
         if new_text:
             changes |= {"conflicts": self._conflicts(), "distinct": []}
+        if target and fold(target.title) != fold(wanted.title):
+            flagged = changes.get("conflicts", target.conflicts)
+            changes["conflicts"] = [*flagged, *lifecycle.namesakes(self.workspace, wanted, flagged)]
         if target:
             if new_text:
                 lifecycle.unflag(self.workspace, target, keep=changes["conflicts"])

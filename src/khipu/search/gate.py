@@ -21,11 +21,13 @@ _MASS, _BAR = 0.1, 0.565
 _FULL_STORE, _BAR_PER_HALVING = 256, 0.025
 #: In coverage, an everyday word counts as at most this much of a rare one, in a store of any size.
 _EVERYDAY = 0.25
-#: A request that holds a memory's whole title is about it, however much else it asks for.
+#: A request that holds a memory's whole title or its error code is about it, whatever else it says.
 _TITLE = 0.25
 #: By meaning, it passes when its cosine, less these shares of the usual cosine and of the crowd's
 #: lead, plus this share of its margin by words, reaches the bar. That holds for this model only.
 _USUAL, _CROWD, _WORDS, _MEANING_BAR = 0.5, 0.6, 0.1, 0.393
+#: A margin by words that passes alone counts for this much more.
+_PASSING_WORDS = 0.25
 #: Texts in two scripts can share no words, and their cosines are lower.
 _OTHER_SCRIPT = 0.03
 #: Each further sentence is another chance to match by accident.
@@ -50,8 +52,9 @@ class Judgement:
     def why(self) -> str:
         if not self.question:
             return "it shares only everyday words with the prompt"
-        words = f"it covers {self.coverage:.0%} of the question, worth {self.mass:.1f} rare words"
-        return f"{words}: {self.margin:+.2f} from the bar"
+        side = "over" if self.margin >= 0 else "under"
+        words = f"its words cover {self.coverage:.0%} of the question and weigh {self.mass:.1f}"
+        return f"{abs(self.margin):.2f} {side} the bar; {words}"
 
 
 class Gate:
@@ -137,7 +140,8 @@ class Gate:
             closeness = near[question].get(candidate.row) if question in near else None
             if shared or closeness:
                 held = {term: candidate.held[term] for term in shared}
-                found = self._by_words(question, held, titled=bool(title) and title <= shared)
+                named = (title and title <= shared) or question.codes & shared
+                found = self._by_words(question, held, titled=bool(named))
                 found = (
                     self._by_meaning(question, candidate, found, closeness) if closeness else found
                 )
@@ -165,7 +169,8 @@ class Gate:
         cosine, usual = near
         lead = cosine - _USUAL * usual - _CROWD * self._nearness[question].crowd
         lead += _OTHER_SCRIPT * (candidate.is_cjk != question.is_cjk)
-        margin = lead + _WORDS * max(words.margin, -0.3) - _MEANING_BAR
+        lead += _WORDS * max(words.margin, -0.3) + _PASSING_WORDS * max(words.margin, 0)
+        margin = lead - _MEANING_BAR
         return replace(words, margin=margin - self._raises[question] / 4, question=question)
 
 

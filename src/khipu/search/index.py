@@ -163,9 +163,14 @@ class Index:
     def matching(self, wanted: Sequence[str], view: View, limit: int) -> list[int]:
         """Rows that hold any of the terms, roughly best first."""
         query = " OR ".join(f'"{term}"' for term in wanted)  # a term never holds a quote
-        sql = f"""SELECT rowid FROM postings WHERE postings MATCH ?
-                  AND {self.within(view, "rowid")} ORDER BY bm25(postings), rowid DESC LIMIT ?"""
-        return [row for (row,) in self.run(sql, query, limit)]
+        sql = f"""SELECT rowid, bm25(postings) FROM postings WHERE postings MATCH ?
+                  AND {self.within(view, "rowid")} ORDER BY 2, %s DESC LIMIT ?"""
+        found = self.run(sql % "rowid", query, limit)
+        if len(found) == limit > 1 and found[limit // 2][1] == found[-1][1]:
+            # A wide tie is cut by age: that is slower, but row numbers change in a rebuild.
+            age = "(SELECT created || position FROM notes WHERE row = postings.rowid)"
+            found = self.run(sql % age, query, limit)
+        return [row for row, _ in found]
 
     def verify(self) -> None:
         if (found := self.run("PRAGMA quick_check(1)")) != [("ok",)]:

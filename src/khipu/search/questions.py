@@ -10,6 +10,9 @@ from khipu.search.everyday import is_filler
 _SHORT_PROMPT_CHARS = 200
 _MAX_SENTENCES = 3000
 _MAX_EMBEDDED = 4
+_CODE = re.compile(
+    r"\b(?:E(?!RROR|X[ACP]|NABLE)[A-Z]{5,}|ERR_[A-Z_]+|[A-Z]{1,4}-?\d{4,5})\b", re.ASCII
+)
 _ASKS = re.compile(r"(?i)[?？]|^(how|what|why|where|which)\b|怎么|如何|为什么|什么|哪|吗")
 
 
@@ -18,6 +21,13 @@ class Question:
     text: str
     terms: frozenset[str]
     asks: bool
+
+    @cached_property
+    def codes(self) -> frozenset[str]:
+        """The terms of error codes, such as EADDRINUSE and TS2345."""
+        return frozenset(
+            term for code in _CODE.findall(self.text) for term in terms.analyse(code)[-1:]
+        )
 
     @cached_property
     def is_cjk(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from khipu.memory import Hit
+from khipu.memory import Hit, Memory
 from khipu.search import dates
 from khipu.search.catalog import recency
 from khipu.search.index import SHELF_BITS, Index, View
@@ -97,22 +97,29 @@ def best_first(candidates: list[Candidate]) -> list[Candidate]:
     )
 
 
-def newer_twin_first(hits: list[Hit], held: list[set[str]]) -> list[Hit]:
-    """Of two that conflict the newer leads, unless the query asks for what only the older says."""
+def rivals_in_order(hits: list[Hit], held: list[set[str]]) -> list[Hit]:
+    """Of two that disagree the likelier leads, unless the query asks for what the other says."""
     entries = list(zip(hits, held, strict=True))
     for upper in range(len(entries)):
         for lower in range(upper + 1, len(entries)):
             (above, terms_above), (below, terms_below) = entries[upper], entries[lower]
-            if (
-                below.memory.id in above.memory.conflicts
-                and recency(below.memory) > recency(above.memory)
-                and terms_above <= terms_below
-                and not below.memory.doubted
-            ):
-                why = f"{below.why}; newer than {above.memory.id}, which it contradicts"
+            as_well = terms_above <= terms_below
+            if reason := _precedence(below.memory, above.memory, matches_as_well=as_well):
+                why = f"{below.why}; {reason}"
                 entries[upper] = Hit(below.memory, above.score, why), terms_below
                 entries[lower] = Hit(above.memory, below.score, above.why), terms_above
     return [hit for hit, _ in entries]
+
+
+def _precedence(one: Memory, other: Memory, *, matches_as_well: bool) -> str:
+    """Why `one` goes before `other`; empty if it does not."""
+    if one.doubted:
+        return ""
+    if one.overrides(other):
+        return f"it overrides the global {other.id}"
+    if matches_as_well and one.id in other.conflicts and recency(one) > recency(other):
+        return f"newer than {other.id}, which it contradicts"
+    return ""
 
 
 def _add(candidate: Candidate, amount: float, reason: str) -> None:

@@ -101,4 +101,4 @@ class Searcher:
         memories = self._catalog.checked(find)
         found = [candidate for candidate in ranked if candidate.row in memories]
         hits = [Hit(memories[c.row], round(c.score, 4), "; ".join(c.reasons)) for c in found]
-        return ranking.newer_twin_first(hits, [set(candidate.held) for candidate in found])
+        return ranking.rivals_in_order(hits, [set(candidate.held) for candidate in found])

@@ -38,6 +38,8 @@ _IRREGULAR = dict(
     children>child indices>index""".split()  # noqa: SIM905
 )
 
+#: Their stems are everyday words, which they are not.
+_UNSTEMMED = frozenset({"nightly", "weekly", "yearly"})
 #: Stems that developers use for one and the same thing. The first of a line stands for all.
 _SAME = {
     stem: line.split()[0]
@@ -133,5 +135,5 @@ def _stem(word: str) -> str:
         bare = "".join(c for c in unicodedata.normalize("NFD", word) if c.isalnum() or c in "+#")
         word = bare or word
     with _stemmer_lock:
-        stem = str(_stemmer.stemWord(_IRREGULAR.get(word, word)))
+        stem = word if word in _UNSTEMMED else str(_stemmer.stemWord(_IRREGULAR.get(word, word)))
     return _SAME.get(stem, stem)

@@ -34,6 +34,7 @@ class Incoming:
             for d in theirs
             if d.path.startswith(layout.HISTORY) and d.path.count("-") > 1
         }
+        self.added_there: list[str] = []
         self.merged: list[Side] = []
         self.conflicts: list[tuple[str, str]] = []
         self.notes: list[str] = []
@@ -55,6 +56,19 @@ class Incoming:
             if difference.new and not layout.is_note(difference.path):
                 self._other_file(difference)
         self.workspace.mirror.expire()
+        self._flag_namesakes()
+
+    def _flag_namesakes(self) -> None:
+        """Each device has saved its own text under one title."""
+        if not any(map(layout.is_note, self.added_here)):
+            return
+        catalog = self.workspace.catalog
+        for theirs in catalog.get_all(self.added_there).values():
+            rivals = catalog.get_all(lifecycle.namesakes(self.workspace, theirs, theirs.conflicts))
+            ours = [name for name in rivals if name not in self.added_there]
+            if ours and theirs.status == "active":
+                self.workspace.change(theirs, conflicts=[*theirs.conflicts, *ours])
+                self.conflicts += [(name, theirs.id) for name in ours]
 
     def _under(self, folder: str) -> list[Difference]:
         return [
@@ -84,6 +98,7 @@ class Incoming:
                 after.append((_identity(side), side))
         here = self.workspace.catalog.get_all([*before, *(name for name, _ in after)])
         paths = {name: self.workspace.relative(memory.path) for name, memory in here.items()}
+        self.added_there = [name for name, _ in after if name not in before]
         steps = []
         for name, theirs in after:
             olds = before.get(name, [])

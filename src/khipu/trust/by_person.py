@@ -27,11 +27,19 @@ _ASKS_TO_REMEMBER = re.compile(
 _ASSENT = re.compile(
     r"(?i)^\W*(?:y|yes|yep|yeah|ok(?:ay)?|sure|right|correct|exactly|agreed|confirmed|lgtm|do it"
     r"|go ahead|sounds good|that['’]?s (?:right|correct|it|fine))\b"
-    r"|^\W*(?:好|对|是的|可以|行|没错|同意|嗯|就这|没问题)"
+    r"|^\W*(?:(?:好|对|行|可以)(?:[的啊吧呀了]|\b)|是的|没错|同意|嗯|就这|没问题)"
 )
 _DOUBTFUL = re.compile(
     r"(?i)[?？]\s*$|[吗呢]\W*$|\b(?:maybe|perhaps|not sure|wonder\w*|what if)\b"
     r"|是不是|要不要|也许|不确定"
+)
+_ONLY_NOW = re.compile(
+    r"(?i)\b(?:this (?:time|once)|just once|for (?:now|today|the moment)|temporarily)\b"
+    r"|[这本]一?[次回]|暂时|临时|今天先"
+)
+_LETS_GO = re.compile(
+    r"(?i)\b(?:forget|remove|delete|archive|drop|retire|no longer|any ?more|obsolete|outdated"
+    r"|clean|tidy)|忘|删|归档|取消|去掉|撤|不再|不用|过时|作废|清理|整理"
 )
 _POLITE = re.compile(
     r"(?i)\b(?:can|could|would|will) you\b|\bplease\b|能不能|能否|可不可以|请(?!问)|麻烦"
@@ -58,8 +66,17 @@ def request_to_remember(message: str) -> str:
     after = message[found.end() :].strip().split("\n\n")[0]
     if after.endswith(("?", "？")) and not _POLITE.search(found[0]):
         return ""
+    if re.match(r"(?i)to\b", after):  # about what is on the screen, it is a task
+        after = after[2:].strip()
+        if re.search(r"(?i)\b(?:(?:this|that) (?!repo|project)|here\b|it\b)", after):
+            return ""
     wanted = after if _units(after) else message[: found.start()].rstrip(" ,，请帮我你")
     return wanted.strip() if _units(wanted) else ""
+
+
+def lets_something_go(said: list[str]) -> bool:
+    """Whether the person has just asked for anything to be dropped, or agreed to something."""
+    return any(_LETS_GO.search(m) for m in said[-3:]) or any(map(_ASSENT.match, said[-1:]))
 
 
 def judge(memory: Claim, evidence: str, said: list[str], seen: str) -> Verdict:
@@ -101,6 +118,8 @@ def _judge_passage(memory: Claim, passage: str, agreement: float, seen: str) -> 
         against = spoken if literal.kind == "number" and re.search(r"\d", passage) else seen
         if not literals.occurs(literal, against):
             return Verdict("claimed", f"the person did not say `{one_line(literal.text, 80)}`")
+    if about and all(map(_ONLY_NOW.search, about)) and not _ONLY_NOW.search(memory.text):
+        return Verdict("claimed", "the person said it of this one time")
     if opposed or agreement < 0.55:
         return Verdict("claimed", "the memory says more than the person did")
     return Verdict("stated", quote=one_line(passage, 300))

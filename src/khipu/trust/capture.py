@@ -55,7 +55,9 @@ def _fixes(heard: list[Witness]) -> list[Lesson]:
         if witnesses.succeeded(failed.call):
             continue
         following = heard[position + 1 : position + 1 + _CALLS_TO_A_FIX]
-        for offset, later in enumerate(following):
+        # Where the same command worked later, what came between is the cure, and not the same job.
+        tries = sorted(enumerate(following), key=lambda t: t[1].steps != failed.steps)
+        for offset, later in tries:
             if later.ok and (cure := _cure(failed, following[:offset], later)):
                 if id(later) not in used:
                     fixes.append(_lesson(failed, cure))
@@ -90,6 +92,10 @@ def _cure(failed: Witness, between: list[Witness], later: Witness) -> list[Witne
 
 
 def _same_job(before: commands.Step, after: commands.Step, error: str) -> bool:
+    if before.words != after.words and list(map(sorted, before.words)) == list(
+        map(sorted, after.words)
+    ):
+        return False  # a slip of the fingers teaches nothing
     alike = SequenceMatcher(None, " ".join(before.words)[:300], " ".join(after.words)[:300]).ratio()
     names, new_names = ([w for w in step.words[1:] if w[0] != "-"] for step in (before, after))
     activity = commands.activities(before.text) & commands.activities(after.text)
@@ -111,7 +117,9 @@ def _lesson(failed: Witness, cure: list[Witness]) -> Lesson:
     body = f"`{before}` failed:\n\n{error or '    (no output)'}\n\nThis worked{where}: {then}"
     key = " > ".join(step.text for witness in (failed, *cure) for step in witness.steps)
     receipts = [_carried(witness) for witness in (failed, *cure)]
-    return Lesson(FIX, key, f"When `{one_line(before, 80)}` fails", body, receipts, after[0])
+    added = " ".join(word for word in after[0].split() if word not in before.split())
+    gist = added if len(added) > 9 else after[0]
+    return Lesson(FIX, key, f"When `{one_line(before, 80)}` fails", body, receipts, gist)
 
 
 def _carried(witness: Witness) -> Record:

@@ -16,6 +16,7 @@ _CANNOT_RUN = (
     rf"no such file or directory: (\./\S+){_END}",
     rf"{_NAME} (?:is not recognized as|不是内部或外部命令)",
     rf"无法将{_NAME}项识别为",
+    rf"Failed to spawn: {_NAME}{_END}",
     rf"can't open file {_NAME}: ",
     rf"^\S*python\S*: No module named {_NAME}{_END}",
     rf"^Error: Cannot find module {_NAME}{_END}",

@@ -117,6 +117,24 @@ def with_digits(text: str) -> str:
     return " ".join([text, *map(str, spelled)])
 
 
+def counts_as_digits(text: str) -> str:
+    """With digits in place of counts such as "three" and 三次. "One" is as often an article."""
+
+    def chinese(found: re.Match[str]) -> str:
+        tens, ones = found[1], found[2] or found[3]
+        return str((0 if tens is None else _chinese(tens or "一")) * 10 + _chinese(ones or "零"))
+
+    words = _COUNTING.split()
+    text = re.sub(
+        rf"(?i)\b({'|'.join(words[2:])})\b",
+        lambda m: str(words.index(m[0].casefold())),
+        text,
+        flags=re.ASCII,
+    )
+    counts = "(?:([二三四五六七八九]?)十([一二三四五六七八九]?)|([二两三四五六七八九]))"
+    return re.sub(f"{counts}(?=[次个秒天周月年条倍行位层台份]|分钟|小时)", chinese, text)
+
+
 def _chinese(digit: str) -> int:
     return "零一二三四五六七八九".index(digit.replace("两", "二"))
 

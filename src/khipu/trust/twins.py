@@ -26,6 +26,7 @@ class Shape:
 
 @lru_cache(maxsize=512)
 def shape(text: str) -> Shape:
+    text = literals.counts_as_digits(text)
     sequence = tuple(_units(text))
     values = {literals.plain(literal.text) for literal in literals.extract(text)}
     values |= {term for term in sequence if term in commands.WITH_SUBCOMMAND - {"go", "make"}}

@@ -68,8 +68,10 @@ def memory_archive(conversation: Conversation, given: Archive) -> Result:
         other = Selection.model_validate({"entry": given.replacement}).memory(conversation)
         if other.id == memory.id or other.status != "active":
             raise InvalidInput("The replacement must be another active memory. Name one, or none.")
-    act = lifecycle.restore if given.unarchive else lifecycle.archive
-    memory = act(conversation.workspace, memory)
+    if given.unarchive:
+        memory = lifecycle.restore(conversation.workspace, memory)
+    else:
+        memory = lifecycle.withdraw(conversation.workspace, memory, author(conversation))
     return results.describe(conversation, memory, given) | {"archived": memory.status == "archived"}
 
 

@@ -11,7 +11,7 @@ from khipu import secrets
 from khipu.agent.conversation import Conversation
 from khipu.agent.host import ModelRequest
 from khipu.agent.tools import results
-from khipu.agent.tools.arguments import Importance, Tags
+from khipu.agent.tools.arguments import Importance, Tags, author
 from khipu.agent.tools.definition import Arguments, Result, tool
 from khipu.errors import InvalidInput, KhipuError
 from khipu.files import note
@@ -55,7 +55,8 @@ def memory_delete(conversation: Conversation, given: Delete) -> Result:
     catalog = conversation.workspace.catalog
     memory = catalog.get(given.id) or catalog.get(_checked_id(given.id))
     if memory and memory.status != "archived":
-        return {"id": lifecycle.archive(conversation.workspace, memory).id, "deleted": True}
+        lifecycle.withdraw(conversation.workspace, memory, author(conversation))
+        return {"id": memory.id, "deleted": True}
     return {"id": given.id, "deleted": False}
 
 

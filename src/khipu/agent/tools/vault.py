@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from khipu.agent.conversation import Conversation
-from khipu.agent.tools.arguments import Tags
+from khipu.agent.tools.arguments import Tags, author
 from khipu.agent.tools.definition import Arguments, Result, tool
 from khipu.errors import InvalidInput
 from khipu.memory import Memory
@@ -75,7 +75,10 @@ def memory_forget(conversation: Conversation, given: Forget) -> Result:
         ]
     else:
         raise InvalidInput("Nothing is named. Send `id` or `tag`.")
-    return {"deleted": len([lifecycle.archive(place.workspace, memory) for memory in found])}
+    by = author(conversation)
+    for memory in sorted(found, key=lambda memory: memory.kind != "rule"):  # a refusal comes first
+        lifecycle.withdraw(place.workspace, memory, by)
+    return {"deleted": len(found)}
 
 
 TOOLS = (memory_remember, memory_recall, memory_forget)

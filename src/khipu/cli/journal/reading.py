@@ -1,5 +1,6 @@
 """Commands that only read a journal archive."""
 
+import json
 from dataclasses import asdict
 from typing import Any
 
@@ -26,7 +27,14 @@ def show(journal: Journal, as_json: bool) -> None:
     hidden = ("meta", "bytes", "mtime", "fingerprint", "limit", "warn")
     parts = {name: part for name, part in overview.items() if isinstance(part, dict)}
     rows = [
-        (name, ", ".join(f"{k}: {v}" for k, v in part.items() if k not in hidden))
+        (
+            name,
+            ", ".join(
+                f"{k}: {json.dumps(v, ensure_ascii=False)}"
+                for k, v in part.items()
+                if k not in hidden
+            ),
+        )
         for name, part in parts.items()
     ]
     output.table(

@@ -1,0 +1,24 @@
+"""A store is sound when no note is torn, and a rebuilt index equals the running one."""
+
+import shutil
+
+from khipu import Store
+
+
+def assert_sound(root, project):
+    """Every body must end with `end`. Returns the bodies by title."""
+
+    def seen():
+        with Store(root, project) as store:
+            return (
+                store.list(),
+                [(hit.memory.id, hit.score) for hit in store.search("new end", 50)],
+                store._workspace.catalog.problems(),
+            )
+
+    running = seen()
+    shutil.rmtree(root / ".local")
+    assert seen() == running
+    assert running[2] == []
+    assert all(memory.body.endswith("end") for memory in running[0])
+    return {memory.title: memory.body for memory in running[0]}
