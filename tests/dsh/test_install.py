@@ -56,7 +56,7 @@ def test_install_can_be_repeated_and_uninstall_restores_every_byte(
     khipu("install")
     assert rows(patch).entries() == [
         *entries,
-        {"insert": [{"id": "khipu", "name": "./plugins/khipu/index.js"}]},
+        {"insert": [{"id": "khipu", "name": (patch.parent / "plugins/khipu/index.js").as_uri()}]},
     ]
     assert khipu("install")["changes"] == []
     khipu("uninstall")
@@ -104,6 +104,24 @@ def test_doctor_notices_a_stale_plugin_and_install_mends_it(khipu, patch):
     write(patch.parent / "plugins" / "khipu" / "index.js", "// an older release")
     assert "khipu install" in khipu.fails("doctor")
     khipu("install")
+    assert {finding["level"] for finding in khipu("doctor")} == {"ok"}
+
+
+def test_a_moved_home_is_noticed_and_its_row_mended_in_place(khipu, patch, monkeypatch):
+    khipu("install")
+    write(patch, patch.read_text() + "    config: {capture: all}  # mine\n")
+    moved = patch.parent.rename(patch.parent.with_name("新 home #2"))
+    monkeypatch.setenv("DSH_HOME", str(moved))
+    assert patch.parent.as_uri() in khipu.fails("doctor")
+    khipu("install")
+    assert rows(moved / patch.name).inserted() == [
+        {
+            "id": "khipu",
+            "name": (moved / "plugins/khipu/index.js").as_uri(),
+            "config": {"capture": "all"},
+        }
+    ]
+    assert "# mine" in (moved / patch.name).read_text()
     assert {finding["level"] for finding in khipu("doctor")} == {"ok"}
 
 
@@ -181,7 +199,8 @@ def test_an_old_setting_of_the_wrong_type_stops_the_takeover(khipu, patch, old_p
 
 
 @pytest.mark.real_host
-def test_the_host_starts_from_a_patch_with_tags_before_and_after(patch, project):
+def test_the_host_starts_from_a_patch_with_tags_before_and_after(home, project):
+    patch = home / "我的 dsh #1" / "cordis.patch.yml"
     write(patch, as_windows_saves(THEIRS.encode()))
     dsh.install(patch.parent)
     with dsh.running(patch.parent, project, env={"PATH": ""}) as host:

@@ -70,7 +70,9 @@ def test_an_export_restores_everything(khipu, talk, tmp_path, root):
     khipu("archive", khipu("add", "a rule", "--kind", "rule", "--scope", "global")["id"])
     exported = khipu.text("export")
     assert json.loads(exported.splitlines()[0])["receipt"]["command"] == "make check"
-    for number, source in enumerate([write(tmp_path / "all.jsonl", exported), root]):
+    as_list = as_windows_saves(json.dumps(khipu("export"), indent=2).encode())
+    files = {"all.jsonl": exported, "list.json": as_list, "list.jsonl": as_list}
+    for number, source in enumerate([*(write(tmp_path / n, d) for n, d in files.items()), root]):
         other = ["--store", tmp_path / f"store{number}"]
         khipu(*other, "import", source, at=root)
         assert khipu.text(*other, "export") == exported

@@ -67,6 +67,11 @@ def test_any_markdown_file_is_a_memory_and_reading_changes_no_byte(khipu, root):
     assert snapshot(root) == before
 
 
+def test_bare_carriage_returns_are_named(khipu, root):
+    write(root / "global" / "n.md", b"---\rtitle: Proxy\r---\rUse the proxy.\r")
+    assert "n.md: its lines end in a bare CR" in khipu.text("doctor")
+
+
 def test_khipus_edit_keeps_unknown_keys_comments_and_line_ends(khipu, root):
     text = "---\n# mine\nTitle: Proxy\nowner: me  # who\n"
     text += "importance: low # for now\nnested:\n  a: 1\n---\nold\n"

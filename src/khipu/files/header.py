@@ -39,6 +39,8 @@ def split(text: str) -> Parts:
 
 def read(parts: Parts) -> tuple[dict[str, Any], str]:
     """The values by lower-case key, all as text, lists and maps; and what is wrong, if anything."""
+    if not parts.closing and re.match(r"\s*---\r\w", parts.body):
+        return {}, "its lines end in a bare CR, so its header is not read. Save it with LF or CRLF"
     if not parts.closing:
         opening = _OPENING.match(parts.body)
         unclosed = opening and _KEY.match(parts.body, opening.end())

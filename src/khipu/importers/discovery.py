@@ -38,9 +38,11 @@ def _in_file(path: Path) -> list[Source]:
     if suffix == ".md":
         read = notes.read_dsh_memory if _is_dsh_memory(path) else notes.read_folder
         return [read(path.parent, [path])]
-    if suffix == ".json":
-        return [vault.read(path)]
-    return [jsonl.read(path)] if suffix in (".jsonl", ".ndjson") else []
+    if suffix not in (".json", ".jsonl", ".ndjson"):
+        return []
+    if jsonl.is_list(path):
+        return [jsonl.read_list(path)]
+    return [vault.read(path) if suffix == ".json" else jsonl.read(path)]
 
 
 def _in_folder(folder: Path) -> list[Source]:

@@ -1,6 +1,7 @@
 """JSON Lines, in and out: one record a memory."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +11,22 @@ from khipu.config import MAX_REQUEST_BYTES
 from khipu.errors import InvalidInput, decode
 from khipu.files import layout, note, projects
 from khipu.files.projects import Project
-from khipu.importers.source import GLOBAL, Entry, Source, json_object, read_bytes
+from khipu.importers.source import (
+    GLOBAL,
+    Entry,
+    Source,
+    json_object,
+    json_value,
+    read_bytes,
+    read_text,
+    table,
+)
 from khipu.memory import SCOPES, choice, derived_id
 from khipu.operations.place import named_project
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
+
+_LIST_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*(?:\{|\]\s*\Z)")
 
 
 def read(path: Path) -> Source:
@@ -27,12 +39,25 @@ def read(path: Path) -> Source:
             if len(line) > MAX_REQUEST_BYTES:
                 raise InvalidInput("It is over the limit of 8 MiB. Split it.")
             if (text := decode(line, where)).strip():
-                record = {key.lower(): value for key, value in json_object(text, where).items()}
-                source.entries.append(_entry(source, where, record))
+                source.entries.append(_entry(source, where, json_object(text, where)))
     return source
 
 
-def _entry(source: Source, where: str, record: dict[str, Any]) -> Entry:
+def is_list(path: Path) -> bool:
+    return bool(_LIST_OPENING.match(read_bytes(path)))
+
+
+def read_list(path: Path) -> Source:
+    """The same records in one JSON list, as `export --json` prints them."""
+    source = Source("JSON", path)
+    for number, record in enumerate(json_value(read_text(path), path), 1):
+        with source.reading(where := f"{path}, record {number}"):
+            source.entries.append(_entry(source, where, table(record)))
+    return source
+
+
+def _entry(source: Source, where: str, given: dict[str, Any]) -> Entry:
+    record = {key.lower(): value for key, value in given.items()}
     if "body" not in record:
         raise InvalidInput("It has no `body`. Add one.")
     memory = source.memory(where, record["body"], record)

@@ -79,13 +79,17 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), path).replace("\r\n", "\n")
 
 
-def json_object(text: str, where: object) -> dict[str, Any]:
+def json_value(text: str, where: object) -> Any:
     try:
-        value = json.loads(text)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(
             f"{where} is not valid JSON ({error}). Mend it and import again."
         ) from None
+
+
+def json_object(text: str, where: object) -> dict[str, Any]:
+    value = json_value(text, where)
     if not isinstance(value, dict):
         raise InvalidInput(f"{where} is not a JSON object. Mend it and import again.")
     return value

@@ -37,6 +37,8 @@ def check(home: Home) -> list[Finding]:
     findings = [Finding("warning", "settings", f"{key} is ignored. Remove it.") for key in ignored]
     if str(row.get("disabled")).lower() == "true":
         findings.append(_error(f"The row {ROW_ID} is disabled in {file.path}. Delete `disabled`."))
+    for name in home.stray_names(patch):
+        findings.append(_error(f"The row {ROW_ID} in {file.path} names {name}. {_REINSTALL}"))
     stale = [n for n, data in plugin_files().items() if guarded.read(home.plugin / n) != data]
     if stale and has_row(patch):
         findings.append(

@@ -9,7 +9,7 @@ from typing import Any
 from khipu.errors import KhipuError
 from khipu.files import side_files
 from khipu.hosts.changes import TextFile
-from khipu.hosts.dsh.patch import Patch
+from khipu.hosts.dsh.patch import Patch, Row
 
 ROW_ID = "khipu"
 ROW_ORIGIN = "the khipu row of cordis.patch.yml"
@@ -38,6 +38,20 @@ class Home:
     @property
     def plugin(self) -> Path:
         return self.path / "plugins" / ROW_ID
+
+    @property
+    def row(self) -> Row:
+        """Absolute, since the host's builds resolve a relative name against different folders."""
+        return {"id": ROW_ID, "name": (self.plugin / "index.js").absolute().as_uri()}
+
+    def stray_names(self, patch: Patch) -> list[str]:
+        """Of rows that mean the installed plugin but miss it, as after a move of the home."""
+        names = (str(row.get("name")) for row in patch.inserted() if row.get("id") == ROW_ID)
+        return [
+            name
+            for name in names
+            if name.endswith(f"/plugins/{ROW_ID}/index.js") and name != self.row["name"]
+        ]
 
     @property
     def record_file(self) -> Path:

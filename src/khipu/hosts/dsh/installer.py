@@ -8,8 +8,6 @@ from khipu.hosts.changes import Plan
 from khipu.hosts.dsh.home import ROW_ID, Home, has_row, plugin_files
 from khipu.hosts.dsh.patch import Patch
 
-_ROW = {"id": ROW_ID, "name": f"./plugins/{ROW_ID}/index.js"}
-
 
 def plan_install(home: Home, store: str | None, disable: Sequence[str] = ()) -> Plan:
     """`store` is None for the default. `disable` has the row ids of plugins that Khipu replaces."""
@@ -21,7 +19,9 @@ def plan_install(home: Home, store: str | None, disable: Sequence[str] = ()) -> 
                 f"Khipu is already loaded by: {', '.join(profiles)}. No second row is added."
             )
         else:
-            patch = patch.adding({"insert": [_ROW]})
+            patch = patch.adding({"insert": [home.row]})
+    for name in home.stray_names(patch):
+        patch = patch.renaming(name, home.row["name"])
     for row_id in disable:
         patch = patch.adding({"id": row_id, "disabled": True})
     record = replace(

@@ -53,18 +53,23 @@ class Patch:
             )
         return self._verified(text, len(self._items()) + 1)
 
+    def renaming(self, old: str, new: str) -> "Patch":
+        """Change the `name` of the first inserted row that has the old one."""
+        rows = (row for node in self._items() for row in _inserted_nodes(node))
+        for name in (value for row in rows for key, value in row.value if key.value == "name"):
+            if name.value == old:
+                start, end = name.start_mark.index, name.end_mark.index
+                text = self.text[:start] + json.dumps(new) + self.text[end:]
+                return self._verified(text, len(self._items()))
+        return self
+
     def without(self, unwanted: Callable[[Row], bool]) -> "Patch":
         """Remove the last entry that is `unwanted`, be it top-level or inserted."""
         top = self._top()
         for node in reversed(top.value if top else []):
-            inner = (
-                [v for k, v in node.value if k.value == "insert"] if node.id == "mapping" else []
-            )
-            rows = [row for rows in inner if rows.id == "sequence" for row in rows.value]
-            ours = [
-                row for row in rows if row.id == "mapping" and unwanted({"insert": _plain(row)})
-            ]
-            if ours and len(rows) > 1:
+            inner = _inserts(node)
+            ours = [row for row in _inserted_nodes(node) if unwanted({"insert": _plain(row)})]
+            if ours and len(inner[0].value) > 1:
                 return self._verified(_cut(self.text, inner[0], ours[-1]), len(self._items()))
             if ours or (node.id == "mapping" and not inner and unwanted(_plain(node))):
                 return self._verified(_cut(self.text, top, node), len(self._items()) - 1)
@@ -104,6 +109,15 @@ class Patch:
 def is_literal(value: object) -> bool:
     """Only the host can work out a `!!js` value."""
     return not str(value).startswith("!js ")
+
+
+def _inserts(entry: Any) -> list[Any]:
+    return [v for k, v in entry.value if k.value == "insert"] if entry.id == "mapping" else []
+
+
+def _inserted_nodes(entry: Any) -> list[Any]:
+    lists = (rows.value for rows in _inserts(entry) if rows.id == "sequence")
+    return [row for rows in lists for row in rows if row.id == "mapping"]
 
 
 def _plain(node: Any, budget: list[int] | None = None) -> Any:
