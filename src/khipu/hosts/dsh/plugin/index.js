@@ -86,7 +86,9 @@ export async function apply(ctx, config) {
     if (offer) return
     offer = reply
     for (const spec of offer.tools) guarded(() => ctx.tools.register(asTool(spec)))
-    ctx.systemPrompt.section({ name: 'khipu', order: 90, text: offer.policy, interpolate: false })
+    // A variable's value stays text. Older hosts ignore `interpolate: false`, and a `{{` there ends the turn.
+    ctx.systemPrompt.variable('khipu_policy', () => offer.policy)
+    ctx.systemPrompt.section({ name: 'khipu', order: 90, text: '{{khipu_policy}}' })
     ctx.inject(['skills'], (/** @type {any} */ { skills }) => guarded(() => skills.register({ ...offer.skill, source: 'runtime' })))
     ctx.inject(['commands'], (/** @type {any} */ { commands }) => guarded(() => commands.register({ ...offer.command, handler })))
   }
