@@ -12,6 +12,7 @@ import time
 import pytest
 
 from khipu import KhipuError, Store
+from scripts.surface import CHECKOUT
 from tests.support.machines import SOAK
 from tests.support.soundness import assert_sound
 
@@ -50,7 +51,7 @@ def test_a_process_stopped_at_each_step_leaves_the_old_or_the_new_text(root, pro
         with Store(root, project) as store:
             store.add(OLD, "T")
         status = subprocess.run(
-            [sys.executable, "-c", STOPPED_AT, root, project, str(step)], check=False
+            [sys.executable, "-c", STOPPED_AT, root, project, str(step)], cwd=CHECKOUT, check=False
         ).returncode
         outcomes.append(assert_sound(root, project)["T"])
         if status != -signal.SIGKILL:
