@@ -34,7 +34,7 @@ def _parsed(data):
 
 class Notes:
     def __init__(self, _):
-        stores = SAMPLES / "markdown", SAMPLES.parent / "promises" / "format-1" / "global"
+        stores = SAMPLES / "markdown", SAMPLES.parent / "promises" / "format-1" / "store"
         self.seeds = [path.read_bytes() for store in stores for path in _files(store, "*.md")]
 
     def __call__(self, data):
