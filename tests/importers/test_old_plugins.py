@@ -65,6 +65,28 @@ def test_every_sample_entry_arrives(khipu, old, sample, windows):
     assert snapshot(source) == before
 
 
+@pytest.mark.parametrize(("usual", "odd"), [("\n", "\r"), ("# ", "#\u00a0"), ("# ", "#\u3000")])
+def test_odd_line_ends_and_spaces_hide_no_heading(khipu, old, usual, odd):
+    source = old("layered")
+    for file in source.rglob("*.md"):
+        write(file, file.read_text("utf-8").replace(usual, odd).encode())
+    assert khipu.run("import", source).err == ""
+    expected = json.loads((source / "expected.json").read_text("utf-8"))
+    titles = [memory["title"] for memory in everything(khipu)]
+    assert len(titles) == len(expected) and {entry["title"] for entry in expected} <= {
+        None,
+        *titles,
+    }
+
+
+def test_a_retyped_heading_keeps_its_metadata(khipu, old):
+    facts = old("layered") / "memory" / "shop-api__main" / "facts.md"
+    write(facts, facts.read_text("utf-8").replace("## Integration DB", "## integration\u00a0db"))
+    khipu("import", facts.parents[1])
+    (memory,) = [m for m in everything(khipu) if m["title"].startswith("integration")]
+    assert memory["created"] == "2026-08-20T06:06:52.012Z"
+
+
 def test_dates_trust_evidence_relations_and_heat_carry_over(khipu, old, talk, workspace):
     khipu("import", old("layered", "markdown"))
     by_title = {memory["title"]: memory for memory in everything(khipu)}

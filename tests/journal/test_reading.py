@@ -100,6 +100,14 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_shown(journal, archive):
     assert journal("append", "Still possible.", "--yes")["seq"] == 13
 
 
+def test_bare_carriage_returns_are_named_and_not_written_to(journal, archive):
+    diary = archive / "日记.md"
+    diary.write_bytes(data := diary.read_bytes().replace(b"\r\n", b"\r"))
+    assert "日记.md: its lines end in a bare CR" in journal("show")["problems"][0]
+    assert "bare CR" in journal("append", "It would be #1 again.", "--yes", fails=True)
+    assert diary.read_bytes() == data
+
+
 def test_the_root_is_found_in_the_documented_order(
     khipu, archive, home, root, tmp_path, monkeypatch
 ):

@@ -98,8 +98,12 @@ class _Namespace:
     def _sections(self, kind: str, path: Path) -> None:
         with self.source.reading(path):
             known = set(table(self.meta, f"{kind}s"))
-            for key, rest in text.sections(read_text(path), known) if _is_ours(path) else ():
-                self._add(kind, key, key, rest, path)
+            sections = text.sections(read_text(path), known) if _is_ours(path) else []
+            # A heading that was retyped in another case or spacing keeps its metadata.
+            retyped = {fold(key): key for key in sorted(known - dict(sections).keys())}
+            for title, rest in sections:
+                key = title if title in known else retyped.pop(fold(title), title)
+                self._add(kind, key, title, rest, path)
 
     def _add(self, kind: str, key: str, title: str, rest: str, path: Path) -> None:
         with self.source.reading(where := f"{path}, {one_line(key, 40)}"):

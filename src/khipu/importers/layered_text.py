@@ -22,7 +22,7 @@ def sections(text: str, known: set[str]) -> list[tuple[str, str]]:
 
     def starts(position: int, fenced: bool) -> bool:
         line = lines[position]
-        if not line.startswith("## "):
+        if not re.match(r"##\s", line):
             return False
         if marked:
             following = (later.strip() for later in lines[position + 1 : position + 4])
@@ -62,7 +62,7 @@ def _split(lines: list[str], starts: Callable[[int, bool], bool]) -> list[list[s
 
 def titled(text: str) -> tuple[str, str]:
     """The heading of a procedure or a snapshot, and the rest."""
-    found = re.match(r"\s*##? +(.*)\n?", text)
+    found = re.match(r"\s*##?[^\S\n]+(.*)\n?", text)
     return (found[1].strip(), text[found.end() :]) if found else ("", text)
 
 

@@ -1,5 +1,6 @@
 """What every importer produces: entries as plain data, and the problems that it met."""
 
+import io
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -76,7 +77,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path).replace("\r\n", "\n")
+    return io.StringIO(decode(read_bytes(path), path), newline=None).read()
 
 
 def json_value(text: str, where: object) -> Any:

@@ -10,7 +10,7 @@ from khipu.errors import KhipuError
 from khipu.files import guarded
 from khipu.journal import backups, logs, names
 from khipu.journal.diary import Diary
-from khipu.journal.document import Document
+from khipu.journal.document import BARE_CR, Document
 from khipu.journal.state import State
 
 
@@ -96,6 +96,11 @@ class Archive:
             f"{name}: not UTF-8 at line {_some(lines)}. Save it as UTF-8."
             for name in (names.DIARY, names.STATE, names.GROWTH)
             if (lines := self.document(name).garbled)
+        ]
+        found += [
+            f"{name}: {BARE_CR}"
+            for name in (names.DIARY, names.STATE, names.GROWTH, names.EVENTS)
+            if self.document(name).ends_lines_in_cr
         ]
         if broken := [event.line for event in self.events if event.values is None]:
             found.append(f"{names.EVENTS}: no JSON object at line {_some(broken)}.")

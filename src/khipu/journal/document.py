@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+BARE_CR = "its lines end in a bare CR, so it is not read. Save it with LF or CRLF."
+
 _BOM = b"\xef\xbb\xbf"
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)")
 
@@ -64,6 +66,11 @@ class Document:
             for at, line in enumerate(self.lines)
             if "\ufffd" in line and line.encode() not in self.raw[at]
         ]
+
+    @property
+    def ends_lines_in_cr(self) -> bool:
+        """Then the whole file reads as one line, and nothing in it is found."""
+        return len(self.raw) == 1 and b"\r" in self.raw[0].rstrip()
 
     def text(self, start: int, end: int) -> str:
         return "\n".join(self.lines[start:end]).strip("\n").rstrip()

@@ -12,7 +12,7 @@ from khipu.errors import EditConflict
 from khipu.files import guarded, layout
 from khipu.journal import backups, logs, names, roots
 from khipu.journal.diary import Diary, NewEntry
-from khipu.journal.document import Document
+from khipu.journal.document import BARE_CR, Document
 from khipu.journal.errors import JournalError
 from khipu.journal.state import State
 
@@ -166,6 +166,8 @@ class Writer:
                 old.data[:1] >= b"\xfe" or len(old.garbled) > max(1, len(old.lines) // 10)
             ):
                 raise JournalError("verify-failed", f"{path} is not UTF-8 text. Save it as UTF-8.")
+            if not any_encoding and old.ends_lines_in_cr:
+                raise JournalError("verify-failed", f"{path}: {BARE_CR}")
             new = change(old).data or b""
             try:
                 changed = guarded.write(
