@@ -134,8 +134,9 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 def tidy_body(text: str) -> str:
     """LF line ends, and no blank lines around the text. The first line keeps its indent."""
-    text = text.replace("\r\n", "\n").lstrip("\ufeff").rstrip()
-    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
+    # Text that Windows has converted twice ends its lines in CR CR LF.
+    text = re.sub(r"(?<!\r)\r++\n", "\n", text)
+    return re.sub(r"\A[\s\ufeff]*[\n\ufeff]", "", text).rstrip()
 
 
 def title_from_body(body: str) -> str:

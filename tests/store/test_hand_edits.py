@@ -34,6 +34,8 @@ def within_two_seconds(holds):
     [
         as_windows_saves(CLEAN.encode()),
         "\n\n" + CLEAN + "\n\n",
+        CLEAN.replace("\n", "\r\r\n"),
+        CLEAN.replace("Use port", "\n\ufeffUse port"),
         CLEAN.replace("title", "Title").replace("importance: high", "IMPORTANCE: High"),
         CLEAN.replace("[Net, 代理]", "Net, 代理"),
         CLEAN.replace("[Net, 代理]", "Net，代理"),

@@ -9,8 +9,8 @@ from typing import Any
 MAX_HEADER_CHARS = 64 * 1024
 MAX_NESTING = 20
 
-_OPENING = re.compile(r"\ufeff?\s*?^---[ \t]*\r?\n|\ufeff---[ \t]*\r?\n", re.MULTILINE)
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+_OPENING = re.compile(r"\ufeff?\s*?^---[ \t\r]*\n|\ufeff---[ \t\r]*\n", re.MULTILINE)
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t\r]*(?:\n|\Z)", re.MULTILINE)
 _KEY = re.compile(r"""["']?(\w[\w .-]{0,80}?)["']?[ \t]*[:：]""")
 _PLAIN = re.compile(r"[^\W\d_][\w .+/()-]*[\w.+/)]|\d{4}-\d\d-\d\dT[\d:.]+Z")
 _YAML_WORDS = {"true", "false", "yes", "no", "on", "off", "null"}
