@@ -74,6 +74,12 @@ def test_bare_carriage_returns_are_named(khipu, root):
     assert "n.md: its lines end in a bare CR" in khipu.text("doctor")
 
 
+def test_an_edit_that_mends_a_header_changes_no_other_key(khipu, root):
+    write(root / "global" / "n.md", '---\nid: "abc\nowner: me"\ntitle: Fix: DNS\n---\ntext\n')
+    khipu("edit", "abc", "--title", "DNS")
+    assert [(m["id"], m["title"]) for m in khipu("list")] == [("abc", "DNS")]
+
+
 def test_khipus_edit_keeps_unknown_keys_comments_and_line_ends(khipu, root):
     text = "---\n# mine\nTitle: Proxy\nowner: me  # who\n"
     text += "importance: low # for now\nnested:\n  a: 1\n---\nold\n"

@@ -157,4 +157,8 @@ def rewrite(data: bytes, old: Memory, new: Memory) -> bytes:
     if present.get("receipt") and not old.receipt:
         keys |= {"trust", "receipt", "evidence"}
     changes = {key: getattr(new, key) for key in KEYS if key in keys}
-    return header.edit(text, changes, None if new.body == old.body else new.body).encode()
+    edited = header.edit(text, changes, None if new.body == old.body else new.body)
+    # An edit can mend broken YAML or break it, and so change how an untouched key is read.
+    now, _ = header.read(header.split(edited))
+    drifted = [key for key in KEYS if key not in keys and now.get(key) != present.get(key)]
+    return header.edit(edited, {key: getattr(new, key) for key in drifted}).encode()
