@@ -80,6 +80,13 @@ def test_an_edit_that_mends_a_header_changes_no_other_key(khipu, root):
     assert [(m["id"], m["title"]) for m in khipu("list")] == [("abc", "DNS")]
 
 
+@pytest.mark.parametrize("tail", ["\u3000# 中文空格", " # a bell \a"])
+def test_what_yaml_takes_for_no_comment_does_not_spoil_a_new_value(khipu, root, tail):
+    write(root / "global" / "n.md", f"---\nid: abc\ntitle: Old{tail}\n---\ntext\n")
+    khipu("edit", "abc", "--title", "Fix: DNS")
+    assert khipu("list")[0]["title"] == "Fix: DNS"
+
+
 def test_khipus_edit_keeps_unknown_keys_comments_and_line_ends(khipu, root):
     text = "---\n# mine\nTitle: Proxy\nowner: me  # who\n"
     text += "importance: low # for now\nnested:\n  a: 1\n---\nold\n"

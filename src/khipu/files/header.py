@@ -13,6 +13,7 @@ _OPENING = re.compile(r"\ufeff?\s*?^---[ \t\r]*\n|\ufeff---[ \t\r]*\n", re.MULTI
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t\r]*(?:\n|\Z)", re.MULTILINE)
 _KEY = re.compile(r"""["']?(\w[\w .-]{0,80}?)["']?[ \t]*[:：]""")
 _PLAIN = re.compile(r"[^\W\d_][\w .+/()-]*[\w.+/)]|\d{4}-\d\d-\d\dT[\d:.]+Z")
+_UNSAFE = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _YAML_WORDS = {"true", "false", "yes", "no", "on", "off", "null"}
 
 
@@ -147,9 +148,11 @@ def _read_entry(key: str, entry: str) -> Any:
 
 
 def _comment(entry: str) -> str:
+    """The comment after a value, unless it would spoil the line for YAML."""
     first = entry.split("\n")[0].rstrip()
-    value = re.match(r"""[^:]*:\s*(?:"(?:\\.|[^"\\])*"|'[^']*'|[^#"'\s][^#"']*?)(\s+#.*)""", first)
-    return value[1] if value else ""
+    value = r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|[^#"'\s][^#"']*?(?<![ \t]))"""
+    found = re.match(rf"[^:]*:\s*+{value}([ \t]++#.*)", first)
+    return found[1] if found and not re.search(_UNSAFE, found[1]) else ""
 
 
 def _spell(value: Any) -> str:
@@ -160,5 +163,4 @@ def _spell(value: Any) -> str:
     if isinstance(value, int) or (_PLAIN.fullmatch(value) and value.lower() not in _YAML_WORDS):
         return str(value)
     quoted = json.dumps(value, ensure_ascii=False)
-    unsafe = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
-    return re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", quoted)
+    return re.sub(_UNSAFE, lambda found: f"\\u{ord(found[0]):04x}", quoted)
