@@ -58,7 +58,7 @@ def parse(text: str) -> str:
             return _format(_parse_spelled(text))
     except InvalidInput:
         raise
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise InvalidInput(f"{text[:40]!r} is not a date. Write it as 2026-03-02.") from None
 
 

@@ -74,6 +74,12 @@ def test_bare_carriage_returns_are_named(khipu, root):
     assert "n.md: its lines end in a bare CR" in khipu.text("doctor")
 
 
+def test_a_time_of_too_many_digits_is_named_and_the_note_read(khipu, root):
+    write(root / "global" / "n.md", f"---\ncreated: 2026-03-02 09:{'1' * 40}\n---\ntext\n")
+    assert khipu("list")[0]["body"] == "text"
+    assert "is not a date" in khipu.text("doctor")
+
+
 def test_an_edit_that_mends_a_header_changes_no_other_key(khipu, root):
     write(root / "global" / "n.md", '---\nid: "abc\nowner: me"\ntitle: Fix: DNS\n---\ntext\n')
     khipu("edit", "abc", "--title", "DNS")
