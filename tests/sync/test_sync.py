@@ -61,6 +61,18 @@ def test_two_stores_that_hold_memories_join_and_nothing_local_travels(khipu, rem
     )
 
 
+def test_a_hand_edit_travels_with_its_version(devices):
+    laptop, desktop = devices
+    memory = laptop("add", "first", "--title", "T")
+    file = Path(memory["path"])
+    for old, new in (("first", "second"), ("second", "third")):
+        write(file, file.read_text().replace(old, new))
+        laptop("sync")
+        desktop("sync")
+    assert snapshot(laptop.root) == snapshot(desktop.root)
+    assert len(list((desktop.root / ".history" / memory["id"]).iterdir())) == 3
+
+
 def test_edits_merge_by_field_and_by_line_even_across_a_move(devices):
     laptop, desktop = devices
     name = laptop("add", "one\n\ntwo\n\nthree", "--title", "T", "--tag", "old")["id"]

@@ -11,6 +11,7 @@ from khipu.config import FORMAT_VERSION
 from khipu.errors import InvalidInput, KhipuError, Refused, StorageError
 from khipu.files import guarded, incidents, layout, note, policy, settings, side_files
 from khipu.operations.workspace import Workspace
+from khipu.sync import hand_edits
 from khipu.sync.incoming import Incoming
 from khipu.sync.repository import FORMAT_FILE, Difference, Repository, travels
 
@@ -105,6 +106,8 @@ class _Sync:
         if report.dry_run:
             return head
         self._refuse_mass_deletion(ours)
+        if hand_edits.keep_all(self.workspace, ours):
+            tree = repository.snapshot()
         if not arriving and base == theirs:
             return repository.commit(tree, [head])
         taken = [d for d in arriving if travels(d.path) and (d.mode.startswith("100") or not d.new)]

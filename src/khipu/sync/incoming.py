@@ -4,13 +4,12 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 
-from khipu import clock
 from khipu.errors import KhipuError, decode
 from khipu.files import guarded, layout, note, policy, projects
 from khipu.memory import derived_id, digest, tidy_body
 from khipu.operations import lifecycle
 from khipu.operations.workspace import Workspace
-from khipu.sync import note_merge
+from khipu.sync import hand_edits, note_merge
 from khipu.sync.note_merge import Side
 from khipu.sync.repository import Difference, Repository
 
@@ -29,11 +28,7 @@ class Incoming:
         self.workspace, self.repository, self.root = workspace, repository, workspace.root
         self.theirs, self.added_here = theirs, {d.path for d in ours if not d.old}
         self.blobs = repository.read(blob for d in theirs for blob in (d.old, d.new))
-        self.their_versions = {
-            (d.path.split("/")[1], d.path.split("-")[2][:8])
-            for d in theirs
-            if d.path.startswith(layout.HISTORY) and d.path.count("-") > 1
-        }
+        self.their_versions = hand_edits.versions_among(theirs)
         self.added_there: list[str] = []
         self.merged: list[Side] = []
         self.conflicts: list[tuple[str, str]] = []
@@ -91,10 +86,10 @@ class Incoming:
         after: list[tuple[str, Side]] = []
         for difference in (d for d in self.theirs if layout.is_note(d.path)):
             if difference.old:
-                side = self._side(difference.path, self.blobs[difference.old])
+                side = Side.parse(self.root, difference.path, self.blobs[difference.old])
                 before.setdefault(_identity(side), []).append(side)
             if difference.new:
-                side = self._side(difference.path, self.blobs[difference.new])
+                side = Side.parse(self.root, difference.path, self.blobs[difference.new])
                 after.append((_identity(side), side))
         here = self.workspace.catalog.get_all([*before, *(name for name, _ in after)])
         paths = {name: self.workspace.relative(memory.path) for name, memory in here.items()}
@@ -110,7 +105,7 @@ class Incoming:
                 )
         for name, base in ((name, old) for name, olds in before.items() for old in olds):
             if (ours := self._ours(name, base, paths, is_new=False)) and ours.data == base.data:
-                self._keep(ours)
+                hand_edits.keep(self.workspace, ours)
                 guarded.remove(self.root / ours.path, expected=ours.data)
         # What moves away goes first, so that new notes find their names free.
         for base, ours, theirs in sorted(steps, key=lambda step: step[1] is None):
@@ -121,7 +116,11 @@ class Incoming:
         elsewhere = paths.get(name)
         for path in (near.path, elsewhere if not is_new or elsewhere in self.added_here else None):
             data = guarded.read(self.root / path) if path and layout.can_exist(path) else None
-            if path and data is not None and _identity(side := self._side(path, data)) == name:
+            if (
+                path
+                and data is not None
+                and _identity(side := Side.parse(self.root, path, data)) == name
+            ):
                 return side
         return None
 
@@ -132,14 +131,14 @@ class Incoming:
             return
         data = self._content(base, ours, theirs)
         if data != ours.data:
-            self._keep(ours)
+            hand_edits.keep(self.workspace, ours)
             guarded.write(self.root / ours.path, data, expected=ours.data)
         path = ours.path
         if theirs.path != path and (not base or base.path == path):
             path = self._free(theirs)
             guarded.move(self.root / ours.path, self.root / path)
         if data not in (ours.data, theirs.data):
-            self.merged.append(self._side(path, data))
+            self.merged.append(Side.parse(self.root, path, data))
 
     def _content(self, base: Side | None, ours: Side, theirs: Side) -> bytes:
         if theirs.data in (ours.data, base and base.data):
@@ -180,16 +179,6 @@ class Incoming:
             side.path.rpartition("/")[2][:-3],
             digest(side.data),
         )
-
-    def _keep(self, side: Side) -> None:
-        """A hand edit that no history holds yet."""
-        if side.memory and not self.workspace.history.has(side.memory.id, side.memory.body):
-            self.workspace.history.record(side.memory.id, side.memory.project, side.data)
-
-    def _side(self, path: str, data: bytes) -> Side:
-        with suppress(KhipuError):
-            return Side(path, data, note.parse(data, self.root, path, clock.seconds()).memory)
-        return Side(path, data, None)
 
     def _other_file(self, difference: Difference) -> None:
         path, theirs = self.root / difference.path, self.blobs[difference.new]

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from khipu import clock
+from khipu.errors import KhipuError
 from khipu.files import header, note
 from khipu.memory import Memory, derived_id, digest, title_from_body
 from khipu.operations.lifecycle import content_of
@@ -18,6 +21,13 @@ class Side:
     data: bytes
     #: None: the file is no readable note.
     memory: Memory | None
+
+    @classmethod
+    def parse(cls, root: Path, path: str, data: bytes) -> "Side":
+        try:
+            return cls(path, data, note.parse(data, root, path, clock.seconds()).memory)
+        except KhipuError:
+            return cls(path, data, None)
 
 
 def merge(
