@@ -148,7 +148,10 @@ def test_a_subagent_is_briefed_but_cannot_write(dsh_home, project, store):
     assert len(store.list()) == 1
 
 
-def test_calls_inside_run_code_are_receipts(dsh_home, project):
+def test_calls_inside_run_code_are_receipts(dsh_home):
+    # `run_code` starts the host's program in a sandbox that hides /tmp, where a checkout may be.
+    # The working directory stays in view.
+    project = Path(sys.prefix)
     code = 'return await tools.bash({command: "git --version", description: "Version"})'
     note = {"topic": "Git", "content": "`git --version` works.", "evidence": "ran git --version"}
     save = f"return await tools.memory_write({json.dumps(note)})"
