@@ -132,11 +132,14 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def with_lf(text: str) -> str:
+    """LF for CRLF, and for the CR CR LF of text that Windows has converted twice."""
+    return re.sub(r"(?<!\r)\r++\n", "\n", text)
+
+
 def tidy_body(text: str) -> str:
     """LF line ends, and no blank lines around the text. The first line keeps its indent."""
-    # Text that Windows has converted twice ends its lines in CR CR LF.
-    text = re.sub(r"(?<!\r)\r++\n", "\n", text)
-    return re.sub(r"\A[\s\ufeff]*[\n\ufeff]", "", text).rstrip()
+    return re.sub(r"\A[\s\ufeff]*[\n\ufeff]", "", with_lf(text)).rstrip()
 
 
 def title_from_body(body: str) -> str:

@@ -79,6 +79,16 @@ def test_odd_line_ends_and_spaces_hide_no_heading(khipu, old, usual, odd):
     }
 
 
+def test_line_ends_that_were_converted_twice_add_no_blank_lines(khipu, old):
+    source = old("layered")
+    khipu("import", source)
+    clean = sorted(memory["body"] for memory in everything(khipu))
+    for file in source.rglob("*.md"):
+        write(file, file.read_text("utf-8").replace("\n", "\r\r\n").encode())
+    khipu("import", source)
+    assert sorted(memory["body"] for memory in everything(khipu)) == clean
+
+
 def test_a_retyped_heading_keeps_its_metadata(khipu, old):
     facts = old("layered") / "memory" / "shop-api__main" / "facts.md"
     write(facts, facts.read_text("utf-8").replace("## Integration DB", "## integration\u00a0db"))

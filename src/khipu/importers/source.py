@@ -1,6 +1,5 @@
 """What every importer produces: entries as plain data, and the problems that it met."""
 
-import io
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from khipu import memory as model
 from khipu.errors import InvalidInput, KhipuError, decode, disk_errors
 from khipu.files import note
 from khipu.files.projects import Project
-from khipu.memory import Memory
+from khipu.memory import Memory, with_lf
 
 MAX_FILE_BYTES = 256 * 1024 * 1024
 GLOBAL = Project("", "", ())
@@ -77,7 +76,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    return io.StringIO(decode(read_bytes(path), path), newline=None).read()
+    return with_lf(decode(read_bytes(path), path)).replace("\r", "\n")
 
 
 def json_value(text: str, where: object) -> Any:
