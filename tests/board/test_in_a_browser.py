@@ -1,6 +1,9 @@
 import json
+import time
+from contextlib import suppress
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tests.support import browser, dsh
@@ -158,10 +161,14 @@ def test_without_python_the_page_says_how_to_repair_it_in_the_hosts_language(pag
     with ScriptedModel([]) as model, browser.dsh_web(dsh_home, tmp_path, model) as url:
         page = page.context.browser.new_page(locale="zh-CN")
         page.goto(url)
-        page.get_by_role("button", name="记忆", exact=True).click(timeout=90_000)
+        (opener := page.get_by_role("button", name="记忆", exact=True)).click(timeout=90_000)
         expect(page.get_by_role("alert")).to_contain_text("khipu install")
         dsh.install(dsh_home)
+        retry, deadline = page.get_by_role("button", name="重试"), time.monotonic() + 120
         while not page.locator("khipu-board").count():
-            page.get_by_role("button", name="重试").click()
+            assert time.monotonic() < deadline
+            # The button can go during a click: an earlier try succeeds, or the host redraws.
+            with suppress(PlaywrightTimeout):
+                (retry if retry.count() else opener).click(timeout=3000)
             page.wait_for_timeout(2000)
         expect(page.locator("khipu-board")).to_contain_text("还没有记忆")
