@@ -62,6 +62,11 @@ def parse(text: str) -> str:
         raise InvalidInput(f"{text[:40]!r} is not a date. Write it as 2026-03-02.") from None
 
 
+def parse_day(text: str) -> str:
+    """A day as people spell it, as `2026-03-02`. A time and a zone after it change nothing."""
+    return parse(re.sub(r"(?<=\d)[T ]\d\d?:\d\d.*", "", text))[:10]
+
+
 def _parse_spelled(text: str) -> datetime:
     from dateutil import parser
 

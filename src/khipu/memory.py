@@ -26,12 +26,13 @@ MAX_EVIDENCE_CHARS = 2000
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 _DERIVED_TITLE_CHARS = 60
-_PUBLIC = "id title body kind tags importance scope status trust doubted created updated path"
+_PUBLIC = """id title body kind tags importance scope status trust doubted created updated path
+commands paths hold until quote"""
 
 
 @dataclass(frozen=True)
 class Memory:
-    """The attributes down to `path` are public. The rest mirror the header: see docs/format.md."""
+    """The attributes down to `quote` are public. The rest mirror the header: see docs/format.md."""
 
     id: str
     title: str
@@ -46,6 +47,15 @@ class Memory:
     created: str = ""
     updated: str = ""
     path: Path = Path()
+    #: Command patterns and path globs: the memory arrives with the first call that matches one.
+    commands: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+    #: That call is refused once, with the memory as the reason.
+    hold: bool = False
+    #: The last day on which it is served, as `2026-03-02`.
+    until: str | None = None
+    #: The person's own words, where it was stated in a chat.
+    quote: str | None = None
 
     #: The project's folder in the store; empty for a global memory.
     project: str = ""
@@ -77,7 +87,9 @@ class Memory:
     @property
     def revision(self) -> str:
         """Changes whenever what the memory says changes."""
-        return digest(repr((self.title, self.body, self.kind, self.tags, self.importance)))
+        said = (self.title, self.body, self.kind, self.tags, self.importance)
+        when = (self.commands, self.paths, self.hold, self.until)
+        return digest(repr(said + when if any(when) else said))
 
     @property
     def text(self) -> str:

@@ -3,12 +3,13 @@
 import builtins
 import os
 from collections.abc import Iterable
+from datetime import date
 from typing import Self
 
 from khipu.memory import Hit, Memory
 from khipu.operations import reading, saving
 from khipu.operations.drafts import PERSON, Draft
-from khipu.operations.place import Place, place_at
+from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
 
 
@@ -42,9 +43,13 @@ class Store:
         tags: Iterable[str] = (),
         importance: str = "medium",
         scope: str | None = None,
+        commands: Iterable[str] = (),
+        paths: Iterable[str] = (),
+        hold: bool = False,
+        until: str | date | None = None,
     ) -> Memory:
         """Save a memory. A title that exists in the scope updates that memory, which keeps its
-        kind, tags and importance where those are left at their defaults."""
+        other attributes where those are left at their defaults."""
         draft = Draft(
             body,
             title,
@@ -52,12 +57,16 @@ class Store:
             tags=tags or None,
             importance=None if importance == "medium" else importance,
             scope=scope,
+            commands=commands or None,
+            paths=paths or None,
+            hold=hold or None,
+            until=None if until is None else str(until),
         )
-        return saving.save(self._place(), draft, PERSON).memory
+        return saving.save(self._scoped(), draft, PERSON).memory
 
     def get(self, id: str) -> Memory:
         """By id, unique start of an id, or title. Raises `NotFound`."""
-        return reading.get(self._place(), id)
+        return reading.get(self._scoped(), id)
 
     def update(
         self,
@@ -70,21 +79,21 @@ class Store:
         importance: str | None = None,
     ) -> Memory:
         """Change what is given. The old version stays in the history."""
-        place, draft = self._place(), Draft(body, title, kind, tags, importance)
-        return saving.save(place, draft, PERSON, target=place.find(id)).memory
+        scoped, draft = self._scoped(), Draft(body, title, kind, tags, importance)
+        return saving.save(scoped, draft, PERSON, target=scoped.find(id)).memory
 
     def list(self) -> builtins.list[Memory]:
         """The active memories in scope, newest first."""
-        place = self._place()
-        return reading.listing(place, place.view())
+        scoped = self._scoped()
+        return reading.listing(scoped, scoped.view())
 
     def search(self, query: str, limit: int = 8) -> builtins.list[Hit]:
         """The best matches, best first."""
-        return reading.search(self._place(), query, limit)
+        return reading.search(self._scoped(), query, limit)
 
     def recall(self, prompt: str) -> builtins.list[Hit]:
         """The hits that pass the relevance gate: often none."""
-        return reading.recall(self._place(), prompt).hits
+        return reading.recall(self._scoped(), prompt).hits
 
-    def _place(self) -> Place:
-        return place_at(self._workspace, self._cwd)
+    def _scoped(self) -> ScopedStore:
+        return scoped_to(self._workspace, self._cwd)

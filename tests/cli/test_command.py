@@ -24,6 +24,7 @@ FIELDS = [
     "updated",
     "path",
 ]
+FIELDS += ["commands", "paths", "hold", "until", "quote"]
 
 
 def test_json_has_the_fixed_shape(khipu):

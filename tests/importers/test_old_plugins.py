@@ -162,7 +162,9 @@ def test_a_damaged_file_is_named_and_the_rest_is_imported(khipu, old):
 def test_a_namespace_attaches_to_the_first_project_of_its_name(khipu, old, tmp_path):
     khipu("import", old("layered"))
     first, second = (new_repository(tmp_path / owner / "Shop-API") for owner in "ab")
-    assert [len(khipu("search", "citext", at=place)) for place in (None, first, second, first)] == [
+    assert [
+        len(khipu("search", "citext", at=scoped)) for scoped in (None, first, second, first)
+    ] == [
         0,
         1,
         0,

@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from khipu.memory import tidy_body
 from khipu.operations import lifecycle, reading, saving
 from khipu.operations.drafts import PERSON, Draft
-from khipu.operations.place import place_at
+from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
 from tests.support.machines import run_machine
@@ -32,22 +32,24 @@ class StoreAndModel(RuleBasedStateMachine):
         self.model = {}
 
     @property
-    def place(self):
-        return place_at(self.workspace, self.top)
+    def scoped(self):
+        return scoped_to(self.workspace, self.top)
 
     def pick(self, number):
         return sorted(self.model)[number % len(self.model)]
 
     @rule(title=titles, body=bodies)
     def write(self, title, body):
-        saving.save(self.place, Draft(body, title), PERSON)
+        saving.save(self.scoped, Draft(body, title), PERSON)
         self.model[title] = [*self.model.get(title, [[]])[0], body], True
 
     @has_memories
     @rule(number=st.integers(0, 9), active=st.booleans())
     def archive_or_restore(self, number, active):
         title = self.pick(number)
-        (lifecycle.restore if active else lifecycle.archive)(self.workspace, self.place.find(title))
+        (lifecycle.restore if active else lifecycle.archive)(
+            self.workspace, self.scoped.find(title)
+        )
         self.model[title] = self.model[title][0], active
 
     @has_memories
@@ -55,13 +57,13 @@ class StoreAndModel(RuleBasedStateMachine):
     def roll_back(self, number):
         texts = self.model[title := self.pick(number)][0]
         if earlier := [text for text in texts if text != texts[-1]]:
-            lifecycle.rollback(self.workspace, self.place.find(title), PERSON)
+            lifecycle.rollback(self.workspace, self.scoped.find(title), PERSON)
             self.model[title] = [*texts, earlier[-1]], True
 
     @has_memories
     @rule(number=st.integers(0, 9))
     def purge(self, number):
-        lifecycle.purge(self.workspace, self.place.find(title := self.pick(number)), PERSON)
+        lifecycle.purge(self.workspace, self.scoped.find(title := self.pick(number)), PERSON)
         del self.model[title]
 
     @rule()
@@ -80,7 +82,7 @@ class StoreAndModel(RuleBasedStateMachine):
             )
             assert (
                 title == "no"
-                or (found[title] in [hit.memory for hit in reading.search(self.place, title)])
+                or (found[title] in [hit.memory for hit in reading.search(self.scoped, title)])
                 == active
             )
 

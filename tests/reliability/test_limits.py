@@ -39,7 +39,7 @@ def test_other_input_past_a_limit_is_refused(home):
 
 PATTERNS = """
 from khipu import secrets
-from khipu.trust import evidence, failures, twins
+from khipu.trust import evidence, failures, similarity
 from khipu.trust.calls import ToolCall
 from khipu.trust.session_log import Happenings, bounded
 for piece in ["password=", "token: ", "://a:", "sk-", "eyJ", "-----BEGIN PRIVATE KEY-----",
@@ -49,7 +49,7 @@ for piece in ["password=", "token: ", "://a:", "sk-", "eyJ", "-----BEGIN PRIVATE
     secrets.mask(text)
     call = bounded(ToolCall("1", "bash", "shell", "ok", text, text))
     failures.error_lines(call.output)
-    twins.relate(text, text + "x")
+    similarity.relate(text, text + "x")
     evidence.judge(text, text[:2000], Happenings("s", [text[:16000]], [call]))
 """
 

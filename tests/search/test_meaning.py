@@ -92,7 +92,7 @@ def test_a_local_folder_is_taken_and_a_broken_model_leaves_search_lexical(
 
 @pytest.mark.parametrize("fault", ["cut off", "wrong bytes", "not found"])
 def test_a_failed_download_leaves_no_half_model(tmp_path, fault):
-    class Mirror(http.server.BaseHTTPRequestHandler):
+    class LiveIndex(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
             self.send_response(404 if fault == "not found" else 200)
             for header in {
@@ -110,10 +110,13 @@ def test_a_failed_download_leaves_no_half_model(tmp_path, fault):
         def log_message(self, *_):
             pass
 
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), LiveIndex) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        mirror = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "NO_PROXY": "127.0.0.1"}
-        outcome = spawn("model", "pull", env=os.environ | mirror)
+        live_index = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "NO_PROXY": "127.0.0.1",
+        }
+        outcome = spawn("model", "pull", env=os.environ | live_index)
         server.shutdown()
     assert outcome.status == 1 and "Traceback" not in outcome.err
     assert "othing was kept" in outcome.err.splitlines()[-1]

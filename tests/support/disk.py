@@ -3,7 +3,7 @@
 import json
 
 from khipu.importers import discovery, importing
-from khipu.operations.place import place_at
+from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 
 
@@ -35,7 +35,7 @@ def jsonl(path, records):
 def fill(root, directory, records):
     file = jsonl(root.parent / "filling.jsonl", records)
     with Workspace(root) as workspace:
-        importing.run(place_at(workspace, directory), discovery.discover(file))
+        importing.run(scoped_to(workspace, directory), discovery.discover(file))
 
 
 def as_windows_saves(data):

@@ -13,7 +13,7 @@ from khipu import StorageError
 from khipu.files import guarded
 from khipu.operations import lifecycle, saving
 from khipu.operations.drafts import PERSON, Draft
-from khipu.operations.place import place_at
+from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
 from khipu.sync import exchange
@@ -56,7 +56,7 @@ class ThreeDevices(RuleBasedStateMachine):
         draft = Draft(
             "\n\n".join(self.line() for _ in range(3)), title, id=f"id{next(self.numbers)}"
         )
-        saving.save(place_at(self.stores[device], self.top), draft, PERSON)
+        saving.save(scoped_to(self.stores[device], self.top), draft, PERSON)
 
     @rule(device=devices, pick=picks, where=st.sampled_from([0, -1]), by_hand=st.booleans())
     def edit(self, device, pick, where, by_hand):
@@ -67,13 +67,15 @@ class ThreeDevices(RuleBasedStateMachine):
         if by_hand:
             memory.path.write_text(memory.path.read_text().replace(memory.body, body))
         else:
-            saving.save(place_at(self.stores[device], self.top), Draft(body), PERSON, target=memory)
+            saving.save(
+                scoped_to(self.stores[device], self.top), Draft(body), PERSON, target=memory
+            )
 
     @rule(device=devices, pick=picks, promote=st.booleans())
     def archive_or_promote(self, device, pick, promote):
         memory = self.pick(device, pick)
         if promote and memory.project:
-            lifecycle.promote(place_at(self.stores[device], self.top), memory)
+            lifecycle.promote(scoped_to(self.stores[device], self.top), memory)
         else:
             lifecycle.archive(self.stores[device], memory)
 
@@ -100,7 +102,7 @@ class ThreeDevices(RuleBasedStateMachine):
 
         with mock.patch.object(guarded, "write", dying), suppress(Killed):
             self.sync(device)
-        self.stores[device].mirror.expire()
+        self.stores[device].live_index.expire()
 
     def teardown(self):
         try:

@@ -6,7 +6,7 @@ from khipu.agent import frames
 from khipu.agent.frames import Visible
 from khipu.memory import Memory
 from khipu.operations import doubts, reading
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 
 #: A memory is not cut to fewer bytes than this, beyond its heading.
 _LEAST_WORTH_SENDING = 120
@@ -43,11 +43,11 @@ class Block:
         return frames.frame(self.kind, self.at, self.entries, self.footnote) if filled else ""
 
 
-def index(place: Place) -> str:
+def index(scoped: ScopedStore) -> str:
     """L1: everything while it fits; else the pinned in full, then titles by heat."""
-    catalog, settings = place.workspace.catalog, place.workspace.settings
-    at, total = catalog.last_change(), catalog.count(place.view())
-    foremost = doubts.rechecked(place, _foremost(place, settings.max_index_lines))
+    catalog, settings = scoped.workspace.catalog, scoped.workspace.settings
+    at, total = catalog.last_change(), catalog.count(scoped.view())
+    foremost = doubts.rechecked(scoped, _foremost(scoped, settings.max_index_lines))
     memories = [m for m in foremost if not any(other.overrides(m) for other in foremost)]
     block = Block("index", at, settings.max_index_bytes)
     if len(foremost) == total and all(block.add(frames.entry(memory)) for memory in memories):
@@ -61,48 +61,48 @@ def index(place: Place) -> str:
     return block.text
 
 
-def _foremost(place: Place, limit: int) -> list[Memory]:
+def _foremost(scoped: ScopedStore, limit: int) -> list[Memory]:
     """The pinned, then the project's own for up to half of the lines, then any."""
-    catalog = place.workspace.catalog
-    hottest = catalog.hottest(place.view(), limit)
-    own = catalog.hottest(replace(place.view(), with_global=False), limit // 2)
+    catalog = scoped.workspace.catalog
+    hottest = catalog.hottest(scoped.view(), limit)
+    own = catalog.hottest(replace(scoped.view(), with_global=False), limit // 2)
     pinned = [memory for memory in hottest if memory.pinned]
     return list({memory.id: memory for memory in (*pinned, *own, *hottest)}.values())[:limit]
 
 
 def for_prompt(
-    place: Place, prompt: str, visible: Visible, own: dict[str, str]
+    scoped: ScopedStore, prompt: str, visible: Visible, own: dict[str, str]
 ) -> tuple[str, list[Memory]]:
     """The block for one prompt, and the memories that the prompt recalled.
 
     Corrections come first, then what the prompt recalls, then what is new. `own` has the
     revisions that the model wrote itself, and so knows.
     """
-    catalog, settings = place.workspace.catalog, place.workspace.settings
+    catalog, settings = scoped.workspace.catalog, scoped.workspace.settings
     block = Block("recall", catalog.last_change(), settings.auto_recall_bytes)
 
     def is_news(memory: Memory) -> bool:
         return own.get(memory.id) != memory.revision or bool(memory.doubted)
 
     shown = catalog.get_all(list(visible.entries))
-    live = [m for m in shown.values() if m.status != "archived" and place.sees(m)]
+    live = [m for m in shown.values() if m.status != "archived" and scoped.sees(m)]
     ours = {name for name in visible.entries if not name.startswith(frames.JOURNAL_PREFIX)}
     for gone in sorted(ours - {memory.id for memory in live})[:10]:
         block.add(frames.withdrawal(gone))
-    changed = [m for m in doubts.rechecked(place, live) if not visible.is_current(m)]
-    recalled = [hit.memory for hit in reading.recall(place, prompt).hits]
+    changed = [m for m in doubts.rechecked(scoped, live) if not visible.is_current(m)]
+    recalled = [hit.memory for hit in reading.recall(scoped, prompt).hits]
     if settings.journal_recall:
         from khipu.agent import journal_notices
 
         recalled += journal_notices.recalled(settings, prompt)
-    new = catalog.changed_since(visible.at, place.view(), 10) if visible.has_index else []
+    new = catalog.changed_since(visible.at, scoped.view(), 10) if visible.has_index else []
     wanted = [
         *changed,
         *(memory for memory in recalled if not visible.has_text(memory)),
         *(memory for memory in new if memory.id not in visible.entries),
     ]
     chosen = list({m.id: m for m in wanted if is_news(m)}.values())[: settings.auto_recall_limit]
-    small = catalog.count(place.view()) <= settings.max_index_lines if new else True
+    small = catalog.count(scoped.view()) <= settings.max_index_lines if new else True
     for position, memory in enumerate(chosen):
         if memory.pinned or small or memory in recalled or memory in changed:
             rest = (frames.size(frames.entry(later)) + 1 for later in chosen[position + 1 :])
@@ -113,7 +113,7 @@ def for_prompt(
     return block.text, [memory for memory in chosen if memory in recalled]
 
 
-def for_failure(place: Place, memory: Memory, visible: Visible) -> str:
-    block = Block("remedy", visible.at, place.workspace.settings.auto_recall_bytes)
+def for_failure(scoped: ScopedStore, memory: Memory, visible: Visible) -> str:
+    block = Block("remedy", visible.at, scoped.workspace.settings.auto_recall_bytes)
     block.add_cut(memory, block.room)
     return block.text

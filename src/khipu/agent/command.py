@@ -4,7 +4,7 @@ from khipu import clock
 from khipu.errors import KhipuError
 from khipu.memory import Memory, one_line
 from khipu.operations import lifecycle, reading
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 
 DESCRIPTION = "List, search, show or archive memories"
 HINT = "[words | show ID | rm ID | help]"
@@ -17,32 +17,32 @@ _HELP = """\
 /memory rm ID: archive one (also `delete` and `archive`); `khipu restore ID` brings it back"""
 
 
-def run(place: Place, typed: str) -> str:
+def run(scoped: ScopedStore, typed: str) -> str:
     verb, _, rest = typed.strip().partition(" ")
     verb, rest = verb.lower(), rest.strip()
     try:
         if verb in ("", "list") and not rest:
-            return _list(place)
+            return _list(scoped)
         if verb in ("help", "show", "rm", "delete", "archive", "search") and not rest:
             return _HELP
         if verb == "show":
-            memory = reading.get(place, rest)
+            memory = reading.get(scoped, rest)
             return f"{_line(memory, preview=False)}\n\n{memory.body}"
         if verb in ("rm", "delete", "archive"):
-            memory = lifecycle.archive(place.workspace, place.find(rest))
+            memory = lifecycle.archive(scoped.workspace, scoped.find(rest))
             return f"Archived {memory.id}: {memory.title}. `khipu restore {memory.id}` undoes it."
-        hits = reading.search(place, rest if verb == "search" else typed, 10)
+        hits = reading.search(scoped, rest if verb == "search" else typed, 10)
     except KhipuError as error:
         return str(error)
     return "\n".join(_line(hit.memory) for hit in hits) or "No memory matches."
 
 
-def _list(place: Place) -> str:
-    catalog = place.workspace.catalog
-    total, waiting = catalog.count(place.view()), catalog.count(place.view("pending"))
+def _list(scoped: ScopedStore) -> str:
+    catalog = scoped.workspace.catalog
+    total, waiting = catalog.count(scoped.view()), catalog.count(scoped.view("pending"))
     lines = [f"{total} {'memory' if total == 1 else 'memories'} here."]
     lines[0] += f" {waiting} more wait for `khipu review`." if waiting else ""
-    lines += [_line(memory) for memory in reading.listing(place, place.view(), limit=_LISTED)]
+    lines += [_line(memory) for memory in reading.listing(scoped, scoped.view(), limit=_LISTED)]
     if total > _LISTED:
         lines.append(f"These are the newest {_LISTED}. `/memory WORDS` searches all.")
     return "\n".join(lines)

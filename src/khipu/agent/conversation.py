@@ -11,7 +11,7 @@ from khipu.errors import EditConflict, StorageError
 from khipu.files import incidents
 from khipu.memory import Memory
 from khipu.operations import doubts
-from khipu.operations.place import Place, place_at
+from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.trust.calls import ToolCall
 from khipu.trust.session_log import Happenings, SessionLog, bounded
@@ -36,14 +36,14 @@ class Conversation:
         self.session = session
         self.subagent = subagent
         self.host = host or HostServices()
-        self.place: Place = place_at(workspace, directory)
+        self.scoped: ScopedStore = scoped_to(workspace, directory)
         self._log = SessionLog(workspace.root, session)
         self._shown = SessionLog(workspace.root, f"{session}/shown")
 
     def started(self) -> str:
         """For a host that says when the model's view begins anew: the index."""
         self._note("fresh", True)
-        return self._sent(briefing.index(self.place), remember=True)
+        return self._sent(briefing.index(self.scoped), remember=True)
 
     def prompted(self, prompt: str, visible: list[str] | None = None) -> list[str]:
         """The blocks to append. `visible` has our earlier ones that the model can still see.
@@ -55,13 +55,13 @@ class Conversation:
             self._keep(lambda: self._log.add_said(prompt))
         sent, own = self._recollect()
         texts = sent if visible is None else visible
-        blocks = [] if Visible.of(texts).has_index else [briefing.index(self.place)]
+        blocks = [] if Visible.of(texts).has_index else [briefing.index(self.scoped)]
         if blocks and blocks[0]:
             self._note("fresh", True)
             own = {}
         if prompt:
             block, recalled = briefing.for_prompt(
-                self.place, prompt, Visible.of([*texts, *blocks]), own
+                self.scoped, prompt, Visible.of([*texts, *blocks]), own
             )
             self._recalled(recalled)
             blocks.append(block)
@@ -83,15 +83,15 @@ class Conversation:
             self._keep(lambda: self._log.add_said(call.output))
             return ""
         self._keep(lambda: self._log.add_call(call))
-        doubts.after_call(self.place, call)
-        memory = remedies.for_failure(self.place, call)
+        doubts.after_call(self.scoped, call)
+        memory = remedies.for_failure(self.scoped, call)
         if not memory:
             return ""
         texts = self._recollect()[0] if visible is None else visible
         if Visible.of([text for text in texts[-1:] if 'kind="remedy"' in text]).has_text(memory):
             return ""
         self._recalled([memory])
-        block = briefing.for_failure(self.place, memory, Visible.of(texts))
+        block = briefing.for_failure(self.scoped, memory, Visible.of(texts))
         return self._sent(block, remember=visible is None)
 
     def result_unreadable(self, tool: str, why: str) -> None:
@@ -119,7 +119,7 @@ class Conversation:
 
         if self.subagent and not self.workspace.settings.subagent_writes:
             return False
-        candidates.capture_turn(self.place, turn)
+        candidates.capture_turn(self.scoped, turn)
         return not self.subagent and maintenance.is_due_after_turn(self.workspace)
 
     def happenings(self) -> Happenings | None:
@@ -131,12 +131,12 @@ class Conversation:
 
     def begin_turn(self, number: int) -> None:
         self._note("turn", number)
-        self._note("directory", str(self.place.location.directory))
+        self._note("directory", str(self.scoped.location.directory))
 
-    def last_place(self) -> Place:
+    def last_scoped(self) -> ScopedStore:
         """Where its latest turn ran, for a caller who knows only the session."""
         known = [record["directory"] for record in self._shown.records() if "directory" in record]
-        return place_at(self.workspace, str(known[-1])) if known else self.place
+        return scoped_to(self.workspace, str(known[-1])) if known else self.scoped
 
     def activity(self, turn: int) -> dict[str, list[Memory]]:
         """What was saved, queued and recalled in that turn."""

@@ -13,9 +13,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from khipu.board import journal_api, vault_route
-from khipu.board.asking import Ask, Board, Handler
 from khipu.board.pages import insight, journal, memories, review
 from khipu.board.rendering import page
+from khipu.board.request import Board, Handler, PageRequest
 from khipu.config import MAX_REQUEST_BYTES
 from khipu.errors import InvalidInput, KhipuError, NotFound, StorageError
 
@@ -62,17 +62,17 @@ def create(board: Board) -> Starlette:
     )
 
 
-def _answer(board: Board, request: Request, body: bytes) -> Response:
-    path = request.scope["path"]
+def _answer(board: Board, raw: Request, body: bytes) -> Response:
+    path = raw.scope["path"]
     is_api = path.startswith((journal_api.PREFIX, "/dsh-memory"))
-    ask = Ask(board, request.method, dict(request.query_params), _language(request))
+    request = PageRequest(board, raw.method, dict(raw.query_params), _language(raw))
 
     def failure(status: int, message: str) -> Response:
         if is_api:
             return JSONResponse(
                 {"error": message} | ({"ok": False} if "/api/" in path else {}), status
             )
-        return page(ask, "error", status, message=message)
+        return page(request, "error", status, message=message)
 
     if len(body) > MAX_REQUEST_BYTES:
         return failure(413, "The request is over the limit of 8 MiB. Send less.")
@@ -84,15 +84,15 @@ def _answer(board: Board, request: Request, body: bytes) -> Response:
             else failure(404, "There is no such page.")
         )
     try:
-        ask.values.update(_values(body, as_json=is_api))
-        response = handler(ask)
+        request.values.update(_values(body, as_json=is_api))
+        response = handler(request)
     except KhipuError as error:
         statuses = {InvalidInput: 400, NotFound: 404, StorageError: 500}
         return failure(statuses.get(type(error), 409), str(error))
     except Exception as error:  # noqa: BLE001 - an error line, never a blank page
         return failure(500, f"Khipu failed: {error!r}. Run `khipu doctor`.")
-    if request.query_params.get("lang") in ("zh", "en"):
-        response.set_cookie("khipu-lang", ask.language, 365 * 86_400, samesite="strict")
+    if raw.query_params.get("lang") in ("zh", "en"):
+        response.set_cookie("khipu-lang", request.language, 365 * 86_400, samesite="strict")
     return response
 
 

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
 from khipu import clock
-from khipu.board.asking import Ask, link
+from khipu.board.request import PageRequest, link
 from khipu.memory import one_line
 from khipu.search.index import View
 
@@ -23,15 +23,21 @@ _MARKDOWN = (
 _MAX_COMPARED_LINES = 2000
 
 
-def page(ask: Ask, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
+def page(
+    request: PageRequest, template: str, status: int = 200, /, **values: object
+) -> HTMLResponse:
     def translated(text: str, *arguments: object) -> str:
-        spelled = chinese().get(text, text) if ask.language == "zh" else text
+        spelled = chinese().get(text, text) if request.language == "zh" else text
         return spelled.format(*arguments) if arguments else spelled
 
     def waiting() -> int:
-        return ask.workspace.catalog.count(View(statuses=("pending",)))
+        return request.workspace.catalog.count(View(statuses=("pending",)))
 
-    shared = {"t": translated, "ask": ask, "waiting": waiting if template != "error" else int}
+    shared = {
+        "t": translated,
+        "request": request,
+        "waiting": waiting if template != "error" else int,
+    }
     return HTMLResponse(
         _environment().get_template(f"{template}.html").render(values | shared), status
     )

@@ -2,13 +2,13 @@
 
 from starlette.responses import JSONResponse, Response
 
-from khipu.board.asking import Ask
+from khipu.board.request import PageRequest
 from khipu.operations import lifecycle, saving
 from khipu.operations.drafts import PERSON, Draft
 
 
-def entries(ask: Ask) -> Response:
-    found = ask.workspace.catalog.select(ask.place_in("global").view())
+def entries(request: PageRequest) -> Response:
+    found = request.workspace.catalog.select(request.place_in("global").view())
     listed = [
         {
             "id": m.id,
@@ -23,24 +23,24 @@ def entries(ask: Ask) -> Response:
     return JSONResponse({"entries": listed})
 
 
-def change(ask: Ask) -> Response:
-    place, catalog = ask.place_in("global"), ask.workspace.catalog
-    if ask["action"] == "delete":
-        memory = catalog.get(ask["id"])
+def change(request: PageRequest) -> Response:
+    scoped, catalog = request.place_in("global"), request.workspace.catalog
+    if request["action"] == "delete":
+        memory = catalog.get(request["id"])
         is_live = (
-            memory and memory.status != "archived" and lifecycle.archive(ask.workspace, memory)
+            memory and memory.status != "archived" and lifecycle.archive(request.workspace, memory)
         )
         return JSONResponse({"deleted": bool(is_live)})
-    if ask["action"] != "add":
+    if request["action"] != "add":
         return JSONResponse({"error": "unknown action"}, 400)
-    content, tags = ask.values.get("content"), ask.values.get("tags")
+    content, tags = request.values.get("content"), request.values.get("tags")
     if not isinstance(content, str) or not content.strip():
         return JSONResponse({"added": False, "error": "content required"}, 400)
     saved = saving.save(
-        place, Draft(content, tags=tags if isinstance(tags, list) else None), PERSON
+        scoped, Draft(content, tags=tags if isinstance(tags, list) else None), PERSON
     )
     return JSONResponse(
-        {"added": True, "id": saved.memory.id, "count": catalog.count(place.view())}
+        {"added": True, "id": saved.memory.id, "count": catalog.count(scoped.view())}
     )
 
 

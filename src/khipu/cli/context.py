@@ -9,7 +9,7 @@ import click
 
 from khipu.config import MAX_REQUEST_BYTES
 from khipu.errors import InvalidInput, KhipuError, decode
-from khipu.operations.place import Place, place_at
+from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -30,8 +30,8 @@ class Context:
         return Workspace(self.store)
 
     @cached_property
-    def place(self) -> Place:
-        return place_at(self.workspace, self.directory)
+    def scoped(self) -> ScopedStore:
+        return scoped_to(self.workspace, self.directory)
 
     @property
     def author(self) -> "Author":

@@ -15,7 +15,7 @@ from khipu.operations import lifecycle
 @pass_context
 def history(context: Context, name: str, as_json: bool) -> None:
     """List a memory's versions, oldest first."""
-    memory = lifecycle.find_even_if_deleted(context.place, name)
+    memory = lifecycle.find_even_if_deleted(context.scoped, name)
     versions = lifecycle.versions(context.workspace, memory)
     if as_json:
         same = {"id": memory.id, "path": str(memory.path)}
@@ -43,7 +43,7 @@ def history(context: Context, name: str, as_json: bool) -> None:
 @pass_context
 def rollback(context: Context, name: str, to: int | None, as_json: bool) -> None:
     """Return to an earlier version, or undo a `promote`. No version is lost."""
-    memory = lifecycle.find_even_if_deleted(context.place, name)
+    memory = lifecycle.find_even_if_deleted(context.scoped, name)
     output.done(
         "Rolled back", lifecycle.rollback(context.workspace, memory, context.author, to), as_json
     )
@@ -55,7 +55,7 @@ def rollback(context: Context, name: str, to: int | None, as_json: bool) -> None
 @pass_context
 def archive(context: Context, name: str, as_json: bool) -> None:
     """Take a memory out of use. `restore` brings it back."""
-    memory = lifecycle.withdraw(context.workspace, context.place.find(name), context.author)
+    memory = lifecycle.withdraw(context.workspace, context.scoped.find(name), context.author)
     output.done("Archived", memory, as_json)
 
 
@@ -66,7 +66,7 @@ def archive(context: Context, name: str, as_json: bool) -> None:
 def restore(context: Context, name: str, as_json: bool) -> None:
     """Bring back an archived memory, or one whose file was deleted."""
     memory = lifecycle.restore(
-        context.workspace, lifecycle.find_even_if_deleted(context.place, name)
+        context.workspace, lifecycle.find_even_if_deleted(context.scoped, name)
     )
     output.done("Restored", memory, as_json, output.warnings(memory))
 
@@ -79,7 +79,7 @@ def restore(context: Context, name: str, as_json: bool) -> None:
 def purge(context: Context, name: str, yes: bool, as_json: bool) -> None:
     """Destroy a memory for good, with its history and receipts."""
     context.author.must_be_person("purge a memory")
-    memory = lifecycle.find_even_if_deleted(context.place, name)
+    memory = lifecycle.find_even_if_deleted(context.scoped, name)
     if not yes and not has_terminal():
         raise InvalidInput(
             f"Purging {memory.id} cannot be undone. Add --yes, or archive it instead."
@@ -97,5 +97,5 @@ def purge(context: Context, name: str, yes: bool, as_json: bool) -> None:
 @pass_context
 def promote(context: Context, name: str, as_json: bool) -> None:
     """Widen a memory's scope: branch to project, project to global."""
-    memory = lifecycle.promote(context.place, context.place.find(name))
+    memory = lifecycle.promote(context.scoped, context.scoped.find(name))
     output.done("Promoted", memory, as_json, output.warnings(memory))

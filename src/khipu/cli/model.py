@@ -25,7 +25,7 @@ def pull(context: Context, folder: Path | None, as_json: bool) -> None:
     """Download the model (220 MB) from Hugging Face or $HF_ENDPOINT, or copy it from FOLDER."""
     files.pull(folder)
     with output.progress() as progress:
-        context.workspace.meaning.catch_up(progress)
+        context.workspace.embeddings.catch_up(progress)
     _report(context, as_json)
 
 

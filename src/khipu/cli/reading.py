@@ -19,7 +19,7 @@ _explain = click.option("--explain", is_flag=True, help="Say why each hit stands
 @pass_context
 def show(context: Context, name: str, as_json: bool) -> None:
     """Show one memory in full, with its receipt."""
-    memory = reading.get(context.place, name)
+    memory = reading.get(context.scoped, name)
     if context.agent:
         context.workspace.record_use("read", [memory])
     if as_json:
@@ -44,8 +44,8 @@ def list_memories(
 ) -> None:
     """List memories, newest first."""
     statuses = STATUSES if status == "any" else (status,)
-    view = View(statuses=statuses) if all_scopes else context.place.view(*statuses)
-    memories = reading.listing(context.place, view, Filter(tag=tag))
+    view = View(statuses=statuses) if all_scopes else context.scoped.view(*statuses)
+    memories = reading.listing(context.scoped, view, Filter(tag=tag))
     if as_json:
         output.print_json([memory.as_json() for memory in memories])
     elif memories:
@@ -74,7 +74,7 @@ def search(
     as_json: bool,
 ) -> None:
     """Find the best matches for words or a question."""
-    hits = reading.search(context.place, text_of(query), limit, View() if all_scopes else None)
+    hits = reading.search(context.scoped, text_of(query), limit, View() if all_scopes else None)
     _print_hits(hits, "No memory matches.", explain=explain, as_json=as_json)
 
 
@@ -85,7 +85,7 @@ def search(
 @pass_context
 def recall(context: Context, prompt: tuple[str, ...], explain: bool, as_json: bool) -> None:
     """Show what a prompt would recall: often nothing. `-` reads it from stdin."""
-    found = reading.recall(context.place, text_of(prompt, limit=None), explain=explain)
+    found = reading.recall(context.scoped, text_of(prompt, limit=None), explain=explain)
     _print_hits(found.hits, "Nothing passes the relevance gate.", explain=explain, as_json=as_json)
     for hit in found.held_back:
         output.say(f"Not recalled: {hit.memory.id} {hit.memory.title} ({hit.why})", aside=as_json)

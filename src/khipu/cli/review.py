@@ -28,7 +28,7 @@ _QUESTIONS = {
 @pass_context
 def review(context: Context, all_scopes: bool, as_json: bool) -> None:
     """Walk through candidates, conflicts and doubts, one key each. In a pipe, list them."""
-    items, _ = reviewing.first(context.place, View() if all_scopes else context.place.view())
+    items, _ = reviewing.first(context.scoped, View() if all_scopes else context.scoped.view())
     if as_json:
         output.print_json(
             [
@@ -75,7 +75,7 @@ def _walk(context: Context, items: list[Item]) -> None:
             return
         try:
             if key != "s":
-                reviewing.decide(context.place, item, _KEYS[item.kind][key])
+                reviewing.decide(context.scoped, item, _KEYS[item.kind][key])
         except KhipuError as error:
             output.say(str(error), aside=True)
 
@@ -87,7 +87,7 @@ def _walk(context: Context, items: list[Item]) -> None:
 def accept(context: Context, name: str, as_json: bool) -> None:
     """Make a candidate active, keep this side of a conflict, or vouch for a doubted memory."""
     context.author.must_be_person("accept a memory")
-    memory = reviewing.settle(context.place, context.place.find(name), context.author, keep=True)
+    memory = reviewing.settle(context.scoped, context.scoped.find(name), context.author, keep=True)
     output.done("Accepted", memory, as_json, output.warnings(memory))
 
 
@@ -97,5 +97,5 @@ def accept(context: Context, name: str, as_json: bool) -> None:
 @pass_context
 def discard(context: Context, name: str, as_json: bool) -> None:
     """Archive a candidate, one side of a conflict, or a doubted memory."""
-    memory = reviewing.settle(context.place, context.place.find(name), context.author, keep=False)
+    memory = reviewing.settle(context.scoped, context.scoped.find(name), context.author, keep=False)
     output.done("Discarded", memory, as_json)

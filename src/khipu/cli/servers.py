@@ -58,7 +58,7 @@ def serve(context: Context, port: int, no_open: bool) -> None:
     """Open the board: see, check and mend memories in a browser. It listens on loopback only."""
     context.author.must_be_person("open the board")
     from khipu.board import standalone
-    from khipu.board.asking import Board
+    from khipu.board.request import Board
     from khipu.hosts import diagnosis
 
     def ready(url: str) -> None:
@@ -68,7 +68,7 @@ def serve(context: Context, port: int, no_open: bool) -> None:
 
     workspace, directory = Workspace(context.store, semantic="background"), context.directory or "."
     with workspace:
-        workspace.meaning.start()
+        workspace.embeddings.start()
         board = Board(
             workspace, os.path.abspath(directory), lambda: diagnosis.examine(context.store)
         )

@@ -39,9 +39,9 @@ def import_memories(context: Context, path: str, dry_run: bool, as_json: bool) -
 
 def bring_in(context: Context, sources: list[Source], *, dry_run: bool) -> list[Tally]:
     with output.progress() as progress:
-        tallies = importing.run(context.place, sources, dry_run=dry_run, progress=progress)
+        tallies = importing.run(context.scoped, sources, dry_run=dry_run, progress=progress)
         if not dry_run:
-            context.workspace.meaning.catch_up(progress)
+            context.workspace.embeddings.catch_up(progress)
     problems = [problem for tally in tallies for problem in tally.problems]
     for problem in problems[:_PROBLEMS_SHOWN]:
         output.say(problem, aside=True)

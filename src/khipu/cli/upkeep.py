@@ -18,7 +18,7 @@ _SHOWN = 10
 @pass_context
 def maintain(context: Context, as_json: bool) -> None:
     """Archive exact duplicates, promote merged branches, and report what needs a look."""
-    report = asdict(maintenance.maintain(context.place))
+    report = asdict(maintenance.maintain(context.scoped))
     if as_json:
         output.print_json(report)
         return
@@ -42,7 +42,7 @@ def _some(found: list[Any]) -> str:
 @pass_context
 def stats(context: Context, as_json: bool) -> None:
     """Count the memories."""
-    numbers = statistics.gather(context.place)
+    numbers = statistics.gather(context.scoped)
     if as_json:
         output.print_json(numbers)
         return

@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Callable
+from typing import Any
 
 import click
 
@@ -22,6 +24,39 @@ _importance = click.option(
     type=click.Choice(IMPORTANCES, case_sensitive=False),
     help="high: shown in every session. A new memory is medium.",
 )
+_WHEN_SERVED = (
+    click.option(
+        "--on-command",
+        "commands",
+        multiple=True,
+        metavar="PATTERN",
+        help="Serve it at the first such command, as in 'git push*'. May be repeated.",
+    ),
+    click.option(
+        "--on-path",
+        "paths",
+        multiple=True,
+        metavar="GLOB",
+        help="Serve it at the first such file, as in 'migrations/**'. May be repeated.",
+    ),
+    click.option(
+        "--hold/--no-hold",
+        default=None,
+        help="Refuse the first matching call of a session, with this rule as the reason.",
+    ),
+    click.option("--until", metavar="DATE", help="The last day on which it is served."),
+)
+
+
+def _when_served(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_WHEN_SERVED):
+        command = option(command)
+    return command
+
+
+def _options(given: dict[str, Any]) -> dict[str, Any]:
+    """An option that may be repeated and was not given leaves its attribute as it is."""
+    return {name: None if value == () else value for name, value in given.items()}
 
 
 @click.command(context_settings=TAKES_TEXT)
@@ -35,6 +70,7 @@ _importance = click.option(
     help="Default: project; in the home folder, global.",
 )
 @_importance
+@_when_served
 @click.option("--supersedes", metavar="ID", help="Archive that memory, which this one replaces.")
 @output.json_option
 @pass_context
@@ -42,15 +78,14 @@ def add(
     context: Context,
     /,
     text: tuple[str, ...],
-    tags: tuple[str, ...],
     supersedes: str | None,
     as_json: bool,
-    **given: str | None,
+    **given: Any,
 ) -> None:
     """Save a memory. `-` reads the text from stdin."""
-    old = context.place.find(supersedes) if supersedes else None
-    draft = Draft(text_of(text), tags=tags or None, supersedes=old, **given)
-    _report(saving.save(context.place, draft, context.author), as_json)
+    old = context.scoped.find(supersedes) if supersedes else None
+    draft = Draft(text_of(text), supersedes=old, **_options(given))
+    _report(saving.save(context.scoped, draft, context.author), as_json)
 
 
 @click.command()
@@ -60,6 +95,7 @@ def add(
 @_kind
 @click.option("--tag", "tags", multiple=True, help="Replaces the tags. May be repeated.")
 @_importance
+@_when_served
 @output.json_option
 @pass_context
 def edit(
@@ -67,17 +103,19 @@ def edit(
     /,
     name: str,
     body: str | None,
-    tags: tuple[str, ...],
     as_json: bool,
-    **given: str | None,
+    **given: Any,
 ) -> None:
-    """Change a memory. Without an option, its text opens in $EDITOR."""
-    memory = context.place.find(name)
-    draft = Draft(body and text_of(body), tags=tags or None, **given)  # type: ignore[arg-type]
+    """Change a memory. Without an option, its text opens in $EDITOR.
+
+    An empty --on-command, --on-path or --until clears it.
+    """
+    memory = context.scoped.find(name)
+    draft = Draft(body and text_of(body), **_options(given))
     if draft == Draft():
         _report(_in_editor(context, memory), as_json)
     else:
-        _report(saving.save(context.place, draft, context.author, target=memory), as_json)
+        _report(saving.save(context.scoped, draft, context.author, target=memory), as_json)
 
 
 def _in_editor(context: Context, memory: Memory) -> Saved:
@@ -92,7 +130,7 @@ def _in_editor(context: Context, memory: Memory) -> Saved:
         with open(path, "rb") as edited:
             draft = Draft(decode(edited.read(), path))
         saved = saving.save(
-            context.place, draft, context.author, target=memory, if_revision=memory.revision
+            context.scoped, draft, context.author, target=memory, if_revision=memory.revision
         )
     except KhipuError as error:
         raise type(error)(f"{error} Your text is in {path}.") from error

@@ -63,7 +63,7 @@ def read(path: Path) -> bytes | None:
     """The file's bytes, or None where there is no file."""
     with disk_errors("read", path):
         try:
-            return _patiently(path.read_bytes)
+            return _with_retries(path.read_bytes)
         except (FileNotFoundError, NotADirectoryError):
             return None
 
@@ -98,7 +98,7 @@ def write(
             if expected is not None:
                 scratch.chmod(stat.S_IMODE(target.stat().st_mode))
             _require(path, expected)
-            _patiently(lambda: os.replace(scratch, target))
+            _with_retries(lambda: os.replace(scratch, target))
         except BaseException:
             with suppress(OSError):
                 scratch.unlink()
@@ -122,7 +122,7 @@ def remove(path: Path, *, expected: bytes | None) -> None:
     """Delete the file if it still holds `expected`."""
     _require(path, expected)
     with disk_errors("delete", path):
-        _patiently(lambda: path.unlink(missing_ok=True))
+        _with_retries(lambda: path.unlink(missing_ok=True))
         _sync_folder(path.parent)
 
 
@@ -131,7 +131,7 @@ def move(source: Path, target: Path) -> None:
     _require(target, None)
     with disk_errors("move", source):
         make_folder(target.parent)
-        _patiently(lambda: os.replace(source, target))
+        _with_retries(lambda: os.replace(source, target))
         _sync_folder(target.parent)
         _sync_folder(source.parent)
 
@@ -154,7 +154,7 @@ def _require(path: Path, expected: bytes | None) -> None:
         raise EditConflict(f"{path} changed after it was read, and was left alone. Try again.")
 
 
-def _patiently(action: Callable[[], T]) -> T:
+def _with_retries(action: Callable[[], T]) -> T:
     """Windows refuses to replace a file that is open, and to open one that is being replaced."""
     for pause in _PAUSES:
         try:

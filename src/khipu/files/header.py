@@ -160,6 +160,8 @@ def _spell(value: Any) -> str:
         return "{" + ", ".join(f"{_spell(k)}: {_spell(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_spell, value)) + "]"
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, int) or (_PLAIN.fullmatch(value) and value.lower() not in _YAML_WORDS):
         return str(value)
     quoted = json.dumps(value, ensure_ascii=False)

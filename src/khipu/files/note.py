@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from khipu import clock, secrets
+from khipu import clock, secrets, triggers
 from khipu import memory as model
 from khipu.errors import InvalidInput, decode
 from khipu.files import header, layout
@@ -19,6 +19,7 @@ HOLDS_SECRET = "it holds a secret"
 #: In the order in which they are written.
 KEYS = (
     *("id", "title", "title_from", "kind", "tags", "importance", "status", "trust"),
+    *("commands", "paths", "hold", "until", "quote"),
     *("evidence", "receipt", "related", "conflicts", "distinct", "branch", "commit", "base"),
     *("waiting", "replaces", "receipts", "session", "order", "source", "imported"),
     *("created", "updated"),
@@ -29,6 +30,7 @@ _CHOICES = {
     "status": model.STATUSES,
     "trust": model.TRUSTS,
 }
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 #: What a note without these keys takes from its file, and so would lose when the file changes.
 _IMPLIED = ("id", "title", "created")
 
@@ -65,7 +67,7 @@ def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
     memory = placed(Memory(**implied | fields, body=body), root, relative)
     if memory.receipt.get("body", model.digest(body)) != model.digest(body):
         # Trust belongs to a text, and this one was changed in an editor.
-        memory = replace(memory, trust="stated", receipt={}, evidence="")
+        memory = replace(memory, trust="stated", receipt={}, evidence="", quote=None)
     return Note(memory, [broken, *problems] if broken else problems)
 
 
@@ -104,11 +106,21 @@ def _read_field(key: str, value: Any) -> Any:
     if key in ("tags", "related", "conflicts", "distinct"):
         items = value if isinstance(value, list) else _text(value).strip("[]")
         return model.split_tags(items if isinstance(items, str) else map(_text, items))
+    if key in ("commands", "paths"):
+        checked = triggers.checked_commands if key == "commands" else triggers.checked_paths
+        return checked(map(_text, value) if isinstance(value, list) else _text(value))
     if key == "receipt":
         return _text_map(value)
     if key == "receipts":
         return [_text_map(item) for item in value] if isinstance(value, list) else []
-    text = _text(value).strip()
+    return _read_scalar(key, _text(value).strip())
+
+
+def _read_scalar(key: str, text: str) -> Any:
+    if key == "hold":
+        return model.choice("the value", text, _YES + _NO) in _YES
+    if key == "until":
+        return clock.parse_day(text)
     if key in _CHOICES:
         return model.choice("the value", text, _CHOICES[key])
     if key in ("created", "updated"):
@@ -117,7 +129,7 @@ def _read_field(key: str, value: Any) -> Any:
         return int(text) if re.fullmatch(r"[0-9]{1,18}", text) else 0
     if key == "id":
         return model.checked_id(text)
-    return text if key == "evidence" else model.one_line(text)
+    return text if key in ("evidence", "quote") else model.one_line(text)
 
 
 def _text(value: Any) -> str:
@@ -155,7 +167,7 @@ def rewrite(data: bytes, old: Memory, new: Memory) -> bytes:
     if present.get("id") != new.id:
         keys.add("id")
     if present.get("receipt") and not old.receipt:
-        keys |= {"trust", "receipt", "evidence"}
+        keys |= {"trust", "receipt", "evidence", "quote"}
     changes = {key: getattr(new, key) for key in KEYS if key in keys}
     edited = header.edit(text, changes, None if new.body == old.body else new.body)
     # An edit can mend broken YAML or break it, and so change how an untouched key is read.

@@ -7,7 +7,7 @@ from khipu.hosts.dsh.home import Home
 from khipu.hosts.setup.plans import HOSTS, Launch
 from khipu.operations import health
 from khipu.operations.health import Finding
-from khipu.operations.place import place_at
+from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 
 
@@ -15,7 +15,7 @@ def examine(store: str | None, directory: str | None = None) -> list[Finding]:
     try:
         with Workspace(store) as workspace:
             findings = health.check(workspace)
-            findings += health.check_project(place_at(workspace, directory)) if directory else []
+            findings += health.check_project(scoped_to(workspace, directory)) if directory else []
     except KhipuError as error:
         findings = [Finding("error", "store", str(error))]
     others = (_other_host(name, store) for name, host in HOSTS.items() if host.home.is_dir())

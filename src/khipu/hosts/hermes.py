@@ -36,7 +36,7 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
 
     def initialize(self, session_id: str, **given: Any) -> None:
         self._is_primary = given.get("agent_context", "primary") == "primary"
-        self._workspace.meaning.start()
+        self._workspace.embeddings.start()
         self._sync()
 
     def system_prompt_block(self) -> str:

@@ -14,7 +14,7 @@ from khipu.files import incidents
 from khipu.operations.workspace import Workspace
 
 _DEADLINE_SECONDS = 4.0
-_PATIENCE = 0.5
+_LOCK_TIMEOUT = 0.5
 #: A reply may have 10,000 characters.
 _MOST_INDEX_BYTES, _MOST_RECALL_BYTES = 6500, 3400
 
@@ -49,7 +49,9 @@ def handle(store: str | None, event: dict[str, Any]) -> str:
         "directory": _text(event, "cwd"),
         "subagent": bool(agent),
     }
-    with Workspace(store, overrides=budgets, patience=_PATIENCE, semantic="off") as workspace:
+    with Workspace(
+        store, overrides=budgets, lock_timeout=_LOCK_TIMEOUT, semantic="off"
+    ) as workspace:
         conversation = Conversation(workspace, **about)
         match _text(event, "hook_event_name"):
             case "SessionStart":
@@ -75,11 +77,11 @@ def _text(event: dict[str, Any], key: str) -> str:
 
 
 def _tie(workspace: Workspace, event: dict[str, Any], about: dict[str, Any]) -> None:
-    from khipu.hosts import ties
+    from khipu.hosts import mcp_callers
 
     tool = _text(event, "tool_name").rpartition("__")[2]
     if tool.startswith(("memory_", "journal_")):
-        ties.leave(workspace.root, tool, event.get("tool_input"), about)
+        mcp_callers.leave(workspace.root, tool, event.get("tool_input"), about)
 
 
 def _tool_finished(conversation: Conversation, event: dict[str, Any]) -> str:
@@ -97,7 +99,7 @@ def _turn_ended(conversation: Conversation) -> None:
         from khipu.sync import background
 
         background.detach(
-            conversation.workspace, "-C", str(conversation.place.location.directory), "maintain"
+            conversation.workspace, "-C", str(conversation.scoped.location.directory), "maintain"
         )
 
 

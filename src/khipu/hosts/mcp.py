@@ -17,8 +17,8 @@ from khipu.agent.conversation import Conversation
 from khipu.agent.host import HostServices
 from khipu.agent.tools.definition import Tool
 from khipu.errors import KhipuError, NotFound
-from khipu.hosts import ties
-from khipu.operations.place import place_at
+from khipu.hosts import mcp_callers
+from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.version import VERSION
 
@@ -64,7 +64,7 @@ class _Handlers:
             raise MCPError(types.INVALID_PARAMS, f"The only resource is {INDEX_URI}.")
         directory = await self._project_directory(context)
         text = await anyio.to_thread.run_sync(
-            lambda: briefing.index(place_at(self._workspace, directory))
+            lambda: briefing.index(scoped_to(self._workspace, directory))
         )
         contents = types.TextResourceContents(
             uri=INDEX_URI, mime_type="text/plain", text=text or "No memories yet."
@@ -77,7 +77,7 @@ class _Handlers:
     def _call(self, call: types.CallToolRequestParams, directory: str) -> str:
         if call.name not in (tool.name for tool in self._offered()):
             raise NotFound(f"The tool {call.name[:60]!r} is not offered. Try memory_activate.")
-        tie = ties.claim(self._workspace.root, call.name, call.arguments)
+        tie = mcp_callers.claim(self._workspace.root, call.name, call.arguments)
         directory = self._directory or tie.get("directory") or directory
         conversation = Conversation(
             self._workspace, tie.get("session", ""), directory, subagent=bool(tie.get("subagent"))
@@ -112,7 +112,7 @@ def _described(tool: Tool) -> types.Tool:
 
 def serve(store: str | None, directory: str | None, toolsets: tuple[str, ...]) -> None:
     with Workspace(store, semantic="background") as workspace:
-        workspace.meaning.start()
+        workspace.embeddings.start()
         handlers = _Handlers(workspace, directory, toolsets)
         server = Server(
             "khipu",

@@ -12,7 +12,7 @@ from khipu.files.usage import Event
 from khipu.importers.source import GLOBAL, Entry, Source
 from khipu.memory import Memory, derived_id, digest
 from khipu.operations import lifecycle
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.search.indexer import Progress
 
 #: The lock is given up between batches, so that a running agent can still write.
@@ -31,7 +31,11 @@ class Tally:
 
 
 def run(
-    place: Place, sources: list[Source], *, dry_run: bool = False, progress: Progress | None = None
+    scoped: ScopedStore,
+    sources: list[Source],
+    *,
+    dry_run: bool = False,
+    progress: Progress | None = None,
 ) -> list[Tally]:
     tallies, taken, now = [], set[str](), clock.now()
     total, done = sum(len(source.entries) for source in sources), 0
@@ -40,11 +44,11 @@ def run(
             tally = Tally(source.product, str(source.path), problems=source.problems)
             for start in range(0, len(source.entries), _BATCH):
                 entries = source.entries[start : start + _BATCH]
-                batch = _Batch(place, source, tally, taken, now)
+                batch = _Batch(scoped, source, tally, taken, now)
                 if dry_run:
                     batch.plan(entries)
                 else:
-                    with place.workspace.writing():
+                    with scoped.workspace.writing():
                         batch.plan(entries)
                         batch.apply()
                 done += len(entries)
@@ -56,10 +60,10 @@ def run(
 
 class _Batch:
     def __init__(
-        self, place: Place, source: Source, tally: Tally, taken: set[str], now: str
+        self, scoped: ScopedStore, source: Source, tally: Tally, taken: set[str], now: str
     ) -> None:
-        self.workspace, self.tally, self.taken, self.now = place.workspace, tally, taken, now
-        self.default = place.projects[0] if place.default_scope != "global" else GLOBAL
+        self.workspace, self.tally, self.taken, self.now = scoped.workspace, tally, taken, now
+        self.default = scoped.projects[0] if scoped.default_scope != "global" else GLOBAL
         self.mark = f"{source.product} {digest(os.path.realpath(source.path))[:6]}"
         self.fresh: list[tuple[Entry, Memory]] = []
         self.changed: list[tuple[Memory, Memory]] = []

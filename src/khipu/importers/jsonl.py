@@ -22,7 +22,7 @@ from khipu.importers.source import (
     table,
 )
 from khipu.memory import SCOPES, choice, derived_id
-from khipu.operations.place import named_project
+from khipu.operations.scoped_store import named_project
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
 

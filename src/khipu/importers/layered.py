@@ -13,7 +13,7 @@ from khipu.importers import layered_text as text
 from khipu.importers import notes
 from khipu.importers.source import GLOBAL, Entry, Source, json_object, modified, read_text, table
 from khipu.memory import derived_id, fold, one_line
-from khipu.operations.place import named_project
+from khipu.operations.scoped_store import named_project
 from khipu.scope.location import locate
 
 _MARKERS = (

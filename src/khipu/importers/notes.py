@@ -12,7 +12,7 @@ from khipu.files import header, layout, note
 from khipu.files.projects import Projects
 from khipu.importers.source import GLOBAL, Entry, Source, modified, read_bytes, read_text, table
 from khipu.memory import IMPORTANCES, derived_id
-from khipu.operations.place import named_project
+from khipu.operations.scoped_store import named_project
 
 CLAUDE_INDEX = "MEMORY.md"
 

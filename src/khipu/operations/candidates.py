@@ -5,7 +5,7 @@ from dataclasses import replace
 from khipu import clock
 from khipu.memory import STATUSES, Memory, derived_id, fold, new_id, title_from_body
 from khipu.operations import lifecycle
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.search.index import View
 from khipu.trust import capture, receipts
@@ -18,9 +18,9 @@ EXPIRY_DAYS = 30
 BRANCH_GONE = "its branch is gone without a merge"
 
 
-def propose(place: Place, candidate: Memory, retried: Memory | None = None) -> Memory:
+def propose(scoped: ScopedStore, candidate: Memory, retried: Memory | None = None) -> Memory:
     """Queue a write that did not pass. A retry replaces it; a discarded text stays discarded."""
-    workspace = place.workspace
+    workspace = scoped.workspace
     view = _scope_of(candidate, "pending", "archived")
     earlier = [m for m in workspace.catalog.with_body(candidate.body, view) if m.waiting]
     if earlier and all(memory.status == "archived" for memory in earlier):
@@ -28,7 +28,7 @@ def propose(place: Place, candidate: Memory, retried: Memory | None = None) -> M
     rivals = [*earlier, *workspace.catalog.titled(candidate.title, view)]
     retried = retried or next((m for m in rivals if m.status == "pending"), None)
     if not retried:
-        return _add(place, replace(candidate, id=new_id()))
+        return _add(scoped, replace(candidate, id=new_id()))
     changes = lifecycle.content_of(candidate) | {"waiting": candidate.waiting}
     changes["replaces"] = candidate.replaces or retried.replaces
     if candidate.body != retried.body:
@@ -36,14 +36,14 @@ def propose(place: Place, candidate: Memory, retried: Memory | None = None) -> M
     return workspace.change(retried, **changes)
 
 
-def capture_turn(place: Place, turn: Happenings) -> list[Memory]:
+def capture_turn(scoped: ScopedStore, turn: Happenings) -> list[Memory]:
     """Queue what the turn taught and nobody saved."""
-    workspace, queued = place.workspace, []
+    workspace, queued = scoped.workspace, []
     for lesson in capture.lessons(turn, workspace.settings.capture):
-        home = place.home(None)
+        home = scoped.home(None)
         memory_id = derived_id(f"{home['project']} {lesson.source} {lesson.key}")
         with workspace.writing():
-            if _is_known(place, memory_id, lesson, turn):
+            if _is_known(scoped, memory_id, lesson, turn):
                 continue
             candidate = Memory(
                 memory_id,
@@ -52,13 +52,13 @@ def capture_turn(place: Place, turn: Happenings) -> list[Memory]:
                 kind="sop" if lesson.source == capture.FIX else "fact",
                 trust="claimed",
                 title_from="" if lesson.title else "body",
-                receipt=receipts.issue(Verdict("claimed"), lesson.body, "", place.location),
+                receipt=receipts.issue(Verdict("claimed"), lesson.body, "", scoped.location),
                 receipts=[{key: str(value) for key, value in r.items()} for r in lesson.receipts],
                 waiting=f"it is a {lesson.source} that nobody has reviewed",
                 source=lesson.source,
                 **home,  # type: ignore[arg-type]
             )
-            queued.append(_add(place, candidate))
+            queued.append(_add(scoped, candidate))
     return queued
 
 
@@ -75,20 +75,22 @@ def expire(workspace: Workspace) -> list[Memory]:
     return [workspace.change(memory, status="archived") for memory in old]
 
 
-def _is_known(place: Place, memory_id: str, lesson: capture.Lesson, turn: Happenings) -> bool:
-    workspace = place.workspace
+def _is_known(
+    scoped: ScopedStore, memory_id: str, lesson: capture.Lesson, turn: Happenings
+) -> bool:
+    workspace = scoped.workspace
     if workspace.catalog.get(memory_id) or workspace.history.was_purged(memory_id):
         return True
-    if workspace.catalog.with_body(lesson.body, place.view(*STATUSES)):
+    if workspace.catalog.with_body(lesson.body, scoped.view(*STATUSES)):
         return True
-    near = workspace.searcher.similar(lesson.body, place.view(), 5)
+    near = workspace.searcher.similar(lesson.body, scoped.view(), 5)
     saved = workspace.catalog.get_all(turn.saved).values()
     return any(fold(lesson.gist or lesson.body) in fold(memory.body) for memory in (*near, *saved))
 
 
-def _add(place: Place, candidate: Memory) -> Memory:
-    workspace, now = place.workspace, clock.now()
-    place.establish(candidate.project)
+def _add(scoped: ScopedStore, candidate: Memory) -> Memory:
+    workspace, now = scoped.workspace, clock.now()
+    scoped.establish(candidate.project)
     fresh = replace(candidate, status="pending", created=now, updated=now, order=clock.tick())
     memory = workspace.create(replace(fresh, conflicts=[], distinct=[], imported=""))
     for oldest in _expirable(workspace, _scope_of(memory, "pending"))[MAX_WAITING:]:

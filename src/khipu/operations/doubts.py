@@ -5,30 +5,30 @@ from dataclasses import replace
 from khipu import clock
 from khipu.files.usage import Event
 from khipu.memory import Memory, digest
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.trust.calls import ToolCall
 
 
-def after_call(place: Place, call: ToolCall) -> None:
+def after_call(scoped: ScopedStore, call: ToolCall) -> None:
     from khipu.trust import commands, staleness
 
     if call.category != "shell" or call.outcome == "unknown":
         return
     words = {max(step.words, key=len) for step in commands.steps(call.subject)[:10]}
-    catalog = place.workspace.catalog
-    watched = {m.id: m for word in words for m in catalog.with_command(word, place.view())}
+    catalog = scoped.workspace.catalog
+    watched = {m.id: m for word in words for m in catalog.with_command(word, scoped.view())}
     events = []
     for memory in watched.values():
-        if staleness.watched_here(memory, place.location, place.projects):
-            found = staleness.after_call(memory, call, place.location)
+        if staleness.watched_here(memory, scoped.location, scoped.projects):
+            found = staleness.after_call(memory, call, scoped.location)
             if found is True:
                 events.append(Event(memory.id, "confirm", clock.seconds()))
             elif found and found != memory.doubted:
                 events.append(event(memory, found))
-    place.workspace.record(events)
+    scoped.workspace.record(events)
 
 
-def rechecked(place: Place, memories: list[Memory]) -> list[Memory]:
+def rechecked(scoped: ScopedStore, memories: list[Memory]) -> list[Memory]:
     """The same memories, with their doubts as the files that they cite now stand."""
     if not any("files" in memory.receipt for memory in memories):
         return memories
@@ -38,14 +38,14 @@ def rechecked(place: Place, memories: list[Memory]) -> list[Memory]:
     for memory in memories:
         doubt = memory.doubted
         watched = "files" in memory.receipt and staleness.watched_here(
-            memory, place.location, place.projects
+            memory, scoped.location, scoped.projects
         )
-        if watched and place.sees(memory):
-            doubt = staleness.doubt_from_files(memory, place.location)
+        if watched and scoped.sees(memory):
+            doubt = staleness.doubt_from_files(memory, scoped.location)
         if doubt != memory.doubted:
             events.append(event(memory, doubt or ""))
         current.append(replace(memory, doubted=doubt))
-    place.workspace.record(events)
+    scoped.workspace.record(events)
     return current
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from khipu import clock, secrets, triggers
 from khipu import memory as model
-from khipu import secrets
 from khipu.errors import Refused
 from khipu.memory import Memory
 from khipu.trust.session_log import Happenings
@@ -42,6 +42,11 @@ class Draft:
     supersedes: Memory | None = None
     #: The id for a new memory, where the caller chooses it.
     id: str | None = None
+    commands: str | Iterable[str] | None = None
+    paths: str | Iterable[str] | None = None
+    hold: bool | None = None
+    #: A date as typed; empty for none.
+    until: str | None = None
 
     def cleaned(self) -> tuple["Draft", list[str]]:
         """Checked and masked, with the kinds of secret that it held."""
@@ -73,7 +78,12 @@ class Draft:
             draft = replace(draft, evidence=evidence.strip()[: model.MAX_EVIDENCE_CHARS])
         if self.id is not None:
             draft = replace(draft, id=masked(model.checked_id(self.id)))
-        return draft, kinds
+        if self.commands is not None:
+            patterns = triggers.checked_commands(self.commands)
+            draft = replace(draft, commands=list(map(masked, patterns)))
+        if self.paths is not None:
+            draft = replace(draft, paths=list(map(masked, triggers.checked_paths(self.paths))))
+        return replace(draft, until=self.until and clock.parse_day(self.until)), kinds
 
 
 @dataclass(frozen=True)

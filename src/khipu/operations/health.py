@@ -7,7 +7,7 @@ from typing import Literal
 from khipu.errors import KhipuError
 from khipu.files import incidents, layout, policy
 from khipu.files.projects import PROJECT_FILE
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
 from khipu.search.index import View
@@ -36,7 +36,7 @@ def check(workspace: Workspace) -> list[Finding]:
     ignored = workspace.settings.ignored
     findings = [Finding("warning", "settings", f"{key} is ignored. Remove it.") for key in ignored]
     if layout.exists(root):
-        workspace.mirror.verify()
+        workspace.live_index.verify()
         total, waiting = (
             workspace.catalog.count(v) for v in (EVERYTHING, View(statuses=("pending",)))
         )
@@ -63,9 +63,9 @@ def check(workspace: Workspace) -> list[Finding]:
     return findings + [Finding("warning", *incident) for incident in incidents.recent(root)]
 
 
-def check_project(place: Place) -> list[Finding]:
+def check_project(scoped: ScopedStore) -> list[Finding]:
     """A new remote looks like a new project, since another repository may take over a folder."""
-    location, root = place.location, place.workspace.root
+    location, root = scoped.location, scoped.workspace.root
     return [
         Finding(
             "warning",
@@ -74,17 +74,17 @@ def check_project(place: Place) -> list[Finding]:
             f'it is the same project, add "{location.key}" to `keys` in '
             f"{root / layout.folder_of(project.folder) / PROJECT_FILE}.",
         )
-        for project in place.workspace.projects.all()
+        for project in scoped.workspace.projects.all()
         if location.path_key in project.keys and not project.is_at(location)
     ]
 
 
 def model_state(workspace: Workspace) -> ModelState:
-    meaning = workspace.meaning
-    reason = model.obstacle(thorough=True) or ("" if meaning.load() else meaning.fault)
+    embeddings = workspace.embeddings
+    reason = model.obstacle(thorough=True) or ("" if embeddings.load() else embeddings.fault)
     if reason:
         return ModelState(False, f"Search is lexical. {reason}")
-    missing = meaning.missing()
+    missing = embeddings.missing()
     return ModelState(
         True, f"Search uses {model.NAME}; {missing} texts wait to be embedded.", missing
     )

@@ -10,15 +10,18 @@ from khipu.files import guarded, layout
 from khipu.files.history import Version
 from khipu.memory import Memory, fold, new_id
 from khipu.operations.drafts import Author
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.search import terms
 from khipu.search.index import View
 from khipu.trust import by_person, session_log
 
-SAID = ("title", "title_from", "body", "kind", "tags", "importance", "related")
+SAID = (
+    *("title", "title_from", "body", "kind", "tags", "importance", "related"),
+    *("commands", "paths", "hold", "until"),
+)
 #: What a version says, with the trust that belongs to that text.
-CONTENT = (*SAID, "trust", "evidence", "receipt")
+CONTENT = (*SAID, "trust", "evidence", "receipt", "quote")
 
 
 def home_of(memory: Memory | None) -> dict[str, str]:
@@ -50,15 +53,15 @@ def restore(workspace: Workspace, memory: Memory) -> Memory:
     return workspace.change(memory, status="pending" if memory.waiting else "active")
 
 
-def find_even_if_deleted(place: Place, name: str) -> Memory:
+def find_even_if_deleted(scoped: ScopedStore, name: str) -> Memory:
     """A note whose file was deleted by hand still has its history."""
     try:
-        return place.find(name)
+        return scoped.find(name)
     except NotFound:
-        if kept := place.workspace.history.versions(name.strip()):
+        if kept := scoped.workspace.history.versions(name.strip()):
             return replace(kept[-1].memory, id=name.strip())
-        for memory in place.workspace.history.latest(other_than=place.workspace.catalog.ids()):
-            if fold(memory.title) == fold(name) and place.sees(memory):
+        for memory in scoped.workspace.history.latest(other_than=scoped.workspace.catalog.ids()):
+            if fold(memory.title) == fold(name) and scoped.sees(memory):
                 return memory
         raise
 
@@ -109,23 +112,23 @@ def _only_moved(before: Memory, now: Memory) -> bool:
     )
 
 
-def promote(place: Place, memory: Memory) -> Memory:
+def promote(scoped: ScopedStore, memory: Memory) -> Memory:
     """Widen the scope: from a branch to its project, from a project to global."""
     if not memory.project:
         raise InvalidInput(f"{memory.id} is global already. There is no wider scope.")
-    return _move(place.workspace, memory, memory.project if memory.branch else "")
+    return _move(scoped.workspace, memory, memory.project if memory.branch else "")
 
 
-def move_to(place: Place, memory: Memory, *, keep_source: bool) -> Memory:
-    """Move or copy a memory into the place's own project, or into global if it has none."""
-    project = place.home("project")["project"]
+def move_to(scoped: ScopedStore, memory: Memory, *, keep_source: bool) -> Memory:
+    """Move or copy a memory into the caller's own project, or into global if it has none."""
+    project = scoped.home("project")["project"]
     if (project, "") == (memory.project, memory.branch):
         raise InvalidInput(f"{memory.id} is in that scope already. Name another.")
-    with place.workspace.writing():
-        place.establish(project)
+    with scoped.workspace.writing():
+        scoped.establish(project)
         if keep_source:
-            return place.workspace.create(replace(memory, id=new_id(), project=project, branch=""))
-        return _move(place.workspace, memory, project)
+            return scoped.workspace.create(replace(memory, id=new_id(), project=project, branch=""))
+        return _move(scoped.workspace, memory, project)
 
 
 def _move(workspace: Workspace, memory: Memory, project: str) -> Memory:
@@ -180,10 +183,10 @@ def _clear_traces(workspace: Workspace, memory_id: str, texts: list[Memory]) -> 
     workspace.history.purge(memory_id)
     workspace.usage.forget(memory_id)
     layout.clear_scratch(workspace.root)
-    workspace.mirror.expire()
+    workspace.live_index.expire()
     said = " ".join(f"{text.text} {' '.join(text.tags)} {text.evidence}" for text in texts)
     words = set(terms.analyse(said))
-    shared = workspace.mirror.use(lambda index: index.frequencies(words))
+    shared = workspace.live_index.use(lambda index: index.frequencies(words))
     telling = {word for word in words - shared.keys() if len(word) > 1}
     bodies = {text.body for text in texts if text.body}
 
@@ -191,5 +194,5 @@ def _clear_traces(workspace: Workspace, memory_id: str, texts: list[Memory]) -> 
         return not telling.isdisjoint(terms.analyse(text)) or any(body in text for body in bodies)
 
     session_log.scrub(workspace.root, tells)
-    workspace.mirror.scrub()
-    workspace.meaning.prune()
+    workspace.live_index.scrub()
+    workspace.embeddings.prune()

@@ -11,12 +11,12 @@ from khipu.errors import EditConflict
 from khipu.files import guarded, layout, side_files
 from khipu.memory import TRUSTS, Memory, fold
 from khipu.operations import candidates, lifecycle, pairs, reading, statistics
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.scope import merges
 from khipu.search.catalog import Filter
 from khipu.search.index import View, body_key
-from khipu.trust import twins
+from khipu.trust import similarity
 
 _LISTED = 20
 #: Each flag is a write. What one run leaves, the next finds.
@@ -40,23 +40,23 @@ class Report:
     statistics: dict[str, Any] = field(default_factory=dict)
 
 
-def maintain(place: Place) -> Report:
-    """Branches and cited files are checked for this place; the rest for the whole store."""
-    workspace, report = place.workspace, Report(clock.now())
+def maintain(scoped: ScopedStore) -> Report:
+    """Branches and cited files are checked for this project; the rest for the whole store."""
+    workspace, report = scoped.workspace, Report(clock.now())
     if layout.exists(workspace.root):
-        workspace.mirror.expire()
-        _follow_branches(place, report)
+        workspace.live_index.expire()
+        _follow_branches(scoped, report)
         report.candidates_expired = [memory.id for memory in candidates.expire(workspace)]
         active = _archive_duplicates(workspace, _all_active(workspace), report)
-        _compare_twins(workspace, active, report)
-        reading.recheck_all(place)
+        _compare_similar(workspace, active, report)
+        reading.recheck_all(scoped)
     catalog = workspace.catalog
     report.conflicts = [(newer.id, older.id) for newer, older in catalog.conflicting(View())]
     report.doubted = [memory.id for memory in catalog.select(View(), Filter(doubted=True))]
-    report.hottest = [memory.id for memory in catalog.by_use(place.view(), 10, most=True)]
-    report.statistics = statistics.gather(place)
+    report.hottest = [memory.id for memory in catalog.by_use(scoped.view(), 10, most=True)]
+    report.statistics = statistics.gather(scoped)
     if layout.exists(workspace.root):
-        workspace.meaning.prune()
+        workspace.embeddings.prune()
         with workspace.writing():
             layout.clear_scratch(workspace.root)
             side_files.write(workspace.root / layout.LOCAL / "maintenance.json", asdict(report))
@@ -87,9 +87,9 @@ def _all_active(workspace: Workspace) -> list[Memory]:
     return list(found.values())
 
 
-def _follow_branches(place: Place, report: Report) -> None:
-    workspace, repository = place.workspace, place.location.repository
-    folders = {project.folder for project in place.projects if project.is_at(place.location)}
+def _follow_branches(scoped: ScopedStore, report: Report) -> None:
+    workspace, repository = scoped.workspace, scoped.location.repository
+    folders = {project.folder for project in scoped.projects if project.is_at(scoped.location)}
     fates: dict[tuple[str, str, str], merges.Fate] = {}
     for memory in workspace.catalog.select(View(), Filter(scope="branch")):
         if not repository or memory.project not in folders:
@@ -97,7 +97,7 @@ def _follow_branches(place: Place, report: Report) -> None:
         key = memory.branch, memory.commit, memory.base
         fates[key] = fates.get(key) or merges.fate(repository, *key)
         if fates[key] == "merged":
-            report.branches_merged.append(lifecycle.promote(place, memory).id)
+            report.branches_merged.append(lifecycle.promote(scoped, memory).id)
         elif fates[key] == "vanished":
             home = lifecycle.home_of(None) | {"project": memory.project}
             workspace.change(memory, **home, status="pending", waiting=candidates.BRANCH_GONE)
@@ -126,13 +126,15 @@ def _archive_duplicates(workspace: Workspace, active: list[Memory], report: Repo
     return kept
 
 
-def _compare_twins(workspace: Workspace, active: list[Memory], report: Report) -> None:
+def _compare_similar(workspace: Workspace, active: list[Memory], report: Report) -> None:
     flagged = 0
-    unflagged = (pair for pair in pairs.likely_twins(active) if not any(m.conflicts for m in pair))
+    unflagged = (
+        pair for pair in pairs.likely_duplicates(active) if not any(m.conflicts for m in pair)
+    )
     for newer, older in islice(unflagged, _PAIRS_COMPARED):
         if older.id in newer.distinct or newer.id in older.distinct:
             continue
-        relation = twins.relate(newer.body, older.body)
+        relation = similarity.relate(newer.body, older.body)
         if relation == "conflicts" and flagged < _FLAGGED_A_RUN:
             flagged += 1
             with suppress(EditConflict), workspace.writing():

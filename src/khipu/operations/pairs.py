@@ -14,7 +14,7 @@ _BANDS, _HASHES_A_BAND = 4, 2
 _NEIGHBOURS = 2
 
 
-def likely_twins(memories: Sequence[Memory]) -> Iterator[tuple[Memory, Memory]]:
+def likely_duplicates(memories: Sequence[Memory]) -> Iterator[tuple[Memory, Memory]]:
     """Pairs, the newer first, that one reader can see together and that share most words."""
     ordered = sorted(memories, key=recency, reverse=True)
     words = [_words(memory) for memory in ordered]
@@ -40,7 +40,7 @@ def likely_twins(memories: Sequence[Memory]) -> Iterator[tuple[Memory, Memory]]:
 
 
 def _words(memory: Memory) -> set[str]:
-    """Without numbers, which is where twins differ."""
+    """Without numbers, which is where near-duplicates differ."""
     return {term for term in terms.analyse(memory.body[:4000]) if not term[0].isdigit()}
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from khipu.errors import InvalidInput
 from khipu.memory import Hit, Memory, checked_text
 from khipu.operations import doubts
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import Filter
 from khipu.search.index import View
 from khipu.search.searcher import Recall
@@ -15,49 +15,53 @@ from khipu.search.searcher import Recall
 _FILTERED_POOL = 500
 
 
-def get(place: Place, name: str) -> Memory:
-    return doubts.rechecked(place, [place.find(checked_text("id", name))])[0]
+def get(scoped: ScopedStore, name: str) -> Memory:
+    return doubts.rechecked(scoped, [scoped.find(checked_text("id", name))])[0]
 
 
 def listing(
-    place: Place, view: View, only: Filter | None = None, *, limit: int = -1, offset: int = 0
+    scoped: ScopedStore, view: View, only: Filter | None = None, *, limit: int = -1, offset: int = 0
 ) -> list[Memory]:
-    found = place.workspace.catalog.select(view, only, limit=limit, offset=offset)
-    return doubts.rechecked(place, found)
+    found = scoped.workspace.catalog.select(view, only, limit=limit, offset=offset)
+    return doubts.rechecked(scoped, found)
 
 
 def search(
-    place: Place,
+    scoped: ScopedStore,
     query: str,
     limit: int | None = None,
     view: View | None = None,
     only: Filter | None = None,
 ) -> list[Hit]:
-    most = place.workspace.settings.search_default_limit if limit is None else limit
+    most = scoped.workspace.settings.search_default_limit if limit is None else limit
     if most < 1:
         raise InvalidInput(f"The limit is {most}. Use 1 or more.")
-    searcher, pool = place.workspace.searcher, max(most, _FILTERED_POOL) if only else most
-    found = _current(place, lambda: Recall(searcher.search(query, view or place.view(), pool), []))
+    searcher, pool = scoped.workspace.searcher, max(most, _FILTERED_POOL) if only else most
+    found = _current(
+        scoped, lambda: Recall(searcher.search(query, view or scoped.view(), pool), [])
+    )
     return [hit for hit in found.hits if not only or only.holds(hit.memory)][:most]
 
 
-def recall(place: Place, prompt: str, *, limit: int | None = None, explain: bool = False) -> Recall:
-    most = place.workspace.settings.auto_recall_limit if limit is None else limit
-    searcher = place.workspace.searcher
-    return _current(place, lambda: searcher.recall(prompt, place.view(), most, explain=explain))
+def recall(
+    scoped: ScopedStore, prompt: str, *, limit: int | None = None, explain: bool = False
+) -> Recall:
+    most = scoped.workspace.settings.auto_recall_limit if limit is None else limit
+    searcher = scoped.workspace.searcher
+    return _current(scoped, lambda: searcher.recall(prompt, scoped.view(), most, explain=explain))
 
 
-def recheck_all(place: Place) -> None:
-    doubts.rechecked(place, place.workspace.catalog.citing_files(place.view()))
+def recheck_all(scoped: ScopedStore) -> None:
+    doubts.rechecked(scoped, scoped.workspace.catalog.citing_files(scoped.view()))
 
 
-def _current(place: Place, find: Callable[[], Recall]) -> Recall:
+def _current(scoped: ScopedStore, find: Callable[[], Recall]) -> Recall:
     """A new doubt changes the ranking, so then the search runs once more."""
     found = find()
     memories = [hit.memory for hit in found.hits]
-    if doubts.rechecked(place, memories) == memories:
+    if doubts.rechecked(scoped, memories) == memories:
         return found
     found = find()
-    current = doubts.rechecked(place, [hit.memory for hit in found.hits])
+    current = doubts.rechecked(scoped, [hit.memory for hit in found.hits])
     hits = [replace(hit, memory=memory) for hit, memory in zip(found.hits, current, strict=True)]
     return replace(found, hits=hits)

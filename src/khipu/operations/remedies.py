@@ -2,13 +2,13 @@
 
 from khipu.memory import Memory, fold
 from khipu.operations import doubts
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.search.everyday import content_words
 from khipu.trust import capture, commands, failures, witnesses
 from khipu.trust.calls import ToolCall
 
 
-def for_failure(place: Place, call: ToolCall) -> Memory | None:
+def for_failure(scoped: ScopedStore, call: ToolCall) -> Memory | None:
     """An active memory, else a captured fix that nobody has reviewed yet."""
     if call.outcome == "unknown" or witnesses.succeeded(call):
         return None
@@ -17,18 +17,18 @@ def for_failure(place: Place, call: ToolCall) -> Memory | None:
     if not error or (steps and all(step.only_looks for step in steps)):
         return None
     telling = content_words("\n".join(error)) - content_words(failures.GENERIC)
-    searcher = place.workspace.searcher
+    searcher = scoped.workspace.searcher
     for status in ("active", "pending"):
         found = [
             hit.memory
-            for hit in searcher.recall("\n".join(error), place.view(status), 5, by_words=True).hits
+            for hit in searcher.recall("\n".join(error), scoped.view(status), 5, by_words=True).hits
         ]
         # A short error may be all generic words; then the command that failed has to match too.
-        quoting = searcher.similar(f"{call.subject[:300]}\n{error[0]}", place.view(status), 3)
+        quoting = searcher.similar(f"{call.subject[:300]}\n{error[0]}", scoped.view(status), 3)
         same = [m for m in quoting if steps and _quotes_both(m, steps[-1].text, error)]
         for memory in (*same, *(m for m in found if telling & content_words(m.text))):
             if status == "active" or memory.source == capture.FIX:
-                return doubts.rechecked(place, [memory])[0]
+                return doubts.rechecked(scoped, [memory])[0]
     return None
 
 

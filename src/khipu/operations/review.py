@@ -7,7 +7,7 @@ from khipu.files import note
 from khipu.memory import Memory, fold
 from khipu.operations import doubts, lifecycle, reading, saving
 from khipu.operations.drafts import PERSON, Author, Draft, Saved
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import Filter
 from khipu.search.index import View
@@ -23,14 +23,14 @@ class Item:
     other: Memory | None = None
 
 
-def first(place: Place, view: View, limit: int = -1) -> tuple[list[Item], int]:
+def first(scoped: ScopedStore, view: View, limit: int = -1) -> tuple[list[Item], int]:
     """Up to `limit` items of each kind, and how many there are in all."""
     catalog, waiting, doubted = (
-        place.workspace.catalog,
+        scoped.workspace.catalog,
         replace(view, statuses=("pending",)),
         Filter(doubted=True),
     )
-    reading.recheck_all(place)
+    reading.recheck_all(scoped)
     pairs = catalog.conflicting(view)
     items = [
         *(
@@ -46,10 +46,12 @@ def first(place: Place, view: View, limit: int = -1) -> tuple[list[Item], int]:
     return items, catalog.count(waiting) + len(pairs) + catalog.count(view, doubted)
 
 
-def accept(place: Place, candidate: Memory, author: Author, edits: Draft | None = None) -> Saved:
+def accept(
+    scoped: ScopedStore, candidate: Memory, author: Author, edits: Draft | None = None
+) -> Saved:
     """Make a candidate active. If the gate refuses a model, nothing at all has changed."""
     _require_candidate(candidate)
-    workspace, edits = place.workspace, edits or Draft()
+    workspace, edits = scoped.workspace, edits or Draft()
     if not author.is_person:
         if author.happened is None:
             raise Refused(
@@ -72,9 +74,9 @@ def accept(place: Place, candidate: Memory, author: Author, edits: Draft | None 
             related=edits.related,
             supersedes=None if rewrites else old,
         )
-        saved = saving.save(place, draft, author, target=rewrites or candidate, or_refuse=True)
+        saved = saving.save(scoped, draft, author, target=rewrites or candidate, or_refuse=True)
         if rewrites:
-            workspace.change(place.find(candidate.id), status="archived")
+            workspace.change(scoped.find(candidate.id), status="archived")
         return saved
 
 
@@ -94,12 +96,12 @@ def refreshed(workspace: Workspace, item: Item) -> Item | None:
     return Item(item.kind, memory, other) if item.kind != "doubt" or memory.doubted else None
 
 
-def decide(place: Place, item: Item, decision: str) -> None:
+def decide(scoped: ScopedStore, item: Item, decision: str) -> None:
     """A person's answer to one item."""
-    workspace, memory, other = place.workspace, item.memory, item.other
+    workspace, memory, other = scoped.workspace, item.memory, item.other
     match item.kind, decision:
         case "candidate", "accept":
-            accept(place, memory, PERSON)
+            accept(scoped, memory, PERSON)
         case "candidate", "discard":
             discard(workspace, memory)
         case "conflict", "newer" if other:
@@ -126,17 +128,17 @@ def undo(workspace: Workspace, item: Item) -> None:
                 workspace.record([doubts.event(before, before.doubted)])
 
 
-def settle(place: Place, memory: Memory, author: Author, *, keep: bool) -> Memory:
+def settle(scoped: ScopedStore, memory: Memory, author: Author, *, keep: bool) -> Memory:
     """Keep or drop a memory, whichever of the three it is waiting as."""
-    workspace = place.workspace
+    workspace = scoped.workspace
     if memory.status != "active" or not (memory.conflicts or memory.doubted):
-        return accept(place, memory, author).memory if keep else discard(workspace, memory)
+        return accept(scoped, memory, author).memory if keep else discard(workspace, memory)
     if not keep:
         return lifecycle.withdraw(workspace, memory, author)
     author.must_be_person("vouch for a memory")
     for other in workspace.catalog.get_all(memory.conflicts).values():
         lifecycle.archive(workspace, other)
-    return _vouch(workspace, memory) if memory.doubted else place.find(memory.id)
+    return _vouch(workspace, memory) if memory.doubted else scoped.find(memory.id)
 
 
 def _keep_both(workspace: Workspace, newer: Memory, older: Memory) -> None:

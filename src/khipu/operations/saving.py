@@ -1,4 +1,4 @@
-"""The one pipeline of every write: validate, mask, judge trust, find twins, write, index."""
+"""The one pipeline of every write: validate, mask, judge trust, find conflicts, write, index."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,17 +8,17 @@ from khipu.errors import EditConflict, InvalidInput, Refused
 from khipu.memory import STATUSES, Memory, fold, new_id, one_line, title_from_body
 from khipu.operations import candidates, lifecycle
 from khipu.operations.drafts import Author, Draft, Saved
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.search.index import View
-from khipu.trust import evidence, receipts, twins
+from khipu.trust import evidence, receipts, similarity
 from khipu.trust.verdict import Verdict
 
-_TWINS_COMPARED = 6
-_TWINS_FLAGGED = 3
+_SIMILAR_COMPARED = 6
+_CONFLICTS_FLAGGED = 3
 
 
 def save(
-    place: Place,
+    scoped: ScopedStore,
     draft: Draft,
     author: Author,
     *,
@@ -33,12 +33,12 @@ def save(
     draft, secrets_found = draft.cleaned()
     if draft.body is None and target is None:
         raise InvalidInput("The body is blank. Give the text to remember.")
-    home = {} if target else place.home(draft.scope)
-    with place.workspace.writing():
+    home = {} if target else scoped.home(draft.scope)
+    with scoped.workspace.writing():
         if target:
-            target = place.find(target.id)
+            target = scoped.find(target.id)
             require_revision(target, if_revision)
-        saved = _Write(place, draft, author, home, target).run(or_refuse)
+        saved = _Write(scoped, draft, author, home, target).run(or_refuse)
     if secrets_found:
         saved.notes.append(f"A secret was masked ({', '.join(secrets_found)}).")
     return replace(saved, masked=bool(secrets_found))
@@ -54,14 +54,14 @@ def require_revision(memory: Memory, revision: str | None) -> None:
 class _Write:
     def __init__(
         self,
-        place: Place,
+        scoped: ScopedStore,
         draft: Draft,
         author: Author,
         home: dict[str, str],
         target: Memory | None,
     ) -> None:
-        self.place, self.draft, self.author = place, draft, author
-        self.workspace, self.catalog = place.workspace, place.workspace.catalog
+        self.scoped, self.draft, self.author = scoped, draft, author
+        self.workspace, self.catalog = scoped.workspace, scoped.workspace.catalog
         self.home = home or lifecycle.home_of(target)
         self.target = target or self._namesake()
         self.wanted = self._wanted()
@@ -87,7 +87,7 @@ class _Write:
 
     def _own_scope(self, *statuses: str) -> View:
         folder = self.home["project"]
-        folders = [project.folder for project in self.place.projects]
+        folders = [project.folder for project in self.scoped.projects]
         projects = (folders if folder in folders else [folder]) if folder else []
         return View(tuple(projects), self.home["branch"], statuses, with_global=not folder)
 
@@ -104,9 +104,19 @@ class _Write:
     def _wanted(self) -> Memory:
         given = {
             name: value
-            for name in ("body", "kind", "tags", "importance", "related")
+            for name in (
+                "body",
+                "kind",
+                "tags",
+                "importance",
+                "related",
+                "commands",
+                "paths",
+                "hold",
+            )
             if (value := getattr(self.draft, name)) is not None
         }
+        given |= {} if self.draft.until is None else {"until": self.draft.until or None}
         blank = Memory(self.draft.id or new_id(), "", "", title_from="body", **self.home)  # type: ignore[arg-type]
         wanted = replace(self.target or blank, **given)
         if self.draft.title:
@@ -122,13 +132,15 @@ class _Write:
             return min(same, key=lambda memory: (memory.status, memory.body != self.wanted.body))
         if self.author.is_person or self.draft.supersedes:
             return None
-        repeats = (m for m in self._twins() if twins.relate(self.wanted.body, m.body) == "repeats")
+        repeats = (
+            m for m in self._similar() if similarity.relate(self.wanted.body, m.body) == "repeats"
+        )
         return next(repeats, None)
 
-    def _twins(self) -> list[Memory]:
-        """A global memory must not be lost to, or flagged against, one project's twin."""
+    def _similar(self) -> list[Memory]:
+        """A global memory must not be lost to, or flagged against, one project's near-duplicate."""
         view = replace(self._own_scope("active"), with_global=True)
-        found = self.workspace.searcher.similar(self.wanted.body, view, _TWINS_COMPARED)
+        found = self.workspace.searcher.similar(self.wanted.body, view, _SIMILAR_COMPARED)
         return [memory for memory in found if memory.id != self.wanted.id]
 
     def _judge(self) -> Verdict:
@@ -189,14 +201,14 @@ class _Write:
             replaces=replaces.id if replaces else "",
         )
         retried = self.target if self.target and self.target.status == "pending" else None
-        memory = candidates.propose(self.place, candidate, retried)
+        memory = candidates.propose(self.scoped, candidate, retried)
         if memory.status != "pending":
             return Saved(memory, "unchanged", ["This was discarded before, and stays so."])
         return Saved(memory, "pending", [f"Not active: {reason}."])
 
     def _provenance(self, verdict: Verdict) -> dict[str, Any]:
         session = self.author.happened.session if self.author.happened else ""
-        receipt = receipts.issue(verdict, self.wanted.body, session, self.place.location)
+        receipt = receipts.issue(verdict, self.wanted.body, session, self.scoped.location)
         return {
             "trust": verdict.trust,
             "evidence": self.draft.evidence or "",
@@ -226,15 +238,17 @@ class _Write:
             changes |= {name: getattr(wanted, name) for name in lifecycle.SAID} | {"updated": now}
             memory = self.workspace.change(target, **changes)
             return Saved(memory, "created" if target.status == "pending" else "updated")
-        self.place.establish(wanted.project)
+        self.scoped.establish(wanted.project)
         self.workspace.history.unmark(wanted.id)
         fresh = replace(wanted, **changes, created=now, updated=now, order=clock.tick())
         return Saved(self.workspace.create(fresh), "created")
 
     def _conflicts(self) -> list[str]:
         obsolete = self.draft.supersedes.id if self.draft.supersedes else ""
-        found = (m for m in self._twins() if m.id != obsolete and twins.contradict(self.wanted, m))
-        return [memory.id for memory in found][:_TWINS_FLAGGED]
+        found = (
+            m for m in self._similar() if m.id != obsolete and similarity.contradict(self.wanted, m)
+        )
+        return [memory.id for memory in found][:_CONFLICTS_FLAGGED]
 
     def _finish(self, saved: Saved) -> Saved:
         memory, old = saved.memory, self.draft.supersedes

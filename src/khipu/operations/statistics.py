@@ -3,20 +3,20 @@
 from typing import Any
 
 from khipu.memory import KINDS, SCOPES, STATUSES, TRUSTS
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import EVERYTHING, Filter
 
 
-def gather(place: Place) -> dict[str, Any]:
-    """Counts of what this place sees, and the size of the whole store."""
-    workspace, view = place.workspace, place.view()
+def gather(scoped: ScopedStore) -> dict[str, Any]:
+    """Counts of what this project sees, and the size of the whole store."""
+    workspace, view = scoped.workspace, scoped.view()
     catalog = workspace.catalog
     kinds, trusts = catalog.tally(view, "kind"), catalog.tally(view, "trust")
     return {
         "store": str(workspace.root),
-        "project": place.projects[0].name if place.projects else None,
-        "branch": place.location.branch or None,
-        "status": {status: catalog.count(place.view(status)) for status in STATUSES},
+        "project": scoped.projects[0].name if scoped.projects else None,
+        "branch": scoped.location.branch or None,
+        "status": {status: catalog.count(scoped.view(status)) for status in STATUSES},
         "scope": {scope: catalog.count(view, Filter(scope=scope)) for scope in SCOPES},
         "kind": {kind: kinds.get(kind, 0) for kind in KINDS},
         "trust": {trust: trusts.get(trust, 0) for trust in TRUSTS},

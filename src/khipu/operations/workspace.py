@@ -17,9 +17,9 @@ from khipu.files.usage import Event, UsageLog
 from khipu.memory import Memory
 from khipu.search import indexer
 from khipu.search.catalog import Catalog
-from khipu.search.mirror import Mirror
+from khipu.search.live_index import LiveIndex
 from khipu.search.searcher import Searcher
-from khipu.search.semantic.meaning import Meaning, Mode
+from khipu.search.semantic.embeddings import Embeddings, Mode
 
 
 class Workspace:
@@ -29,22 +29,22 @@ class Workspace:
         *,
         overrides: Mapping[str, object] | None = None,
         origin: str = "the host's settings",
-        patience: float = guarded.LOCK_SECONDS,
+        lock_timeout: float = guarded.LOCK_SECONDS,
         semantic: Mode = "wait",
     ) -> None:
-        """`overrides` are a host's settings. `patience` is how long to wait for another process."""
+        """`overrides` are a host's settings. `lock_timeout` bounds each wait for a lock."""
         self.root = config.store_path(path)
         if self.root.is_file():
             raise InvalidInput(f"The store {self.root} is a file. Name a folder.")
         self._overrides = overrides or {}, origin
         self._settings: tuple[str, config.Settings] | None = None
-        self._patience = patience
+        self._lock_timeout = lock_timeout
         self._holder = threading.local()
         self.settings  # noqa: B018 - a store of a newer format is refused before it is touched
-        self.mirror = Mirror(self.root, patience=patience)
-        self.catalog = Catalog(self.mirror)
-        self.meaning = Meaning(self.mirror, semantic)
-        self.searcher = Searcher(self.catalog, self.meaning)
+        self.live_index = LiveIndex(self.root, lock_timeout=lock_timeout)
+        self.catalog = Catalog(self.live_index)
+        self.embeddings = Embeddings(self.live_index, semantic)
+        self.searcher = Searcher(self.catalog, self.embeddings)
         self.history = History(self.root)
         self.usage = UsageLog(self.root)
         self.projects = Projects(self.root)
@@ -56,8 +56,8 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        self.meaning.close()
-        self.mirror.close()
+        self.embeddings.close()
+        self.live_index.close()
 
     @property
     def settings(self) -> config.Settings:
@@ -77,7 +77,7 @@ class Workspace:
             yield
             return
         self.settings  # noqa: B018 - a newer release may have upgraded the store meanwhile
-        with guarded.locked(self.root / layout.LOCAL / "store.lock", self._patience):
+        with guarded.locked(self.root / layout.LOCAL / "store.lock", self._lock_timeout):
             self._holder.holds = True
             try:
                 layout.create(self.root)
@@ -102,7 +102,7 @@ class Workspace:
                     guarded.write(self.root / paths[-1], data, expected=None)
                     self._remember(memory, data)
             finally:
-                self.mirror.changed(paths)
+                self.live_index.changed(paths)
         return paths
 
     def change(self, memory: Memory, **changes: Any) -> Memory:
@@ -127,7 +127,7 @@ class Workspace:
                 paths.append(layout.free_path(self.root, new.project, new.title, new.id))
                 guarded.move(memory.path, self.root / paths[-1])
             self._remember(new, rewritten)
-            self.mirror.changed(paths)
+            self.live_index.changed(paths)
             return self._written(new, paths[-1])
 
     def record_use(self, event: str, memories: Iterable[Memory]) -> None:
@@ -138,7 +138,7 @@ class Workspace:
         if events:
             with suppress(StorageError):
                 self.usage.add(events)
-                self.mirror.use(lambda index: indexer.fold_usage(index, self.usage))
+                self.live_index.use(lambda index: indexer.fold_usage(index, self.usage))
 
     def _remember(self, memory: Memory, data: bytes) -> None:
         # The note is safe. If this fails, its next change adds the version as a hand edit's.

@@ -9,8 +9,8 @@ from khipu import clock
 from khipu.files import usage
 from khipu.memory import STATUSES, Memory, fold
 from khipu.search import indexer
-from khipu.search.index import SHELF_BITS, Index, View, body_key
-from khipu.search.mirror import Mirror
+from khipu.search.index import PARTITION_BITS, Index, View, body_key
+from khipu.search.live_index import LiveIndex
 
 EVERYTHING = View(statuses=STATUSES)
 
@@ -42,8 +42,8 @@ class Use:
 
 
 class Catalog:
-    def __init__(self, mirror: Mirror) -> None:
-        self._mirror = mirror
+    def __init__(self, live_index: LiveIndex) -> None:
+        self._live_index = live_index
 
     def get(self, memory_id: str) -> Memory | None:
         return next(iter(self._where(EVERYTHING, "id = ?", memory_id)), None)
@@ -83,7 +83,7 @@ class Catalog:
 
     def last_change(self) -> float:
         sql = "SELECT max(modified) FROM notes"
-        return float(self._mirror.use(lambda index: index.run(sql))[0][0] or 0)
+        return float(self._live_index.use(lambda index: index.run(sql))[0][0] or 0)
 
     def changed_since(self, moment: float, view: View, limit: int) -> list[Memory]:
         order = "pinned DESC, modified DESC"
@@ -130,16 +130,16 @@ class Catalog:
 
     def uses(self, ids: Sequence[str]) -> dict[str, Use]:
         sql = "SELECT id, uses, warmth FROM usage WHERE id IN (SELECT value FROM json_each(?))"
-        found = self._mirror.use(lambda index: index.run(sql, list(ids)))
+        found = self._live_index.use(lambda index: index.run(sql, list(ids)))
         known = {name: Use(uses, usage.heat(warmth)) for name, uses, warmth in found}
         return {name: known.get(name, Use()) for name in ids}
 
     def problems(self) -> list[str]:
         """What is wrong with the files, each with its remedy."""
         sql = "SELECT problems FROM files WHERE problems IS NOT NULL ORDER BY path"
-        listed = self._mirror.use(lambda index: index.run(sql))
+        listed = self._live_index.use(lambda index: index.run(sql))
         copies = [
-            f"{self._mirror.root / path} repeats the id {header_id}, so it goes by {given}. "
+            f"{self._live_index.root / path} repeats the id {header_id}, so it goes by {given}. "
             "Delete the copy, or its `id` line."
             for path, header_id, given in self._ask(
                 "path, header_id, id", EVERYTHING, "id != header_id"
@@ -154,21 +154,23 @@ class Catalog:
             for _ in range(4):
                 found = self._load(index, find(index))
                 paths = [path for path, _ in found.values()]
-                stale = [p for p in paths if not indexer.is_current(index, self._mirror.root, p)]
+                stale = [
+                    p for p in paths if not indexer.is_current(index, self._live_index.root, p)
+                ]
                 if not stale:
                     break
-                indexer.index_paths(index, self._mirror.root, stale)
-                self._mirror.expire()  # it may have been renamed, and not be gone
+                indexer.index_paths(index, self._live_index.root, stale)
+                self._live_index.expire()  # it may have been renamed, and not be gone
             return {row: memory for row, (_, memory) in found.items()}
 
-        return self._mirror.use(work)
+        return self._live_index.use(work)
 
     def _ask(self, columns: str, view: View, condition: str, *values: object) -> list[Any]:
         def work(index: Index) -> list[Any]:
             sql = f"SELECT {columns} FROM notes WHERE {index.within(view)} AND {condition}"
             return index.run(sql, *values)
 
-        return self._mirror.use(work)
+        return self._live_index.use(work)
 
     def _where(
         self,
@@ -196,7 +198,7 @@ class Catalog:
                   JOIN contents USING (row) LEFT JOIN usage ON usage.id = notes.id"""
         found = {}
         for row, path, memory_id, fields, doubt, flagged_by in index.run(sql, rows):
-            given = {"id": memory_id, "path": self._mirror.root / path, "doubted": doubt}
+            given = {"id": memory_id, "path": self._live_index.root / path, "doubted": doubt}
             memory = Memory(**{"title": "", "body": ""} | json.loads(fields) | given)
             if others := [*memory.conflicts, *json.loads(flagged_by)]:
                 memory = replace(memory, conflicts=_live_conflicts(index, memory, others))
@@ -218,12 +220,12 @@ def _live_conflicts(index: Index, memory: Memory, others: list[str]) -> list[str
 
 
 def _condition(only: Filter) -> tuple[str, *tuple[object, ...]]:
-    shelved = f"row >> {SHELF_BITS} IN (SELECT shelf FROM shelves WHERE ? = CASE"
+    in_scope = f"row >> {PARTITION_BITS} IN (SELECT partition FROM partitions WHERE ? = CASE"
     tests = {
         "instr(tags, ?)": only.tag and _storable(f"\n{fold(only.tag)}\n"),
         "kind = ?": only.kind,
         "trust = ?": only.trust,
-        f"{shelved} WHEN project = '' THEN 'global' WHEN branch = '' THEN 'project' "
+        f"{in_scope} WHEN project = '' THEN 'global' WHEN branch = '' THEN 'project' "
         "ELSE 'branch' END)": only.scope,
         f"? AND id IN (SELECT id FROM usage WHERE id = notes.id AND {_DOUBTED})": only.doubted,
     }

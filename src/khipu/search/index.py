@@ -13,17 +13,17 @@ from khipu.search import terms
 
 #: Raise it when the tables, the terms or the reading of a note change. It is in the file's name,
 #: so two releases can share a store.
-VERSION = 1
+VERSION = 2
 
-#: A shelf is one project, branch and status. Its number is the top of its notes' row numbers,
+#: A partition is one project, branch and status. Its number is the top of its notes' row numbers,
 #: which lets a full-text query drop other scopes before it scores anything.
-SHELF_BITS = 32
+PARTITION_BITS = 32
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS files (
     path TEXT PRIMARY KEY, signature TEXT, digest TEXT, problems TEXT) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS shelves (
-    shelf INTEGER PRIMARY KEY, project TEXT, branch TEXT, status TEXT,
+CREATE TABLE IF NOT EXISTS partitions (
+    partition INTEGER PRIMARY KEY, project TEXT, branch TEXT, status TEXT,
     UNIQUE (project, branch, status));
 CREATE TABLE IF NOT EXISTS notes (
     row INTEGER PRIMARY KEY, path TEXT UNIQUE, id TEXT, header_id TEXT, title_key TEXT,
@@ -112,12 +112,16 @@ class Index:
             self._db.rollback()
             raise
 
-    def shelves(self, view: View) -> list[int]:
-        return [shelf for shelf, *key in self.run("SELECT * FROM shelves") if view.holds(*key)]
+    def partitions(self, view: View) -> list[int]:
+        return [
+            partition
+            for partition, *key in self.run("SELECT * FROM partitions")
+            if view.holds(*key)
+        ]
 
     def within(self, view: View, column: str = "notes.row") -> str:
         """A SQL condition for the view's notes."""
-        return f"({column} >> {SHELF_BITS}) IN ({','.join(map(str, self.shelves(view)))})"
+        return f"({column} >> {PARTITION_BITS}) IN ({','.join(map(str, self.partitions(view)))})"
 
     def put(self, path: str, memory: Memory, modified: float) -> None:
         title_terms = [] if memory.title_from else terms.analyse(memory.title)
@@ -183,11 +187,11 @@ class Index:
 
     def _free_row(self, memory: Memory) -> int:
         key = (memory.project, memory.branch, memory.status)
-        self.run("INSERT OR IGNORE INTO shelves VALUES (NULL, ?, ?, ?)", *key)
-        sql = "SELECT shelf FROM shelves WHERE project = ? AND branch = ? AND status = ?"
-        first = self.run(sql, *key)[0][0] << SHELF_BITS
+        self.run("INSERT OR IGNORE INTO partitions VALUES (NULL, ?, ?, ?)", *key)
+        sql = "SELECT partition FROM partitions WHERE project = ? AND branch = ? AND status = ?"
+        first = self.run(sql, *key)[0][0] << PARTITION_BITS
         sql = "SELECT max(row) FROM notes WHERE row BETWEEN ? AND ?"
-        return int(self.run(sql, first, first + (1 << SHELF_BITS) - 1)[0][0] or first) + 1
+        return int(self.run(sql, first, first + (1 << PARTITION_BITS) - 1)[0][0] or first) + 1
 
     def _count(self, found: list[str], sign: int) -> None:
         change = self._frequency_changes.update if sign > 0 else self._frequency_changes.subtract

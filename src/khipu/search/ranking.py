@@ -5,7 +5,7 @@ from collections import defaultdict
 from khipu.memory import Hit, Memory
 from khipu.search import dates
 from khipu.search.catalog import recency
-from khipu.search.index import SHELF_BITS, Index, View
+from khipu.search.index import PARTITION_BITS, Index, View
 from khipu.search.lexical import Candidate, Query
 
 #: What is added to a score of at most 1.
@@ -78,10 +78,13 @@ def add_title_and_date(text: str, query: Query, candidates: list[Candidate]) -> 
 
 def break_ties(index: Index, candidates: list[Candidate]) -> None:
     """Together these move a score by less than a third, so a clearly better match stays ahead."""
-    local = {shelf for (shelf,) in index.run("SELECT shelf FROM shelves WHERE project != ''")}
+    local = {
+        partition
+        for (partition,) in index.run("SELECT partition FROM partitions WHERE project != ''")
+    }
     for candidate in candidates:
         factors = {
-            "project scope": 0.02 * (candidate.row >> SHELF_BITS in local),
+            "project scope": 0.02 * (candidate.row >> PARTITION_BITS in local),
             "importance": {"high": 0.04, "low": -0.04}.get(candidate.importance, 0),
             "recent use": 0.04 * candidate.heat / (candidate.heat + 3),
             "doubted": -0.15 * candidate.doubted,

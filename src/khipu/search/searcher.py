@@ -9,13 +9,13 @@ from khipu.search.catalog import Catalog
 from khipu.search.gate import Gate
 from khipu.search.index import Index, View
 from khipu.search.lexical import Candidate, Query
-from khipu.search.semantic.meaning import Meaning
+from khipu.search.semantic.embeddings import Embeddings
 
 _CANDIDATES = 100
 _MAX_QUERY_CHARS = 100_000
 #: Explicit search shows a note that shares no word only if it stands this far above the usual.
 _LEAST_LEAD = 0.05
-#: More rows than asked for are loaded, so that a newer twin can move up from just below the cut.
+#: More rows than asked for are loaded, so that a newer rival can move up from just below the cut.
 _SPARE = 2
 
 
@@ -27,8 +27,8 @@ class Recall:
 
 
 class Searcher:
-    def __init__(self, catalog: Catalog, meaning: Meaning) -> None:
-        self._catalog, self._meaning = catalog, meaning
+    def __init__(self, catalog: Catalog, embeddings: Embeddings) -> None:
+        self._catalog, self._embeddings = catalog, embeddings
 
     def search(self, text: str, view: View, limit: int) -> list[Hit]:
         text = text[:_MAX_QUERY_CHARS].strip()
@@ -36,7 +36,7 @@ class Searcher:
         if not wanted:
             found = self._catalog.containing(text, view, limit) if text else []
             return [Hit(memory, 1.0, "holds the query's characters") for memory in found]
-        measure = self._meaning.measure([text])
+        measure = self._embeddings.measure([text])
 
         def rank(index: Index) -> list[Candidate]:
             query = Query(index, wanted)
@@ -78,7 +78,7 @@ class Searcher:
         """`by_words` leaves the model out, for text such as an error that must match as it is."""
         asked = questions.in_prompt(prompt)
         embedded = [] if by_words else questions.worth_embedding(asked)
-        measure = self._meaning.measure([question.text for question in embedded])
+        measure = self._embeddings.measure([question.text for question in embedded])
         passed = 0
 
         def rank(index: Index) -> list[Candidate]:

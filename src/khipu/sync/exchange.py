@@ -130,7 +130,7 @@ class _Sync:
     def _refuse_secrets(self, arrived: list[str] | None = None) -> None:
         """Before a commit: once git has the text, every later push would carry it."""
         root = self.workspace.root
-        self.workspace.mirror.expire()
+        self.workspace.live_index.expire()
         found = [p for p in self.workspace.catalog.problems() if note.HOLDS_SECRET in p]
         found = [
             p for p in found if not any(p.startswith(f"{root / path}:") for path in arrived or ())

@@ -50,7 +50,7 @@ class Incoming:
         for difference in self.theirs:
             if difference.new and not layout.is_note(difference.path):
                 self._other_file(difference)
-        self.workspace.mirror.expire()
+        self.workspace.live_index.expire()
         self._flag_namesakes()
 
     def _flag_namesakes(self) -> None:
@@ -156,10 +156,10 @@ class Incoming:
             ) in self.their_versions
             if they_had_ours != history.has(name, theirs.memory.body):
                 base = ours if they_had_ours else theirs
-        data, twin = note_merge.merge(base, ours, theirs, self.repository.merge_text)
-        if twin and not self.workspace.catalog.get(twin.id):
-            self.workspace.create(twin)
-            self.conflicts.append((ours.memory.id, twin.id))
+        data, conflict_copy = note_merge.merge(base, ours, theirs, self.repository.merge_text)
+        if conflict_copy and not self.workspace.catalog.get(conflict_copy.id):
+            self.workspace.create(conflict_copy)
+            self.conflicts.append((ours.memory.id, conflict_copy.id))
         return data
 
     def _create(self, theirs: Side) -> None:

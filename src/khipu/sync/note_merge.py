@@ -11,8 +11,8 @@ from khipu.files import header, note
 from khipu.memory import Memory, derived_id, digest, title_from_body
 from khipu.operations.lifecycle import content_of
 
-_LISTS = ("tags", "related", "conflicts", "distinct")
-_TRUST = ("trust", "evidence", "receipt", "imported")
+_LISTS = ("tags", "commands", "paths", "related", "conflicts", "distinct")
+_TRUST = ("trust", "quote", "evidence", "receipt", "imported")
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,14 @@ def merge(
         body = newer.body
     elif was:
         body = merge_text(was.body, older.body, newer.body)
-    twin = None
+    conflict_copy = None
     if body is None:
         body = newer.body
         own: dict[str, Any] = content_of(older) | {
             "id": derived_id(f"{older.id} {older.body}"),
             "conflicts": [older.id],
         }
-        twin = replace(older, **own, status=fields["status"])
+        conflict_copy = replace(older, **own, status=fields["status"])
     merged = replace(ours.memory, **fields | _trust(body, was, older, newer), body=body)
     merged = replace(
         merged,
@@ -58,7 +58,7 @@ def merge(
         title=title_from_body(body) if merged.title_from else merged.title,
     )
     text = note.rewrite(ours.data, ours.memory, merged).decode()
-    return header.edit(text, _their_own_keys(base, ours, theirs)).encode(), twin
+    return header.edit(text, _their_own_keys(base, ours, theirs)).encode(), conflict_copy
 
 
 def _field(key: str, was: Memory | None, older: Memory, newer: Memory) -> Any:
@@ -79,8 +79,8 @@ def _trust(body: str, was: Memory | None, older: Memory, newer: Memory) -> dict[
             key: getattr(writer, key) for writer in [next(changed, writers[0])] for key in _TRUST
         }
     if older.trust == newer.trust == "stated":
-        return {"trust": "stated", "evidence": "", "receipt": {}}
-    return {"trust": "claimed", "evidence": "", "receipt": {"body": digest(body)}}
+        return {"trust": "stated", "evidence": "", "quote": None, "receipt": {}}
+    return {"trust": "claimed", "evidence": "", "quote": None, "receipt": {"body": digest(body)}}
 
 
 def _their_own_keys(*sides: Side | None) -> dict[str, Any]:

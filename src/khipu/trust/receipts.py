@@ -26,7 +26,7 @@ def issue(verdict: Verdict, body: str, session: str, location: Location) -> dict
             "exit": "" if call.exit_code is None else str(call.exit_code),
             "output": one_line(call.output, 200),
             "call": call.id,
-            "place": place_mark(location.key),
+            "place": project_mark(location.key),
             **_watched(call, body, location),
         }
     if verdict.call or verdict.quote:
@@ -34,7 +34,7 @@ def issue(verdict: Verdict, body: str, session: str, location: Location) -> dict
     return {key: value for key, value in receipt.items() if value} | {"body": digest(body)}
 
 
-def place_mark(key: str) -> str:
+def project_mark(key: str) -> str:
     return digest(key)[:8]
 
 

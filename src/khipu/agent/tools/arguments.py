@@ -11,7 +11,7 @@ from khipu.files import layout
 from khipu.memory import STATUSES, Memory, split_tags
 from khipu.operations import saving
 from khipu.operations.drafts import Author
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.search.index import View
 
 
@@ -38,8 +38,8 @@ class Entry(Arguments):
 class InNamespace(Arguments):
     namespace: str | None = None
 
-    def place(self, conversation: Conversation) -> Place:
-        return conversation.place.in_namespace(self.namespace)
+    def scoped(self, conversation: Conversation) -> ScopedStore:
+        return conversation.scoped.in_namespace(self.namespace)
 
 
 class Browsing(InNamespace):
@@ -51,7 +51,7 @@ class Browsing(InNamespace):
         return (
             View(statuses=statuses)
             if self.all_namespaces
-            else self.place(conversation).view(*statuses)
+            else self.scoped(conversation).view(*statuses)
         )
 
 
@@ -87,28 +87,28 @@ class Selection(InNamespace):
             raise InvalidInput("No memory is named. Send `name` with its id or title.")
         return key.strip()
 
-    def place(self, conversation: Conversation) -> Place:
+    def scoped(self, conversation: Conversation) -> ScopedStore:
         namespace = self.entry.namespace if self.entry else self.namespace
-        return conversation.place.in_namespace(namespace)
+        return conversation.scoped.in_namespace(namespace)
 
     def memory(self, conversation: Conversation) -> Memory:
         """Only a whole id or title counts: `build` must never find `build cache`."""
-        place, key = self.place(conversation), self.key
+        scoped, key = self.scoped(conversation), self.key
         try:
-            found = place.find(
+            found = scoped.find(
                 key, prefixes=False, kind=self.entry.kind if self.entry else self.entry_type
             )
         except NotFound:
-            found = _by_old_key(place, key)
+            found = _by_old_key(scoped, key)
         saving.require_revision(found, self.if_revision)
         return found
 
 
-def _by_old_key(place: Place, key: str) -> Memory:
+def _by_old_key(scoped: ScopedStore, key: str) -> Memory:
     """The layered plugin calls a procedure by the slug of its title, or by its file."""
     wanted = layout.slug(key.removeprefix("sops/").removesuffix(".md"))
-    view = place.view(*STATUSES)
-    for memory in place.workspace.searcher.similar(wanted.replace("-", " "), view, 20):
+    view = scoped.view(*STATUSES)
+    for memory in scoped.workspace.searcher.similar(wanted.replace("-", " "), view, 20):
         if memory.kind == "sop" and layout.slug(memory.title) == wanted:
             return memory
     raise NotFound(f"No memory has the id or title {key[:80]!r}. Call memory_search to find it.")

@@ -23,7 +23,7 @@ from khipu.errors import InvalidInput, NotFound
 from khipu.memory import fold
 from khipu.operations import doubts, reading, saving
 from khipu.operations.drafts import Draft
-from khipu.operations.place import namespace_of
+from khipu.operations.scoped_store import namespace_of
 from khipu.search.catalog import Filter
 
 _EVIDENCE = "The successful call that showed it (name its command or file), or the user, quoted."
@@ -40,10 +40,12 @@ def memory_search(conversation: Conversation, given: Search) -> Result:
     """Search long-term memory: this project's and the global."""
     if not given.query.strip():
         raise InvalidInput("The query is blank. Send the words to look for.")
-    place, view = given.place(conversation), given.view(conversation)
+    scoped, view = given.scoped(conversation), given.view(conversation)
     default = conversation.workspace.settings.search_default_limit
     limit = max(1, min(50, default if given.limit is None else given.limit))
-    hits = reading.search(place, given.query, limit, view, Filter(given.tag) if given.tag else None)
+    hits = reading.search(
+        scoped, given.query, limit, view, Filter(given.tag) if given.tag else None
+    )
     old = results.wants_old_fields(conversation, given)
     found = [
         results.describe(conversation, hit.memory, given)
@@ -53,10 +55,10 @@ def memory_search(conversation: Conversation, given: Search) -> Result:
     ]
     result: Result = {"results": found}
     if not given.include_archived:
-        archived = reading.search(place, given.query, 50, replace(view, statuses=("archived",)))
+        archived = reading.search(scoped, given.query, 50, replace(view, statuses=("archived",)))
         result |= {"archived_matches": len(archived)} if archived else {}
     if old:
-        names = sorted({namespace_of(place.workspace, hit.memory) for hit in hits})
+        names = sorted({namespace_of(scoped.workspace, hit.memory) for hit in hits})
         result |= {"query": given.query, "namespaces": names, "namespaces_searched": names}
     return result
 
@@ -71,12 +73,12 @@ class Read(Selection):
 @tool("core")
 def memory_read(conversation: Conversation, given: Read) -> Result:
     """Read one memory in full."""
-    place = given.place(conversation)
+    scoped = given.scoped(conversation)
     kind = given.entry.kind if given.entry else ""
     if kind in ("index", "policy", "rules"):
         return {"name": kind, "content": _overview(conversation, given, kind)}
     try:
-        (memory,) = doubts.rechecked(place, [given.memory(conversation)])
+        (memory,) = doubts.rechecked(scoped, [given.memory(conversation)])
     except NotFound as missing:
         if fold(given.key) in ("index", "l1", "索引"):
             return {"name": "index", "content": _overview(conversation, given, "index")}
@@ -88,12 +90,12 @@ def memory_read(conversation: Conversation, given: Read) -> Result:
 
 
 def _overview(conversation: Conversation, given: Read, kind: str) -> str:
-    place = given.place(conversation)
+    scoped = given.scoped(conversation)
     if kind == "rules":
         return "\n\n".join(
-            m.text for m in reading.listing(place, place.view(), Filter(kind="rule"))
+            m.text for m in reading.listing(scoped, scoped.view(), Filter(kind="rule"))
         )
-    return offer.policy(conversation.workspace) if kind == "policy" else briefing.index(place)
+    return offer.policy(conversation.workspace) if kind == "policy" else briefing.index(scoped)
 
 
 def _page(lines: list[str], given: Read) -> Result:
@@ -134,7 +136,7 @@ def memory_write(conversation: Conversation, given: Write) -> Result:
     """Save something that later sessions will need."""
     if not given.topic.strip():
         raise InvalidInput("The topic is blank. Send a short title.")
-    place = given.place(conversation)
+    scoped = given.scoped(conversation)
     draft = Draft(
         given.content,
         given.topic,
@@ -144,9 +146,9 @@ def memory_write(conversation: Conversation, given: Write) -> Result:
         given.scope,
         given.with_ids(given.evidence),
         given.related_names(),
-        place.find(given.supersedes, prefixes=False) if given.supersedes else None,
+        scoped.find(given.supersedes, prefixes=False) if given.supersedes else None,
     )
-    return results.of_write(conversation, saving.save(place, draft, author(conversation)), given)
+    return results.of_write(conversation, saving.save(scoped, draft, author(conversation)), given)
 
 
 class Update(Selection, Cited):
@@ -174,8 +176,8 @@ def memory_update(conversation: Conversation, given: Update) -> Result:
             raise
         kind = given.entry.kind if given.entry else given.entry_type
         target, draft = None, replace(draft, title=given.key, kind=kind or None)
-    place, by = given.place(conversation), author(conversation)
-    saved = saving.save(place, draft, by, target=target, if_revision=given.if_revision)
+    scoped, by = given.scoped(conversation), author(conversation)
+    saved = saving.save(scoped, draft, by, target=target, if_revision=given.if_revision)
     return results.of_write(conversation, saved, given)
 
 

@@ -16,7 +16,7 @@ from khipu.errors import InvalidInput, KhipuError, NotFound
 from khipu.memory import Memory, one_line
 from khipu.operations import lifecycle, maintenance, reading, review, statistics
 from khipu.operations.drafts import Draft
-from khipu.operations.place import namespace_of
+from khipu.operations.scoped_store import namespace_of
 from khipu.search.catalog import Filter
 
 _PAGE = 100
@@ -30,12 +30,12 @@ class Listing(Browsing):
 @tool("manage", "markdown")
 def memory_list(conversation: Conversation, given: Listing) -> Result:
     """List memories, newest first."""
-    place, view, only = given.place(conversation), given.view(conversation), Filter(tag=given.tag)
-    found = reading.listing(place, view, only, limit=_PAGE, offset=given.offset)
+    scoped, view, only = given.scoped(conversation), given.view(conversation), Filter(tag=given.tag)
+    found = reading.listing(scoped, view, only, limit=_PAGE, offset=given.offset)
     listed = [
         results.describe(conversation, m, given) | {"summary": results.snippet(m)} for m in found
     ]
-    result: Result = {"memories": listed, "total": place.workspace.catalog.count(view, only)}
+    result: Result = {"memories": listed, "total": scoped.workspace.catalog.count(view, only)}
     if results.wants_old_fields(conversation, given):
         result["entries"] = [
             {k: m[k] for k in ("entry", "title", "archived", "revision")} for m in listed
@@ -43,7 +43,7 @@ def memory_list(conversation: Conversation, given: Listing) -> Result:
         result |= {
             f"{kind}s": [m["name"] for m in listed if m["kind"] == kind] for kind in ("fact", "sop")
         }
-        waiting = place.workspace.catalog.select(place.view("pending"), limit=_PAGE)
+        waiting = scoped.workspace.catalog.select(scoped.view("pending"), limit=_PAGE)
         result |= {"pending": [m.id for m in waiting], "index_lines": len(listed)}
         result |= {
             "namespaces": sorted({m["namespace"] for m in listed}),
@@ -107,8 +107,8 @@ def memory_rollback(conversation: Conversation, given: Rollback) -> Result:
 @tool("manage")
 def memory_pending(conversation: Conversation, given: InNamespace) -> Result:
     """List the candidates that wait for review."""
-    place = given.place(conversation)
-    waiting = place.workspace.catalog.select(place.view("pending"), limit=_PAGE)
+    scoped = given.scoped(conversation)
+    waiting = scoped.workspace.catalog.select(scoped.view("pending"), limit=_PAGE)
     listed = [
         {"name": m.id, "title": m.title, "content": results.preview(m, 600), "waiting": m.waiting}
         for m in waiting
@@ -133,8 +133,8 @@ def memory_accept(conversation: Conversation, given: Accept) -> Result:
         evidence=given.with_ids(given.evidence),
         related=given.related_names(),
     )
-    place, candidate = given.place(conversation), given.memory(conversation)
-    saved = review.accept(place, candidate, author(conversation), edits)
+    scoped, candidate = given.scoped(conversation), given.memory(conversation)
+    saved = review.accept(scoped, candidate, author(conversation), edits)
     return results.of_write(conversation, saved, given) | {"accepted": True}
 
 
@@ -162,10 +162,10 @@ def memory_promote(conversation: Conversation, given: Promote) -> Result:
     memory, workspace = named.memory(conversation), conversation.workspace
     origin = namespace_of(workspace, memory)
     if given.uses_old_spelling and not given.id:
-        target = conversation.place.in_namespace(given.to_namespace or "default")
+        target = conversation.scoped.in_namespace(given.to_namespace or "default")
         moved = lifecycle.move_to(target, memory, keep_source=not given.archive_source)
     else:
-        moved = lifecycle.promote(conversation.place, memory)
+        moved = lifecycle.promote(conversation.scoped, memory)
     result = {"promoted": True, "from": origin, "to": namespace_of(workspace, moved)}
     return (
         results.describe(conversation, moved, given)
@@ -221,13 +221,13 @@ def _past_events(conversation: Conversation, memory: Memory) -> list[Result]:
 @tool("manage")
 def memory_index(conversation: Conversation, given: InNamespace) -> Result:
     """Show the index of memories as it now stands."""
-    return {"index": briefing.index(given.place(conversation))}
+    return {"index": briefing.index(given.scoped(conversation))}
 
 
 @tool("manage")
 def memory_stats(conversation: Conversation, given: InNamespace) -> Result:
     """Count the memories."""
-    stats = statistics.gather(given.place(conversation))
+    stats = statistics.gather(given.scoped(conversation))
     if results.wants_old_fields(conversation, given):
         stats |= {
             "facts": stats["kind"]["fact"],
@@ -245,7 +245,7 @@ class Maintain(InNamespace):
 @tool("manage", writes=True)
 def memory_maintain(conversation: Conversation, given: Maintain) -> Result:
     """Archive exact duplicates; report conflicts, doubts and memories that could be merged."""
-    report = asdict(maintenance.maintain(given.place(conversation)))
+    report = asdict(maintenance.maintain(given.scoped(conversation)))
     return {"report": {key: v[:50] if isinstance(v, list) else v for key, v in report.items()}}
 
 

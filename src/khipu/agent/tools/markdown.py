@@ -121,7 +121,7 @@ def _proposal(answer: str) -> Result:
 
 def _save(conversation: Conversation, draft: Draft) -> Saved:
     tags = draft.tags and [re.sub(r"\s+", "-", tag.strip().lower()) for tag in draft.tags]
-    return saving.save(conversation.place, replace(draft, tags=tags, scope="global"), AGENT)
+    return saving.save(conversation.scoped, replace(draft, tags=tags, scope="global"), AGENT)
 
 
 def _checked_id(text: str) -> str:

@@ -6,7 +6,7 @@ from khipu.agent.tools.definition import Arguments, Result
 from khipu.files import layout
 from khipu.memory import Memory, one_line
 from khipu.operations.drafts import Saved
-from khipu.operations.place import namespace_of
+from khipu.operations.scoped_store import namespace_of
 from khipu.trust import evidence
 
 

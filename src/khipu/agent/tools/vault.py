@@ -23,10 +23,10 @@ class Remember(Arguments):
 @tool("vault", writes=True)
 def memory_remember(conversation: Conversation, given: Remember) -> Result:
     """Save a note that every project will see. It counts as claimed: memory_write can verify."""
-    place = conversation.place
-    saved = saving.save(place, Draft(given.content, tags=given.tags, scope="global"), AGENT)
+    scoped = conversation.scoped
+    saved = saving.save(scoped, Draft(given.content, tags=given.tags, scope="global"), AGENT)
     conversation.wrote(saved.memory)
-    result = {"id": saved.memory.id, "count": place.workspace.catalog.count(place.view())}
+    result = {"id": saved.memory.id, "count": scoped.workspace.catalog.count(scoped.view())}
     return result | ({"note": " ".join(saved.notes)} if saved.notes else {})
 
 
@@ -49,7 +49,7 @@ def memory_recall(conversation: Conversation, given: Recall) -> Result:
         )
         return 2 * len(in_tags) + len(in_text)
 
-    found = [hit.memory for hit in reading.search(conversation.place, given.query, _POOL)]
+    found = [hit.memory for hit in reading.search(conversation.scoped, given.query, _POOL)]
     entries = [
         {"id": m.id, "content": m.body, "tags": m.tags, "createdAt": m.created, "trust": m.trust}
         | ({"doubted": m.doubted} if m.doubted else {})
@@ -66,18 +66,18 @@ class Forget(Arguments):
 @tool("vault", removes=True)
 def memory_forget(conversation: Conversation, given: Forget) -> Result:
     """Archive notes, by id or by tag."""
-    place, catalog = conversation.place, conversation.workspace.catalog
+    scoped, catalog = conversation.scoped, conversation.workspace.catalog
     if given.id:
         found = [m for m in [catalog.get(given.id)] if m and m.status != "archived"]
     elif given.tag:
         found = [
-            m for m in catalog.select(place.view(), Filter(tag=given.tag)) if given.tag in m.tags
+            m for m in catalog.select(scoped.view(), Filter(tag=given.tag)) if given.tag in m.tags
         ]
     else:
         raise InvalidInput("Nothing is named. Send `id` or `tag`.")
     by = author(conversation)
     for memory in sorted(found, key=lambda memory: memory.kind != "rule"):  # a refusal comes first
-        lifecycle.withdraw(place.workspace, memory, by)
+        lifecycle.withdraw(scoped.workspace, memory, by)
     return {"deleted": len(found)}
 
 

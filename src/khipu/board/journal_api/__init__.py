@@ -5,8 +5,8 @@ from typing import Any
 
 from starlette.responses import JSONResponse, Response
 
-from khipu.board.asking import Ask, Handler
 from khipu.board.journal_api import changes, views
+from khipu.board.request import Handler, PageRequest
 from khipu.journal import merging
 from khipu.journal.errors import JournalError
 
@@ -18,21 +18,21 @@ _STATUS = {
 }
 
 
-def _answering(route: Callable[[Ask], dict[str, Any]], name: str) -> Handler:
-    def answer(ask: Ask) -> Response:
+def _answering(route: Callable[[PageRequest], dict[str, Any]], name: str) -> Handler:
+    def answer(request: PageRequest) -> Response:
         try:
-            reply = {"ok": True} | route(ask)
+            reply = {"ok": True} | route(request)
         except JournalError as error:
             status = next(
                 (code for code, reasons in _STATUS.items() if error.reason in reasons.split()), 409
             )
-            if ask.method == "GET" and error.reason in ("not-found", "ambiguous"):
+            if request.method == "GET" and error.reason in ("not-found", "ambiguous"):
                 status = 404
             details = {
                 k: changes.report(v) if isinstance(v, merging.Run) else v
                 for k, v in error.details.items()
             }
-            details |= {"tried": views.tried(ask)} if error.reason == "no-archive-root" else {}
+            details |= {"tried": views.tried(request)} if error.reason == "no-archive-root" else {}
             refusal = {"ok": False, "reason": error.reason, "hint": str(error), **details}
             return JSONResponse(refusal, 400 if name == "POST /adopt" else status)
         return JSONResponse(reply, 200 if reply["ok"] else 409)

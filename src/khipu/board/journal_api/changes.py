@@ -2,10 +2,10 @@
 
 import sys
 
-from khipu.board.asking import Ask
 from khipu.board.journal_api import views
 from khipu.board.journal_api.views import Reply
 from khipu.board.pages import journal as gates
+from khipu.board.request import PageRequest
 from khipu.journal import bootstrap, merging, names, resume, roots
 from khipu.journal.archive import Archive
 from khipu.journal.diary import SEGMENTS, NewEntry
@@ -17,15 +17,15 @@ _SEGMENT_NAMES = dict(
 )
 
 
-def append_entry(ask: Ask) -> Reply:
-    given = {segment: ask.values.get(name) or "" for segment, name in _SEGMENT_NAMES.items()}
+def append_entry(request: PageRequest) -> Reply:
+    given = {segment: request.values.get(name) or "" for segment, name in _SEGMENT_NAMES.items()}
     segments = {
         key: "\n".join(map(str, v)) if isinstance(v, list) else str(v) for key, v in given.items()
     }
-    written = _writer(ask).append_entry(
-        NewEntry(ask["date"], ask["time"], ask["device"], ask["body"], segments)
+    written = _writer(request).append_entry(
+        NewEntry(request["date"], request["time"], request["device"], request["body"], segments)
     )
-    diary = views.archive_of(ask).diary
+    diary = views.archive_of(request).diary
     title = diary.entry(written.seq).title if written.seq else None
     return _written(written) | {
         "seq": written.seq,
@@ -34,37 +34,41 @@ def append_entry(ask: Ask) -> Reply:
     }
 
 
-def delete_entry(ask: Ask) -> Reply:
-    written = _writer(ask).delete_entry(ask.number("seq", -1), ask["ack"])
+def delete_entry(request: PageRequest) -> Reply:
+    written = _writer(request).delete_entry(request.number("seq", -1), request["ack"])
     return _written(written) | {"seq": written.seq}
 
 
-def edit_section(ask: Ask) -> Reply:
-    return _written(_writer(ask).edit_section(ask["title"], ask["body"])) | {"title": ask["title"]}
-
-
-def delete_section(ask: Ask) -> Reply:
-    return _written(_writer(ask).delete_section(ask["title"], ask["ack"])) | {"title": ask["title"]}
-
-
-def append_growth(ask: Ask) -> Reply:
-    return _written(_writer(ask).append_growth(ask["line"], dated=False)) | {
-        "line": " ".join(ask["line"].split())
+def edit_section(request: PageRequest) -> Reply:
+    return _written(_writer(request).edit_section(request["title"], request["body"])) | {
+        "title": request["title"]
     }
 
 
-def switch(ask: Ask) -> Reply:
-    if on := _is_on(ask["on"]):
-        _require_confirmed(ask)
-    gates.set_switch(ask, on)
-    return views.write_status(ask)
+def delete_section(request: PageRequest) -> Reply:
+    return _written(_writer(request).delete_section(request["title"], request["ack"])) | {
+        "title": request["title"]
+    }
 
 
-def create(ask: Ask) -> Reply:
-    gates.require_unlocked(ask)
-    _require_confirmed(ask)
-    used = bootstrap.create(ask["root"], ask.workspace.settings, ask["device"])
-    root, chosen = roots.absolute(ask["root"]), roots.chosen()
+def append_growth(request: PageRequest) -> Reply:
+    return _written(_writer(request).append_growth(request["line"], dated=False)) | {
+        "line": " ".join(request["line"].split())
+    }
+
+
+def switch(request: PageRequest) -> Reply:
+    if on := _is_on(request["on"]):
+        _require_confirmed(request)
+    gates.set_switch(request, on)
+    return views.write_status(request)
+
+
+def create(request: PageRequest) -> Reply:
+    gates.require_unlocked(request)
+    _require_confirmed(request)
+    used = bootstrap.create(request["root"], request.workspace.settings, request["device"])
+    root, chosen = roots.absolute(request["root"]), roots.chosen()
     files = [
         {"path": str(root / name), "bytes": (root / name).stat().st_size, "from": str(path)}
         for name, path in used.items()
@@ -81,10 +85,10 @@ def create(ask: Ask) -> Reply:
     } | templates
 
 
-def adopt(ask: Ask) -> Reply:
-    if ask["confirm"] != ask["path"]:
+def adopt(request: PageRequest) -> Reply:
+    if request["confirm"] != request["path"]:
         raise JournalError("confirm-mismatch", "Send the path again, as `confirm`.")
-    state = roots.adopt(ask["path"], ask["device"])
+    state = roots.adopt(request["path"], request["device"])
     counts = views.counts(Archive(roots.absolute(state["root"])))
     return state | {
         "kind": "archive",
@@ -94,27 +98,27 @@ def adopt(ask: Ask) -> Reply:
     }
 
 
-def set_preferences(ask: Ask) -> Reply:
-    if ask["bootTasksEnabled"]:
-        resume.set_enabled(_is_on(ask["bootTasksEnabled"]))
-    return views.preferences(ask)
+def set_preferences(request: PageRequest) -> Reply:
+    if request["bootTasksEnabled"]:
+        resume.set_enabled(_is_on(request["bootTasksEnabled"]))
+    return views.preferences(request)
 
 
-def dry_run(ask: Ask) -> Reply:
+def dry_run(request: PageRequest) -> Reply:
     """It runs the owner's code, so it needs the write switch, and never answers a GET."""
-    merging.require_allowed(ask["which"])
-    if ask.method == "GET":
+    merging.require_allowed(request["which"])
+    if request.method == "GET":
         raise JournalError("not-allowed", "A dry run executes code. Send it as a POST.")
-    writer = gates.writer(ask)
-    return {"root": str(writer.root)} | report(merging.run(writer, ask["which"])[0])
+    writer = gates.writer(request)
+    return {"root": str(writer.root)} | report(merging.run(writer, request["which"])[0])
 
 
-def merge(ask: Ask) -> Reply:
-    merging.require_allowed(ask["which"])
-    writer = _writer(ask)
-    runs = [report(run) for run in merging.run(writer, ask["which"], ask["ack"])]
+def merge(request: PageRequest) -> Reply:
+    merging.require_allowed(request["which"])
+    writer = _writer(request)
+    runs = [report(run) for run in merging.run(writer, request["which"], request["ack"])]
     reports = {"dryrun": runs[0], "applied": runs[1] if runs[1:] else None}
-    return {"ok": runs[-1]["ok"], "root": str(writer.root), "which": ask["which"]} | reports
+    return {"ok": runs[-1]["ok"], "root": str(writer.root), "which": request["which"]} | reports
 
 
 def report(run: merging.Run) -> Reply:
@@ -130,14 +134,14 @@ def report(run: merging.Run) -> Reply:
     }
 
 
-def _writer(ask: Ask) -> Writer:
-    writer = gates.writer(ask)
-    _require_confirmed(ask)
+def _writer(request: PageRequest) -> Writer:
+    writer = gates.writer(request)
+    _require_confirmed(request)
     return writer
 
 
-def _require_confirmed(ask: Ask) -> None:
-    if ask["confirm"] != "yes":
+def _require_confirmed(request: PageRequest) -> None:
+    if request["confirm"] != "yes":
         raise JournalError("confirm-required", "Nothing was changed. Send `confirm=yes`.")
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from khipu import clock
-from khipu.board.asking import Ask
+from khipu.board.request import PageRequest
 from khipu.journal import merging, names, resume, roots
 from khipu.journal.archive import Archive
 from khipu.journal.diary import SEGMENTS, Entry
@@ -11,11 +11,11 @@ from khipu.journal.diary import SEGMENTS, Entry
 Reply = dict[str, Any]
 
 
-def archive_of(ask: Ask) -> Archive:
-    return Archive(roots.require(ask.workspace.settings))
+def archive_of(request: PageRequest) -> Archive:
+    return Archive(roots.require(request.workspace.settings))
 
 
-def tried(ask: Ask) -> list[Reply]:
+def tried(request: PageRequest) -> list[Reply]:
     return [
         {
             "source": c.source,
@@ -24,7 +24,7 @@ def tried(ask: Ask) -> list[Reply]:
             "ok": not c.missing,
             "missing": c.missing,
         }
-        for c in roots.candidates(ask.workspace.settings)
+        for c in roots.candidates(request.workspace.settings)
     ]
 
 
@@ -42,8 +42,8 @@ def counts(archive: Archive) -> Reply:
     }
 
 
-def write_status(ask: Ask) -> Reply:
-    available, unlocked = ask.workspace.settings.read_only == "false", ask.board.unlocked
+def write_status(request: PageRequest) -> Reply:
+    available, unlocked = request.workspace.settings.read_only == "false", request.board.unlocked
     return {
         "readOnly": not available,
         "available": available,
@@ -52,12 +52,12 @@ def write_status(ask: Ask) -> Reply:
     }
 
 
-def summary(ask: Ask) -> Reply:
-    archive = archive_of(ask)
+def summary(request: PageRequest) -> Reply:
+    archive = archive_of(request)
     shown = archive.overview()
     state, growth = shown["state"], shown["growth"]
     return {
-        "readOnly": write_status(ask)["readOnly"],
+        "readOnly": write_status(request)["readOnly"],
         "root": shown["root"],
         "generatedAt": clock.now(),
         "backup": shown["backups"],
@@ -82,12 +82,12 @@ def summary(ask: Ask) -> Reply:
     }
 
 
-def info(ask: Ask) -> Reply:
-    return summary(ask) | _origin(ask)
+def info(request: PageRequest) -> Reply:
+    return summary(request) | _origin(request)
 
 
-def health(ask: Ask) -> Reply:
-    found, write = roots.find(ask.workspace.settings), write_status(ask)
+def health(request: PageRequest) -> Reply:
+    found, write = roots.find(request.workspace.settings), write_status(request)
     files = {}
     for name in names.FILES if found else ():
         assert found
@@ -101,18 +101,18 @@ def health(ask: Ask) -> Reply:
     return {
         "readOnly": write["readOnly"],
         "root": root,
-        **_origin(ask),
-        "tried": tried(ask),
+        **_origin(request),
+        "tried": tried(request),
         "write": write,
         "files": files,
     }
 
 
-def diary(ask: Ask) -> Reply:
-    archive = archive_of(ask)
+def diary(request: PageRequest) -> Reply:
+    archive = archive_of(request)
     reply = {"root": str(archive.root), "fingerprint": archive.diary.document.fingerprint}
-    if ask["seq"]:
-        entry = archive.diary.entry(ask.number("seq", -1))
+    if request["seq"]:
+        entry = archive.diary.entry(request.number("seq", -1))
         text = archive.diary.document.text(entry.span.start, entry.span.stop)
         return reply | {"text": text, "entry": _entry(entry) | {"fields": list(entry.fields)}}
     entries = [_entry(entry) for entry in archive.diary.entries]
@@ -124,12 +124,12 @@ def diary(ask: Ask) -> Reply:
     }
 
 
-def state(ask: Ask) -> Reply:
-    archive = archive_of(ask)
+def state(request: PageRequest) -> Reply:
+    archive = archive_of(request)
     found = archive.state
     reply = {"root": str(archive.root), "fingerprint": found.document.fingerprint}
-    if ask["title"]:
-        section = found.section(ask["title"])
+    if request["title"]:
+        section = found.section(request["title"])
         return reply | {"title": section.title, "text": section.body}
     sections = [{"title": section.title, "chars": len(section.body)} for section in found.sections]
     unfinished = {
@@ -143,8 +143,8 @@ def state(ask: Ask) -> Reply:
     }
 
 
-def events(ask: Ask) -> Reply:
-    archive, limit = archive_of(ask), max(1, ask.number("limit", 30, 500))
+def events(request: PageRequest) -> Reply:
+    archive, limit = archive_of(request), max(1, request.number("limit", 30, 500))
     latest = [event.brief(160) for event in reversed(archive.events[-limit:])]
     return {
         "root": str(archive.root),
@@ -154,18 +154,18 @@ def events(ask: Ask) -> Reply:
     }
 
 
-def search(ask: Ask) -> Reply:
+def search(request: PageRequest) -> Reply:
     """Every word, in file order, as callers of this route expect."""
-    archive, words = archive_of(ask), ask["q"].lower().split()
+    archive, words = archive_of(request), request["q"].lower().split()
     found = [
         e
         for e in archive.events
         if words and e.values and all(word in e.text.lower() for word in words)
     ]
-    hits = [event.brief(200) for event in found[: max(1, ask.number("limit", 50, 200))]]
+    hits = [event.brief(200) for event in found[: max(1, request.number("limit", 50, 200))]]
     reply = {
         "root": str(archive.root),
-        "query": ask["q"],
+        "query": request["q"],
         "scanned": len(archive.events),
         "terms": words,
     }
@@ -176,8 +176,8 @@ def search(ask: Ask) -> Reply:
     )
 
 
-def where(ask: Ask) -> Reply:
-    if not ask["path"].strip():
+def where(request: PageRequest) -> Reply:
+    if not request["path"].strip():
         return {
             "kind": "missing",
             "root": None,
@@ -185,7 +185,7 @@ def where(ask: Ask) -> Reply:
             "note": "No folder is named.",
             "counts": None,
         }
-    root = roots.absolute(ask["path"])
+    root = roots.absolute(request["path"])
     kind, missing = roots.kind_of(root), names.missing_markers(root)
     note = f"It lacks {', '.join(missing)}." if missing else "It is an archive."
     return {
@@ -197,17 +197,17 @@ def where(ask: Ask) -> Reply:
     }
 
 
-def preferences(_: Ask) -> Reply:
+def preferences(_: PageRequest) -> Reply:
     return {"bootTasksEnabled": resume.is_enabled()}
 
 
-def merge_status(ask: Ask) -> Reply:
-    root = archive_of(ask).root
+def merge_status(request: PageRequest) -> Reply:
+    root = archive_of(request).root
     return {"root": str(root), **merging.status(root)}
 
 
-def _origin(ask: Ask) -> Reply:
-    found = roots.find(ask.workspace.settings)
+def _origin(request: PageRequest) -> Reply:
+    found = roots.find(request.workspace.settings)
     return {"source": found and found.source, "origin": found and found.origin}
 
 

@@ -6,8 +6,8 @@ from starlette.responses import JSONResponse, Response
 
 from khipu import clock
 from khipu.agent import briefing
-from khipu.board.asking import Ask, go
 from khipu.board.rendering import page
+from khipu.board.request import PageRequest, go
 from khipu.memory import TRUSTS
 from khipu.operations import reading
 from khipu.search.catalog import EVERYTHING, Filter
@@ -18,28 +18,30 @@ _DAYS_PLOTTED = 30
 _LISTED = 6
 
 
-def context(ask: Ask) -> Response:
-    place, workspace = ask.place_in(ask["scope"]), ask.workspace
+def context(request: PageRequest) -> Response:
+    scoped, workspace = request.place_in(request["scope"]), request.workspace
     recalls = [event for event in workspace.usage.recent() if event.event == "recall"][:-16:-1]
     known = workspace.catalog.get_all([event.id for event in recalls])
-    index = briefing.index(place)
+    index = briefing.index(scoped)
     return page(
-        ask,
+        request,
         "context",
         index=index,
         size=len(index.encode()),
         budget=workspace.settings.max_index_bytes,
-        tried=reading.recall(place, ask["prompt"], explain=True) if ask["prompt"].strip() else None,
+        tried=reading.recall(scoped, request["prompt"], explain=True)
+        if request["prompt"].strip()
+        else None,
         recalls=[
             (clock.stamp(event.at), known[event.id]) for event in recalls if event.id in known
         ],
-        projects=ask.projects(),
-        chosen="global" if place.default_scope == "global" else place.projects[0].folder,
+        projects=request.projects(),
+        chosen="global" if scoped.default_scope == "global" else scoped.projects[0].folder,
     )
 
 
-def overview(ask: Ask) -> Response:
-    workspace, catalog = ask.workspace, ask.workspace.catalog
+def overview(request: PageRequest) -> Response:
+    workspace, catalog = request.workspace, request.workspace.catalog
     saves = catalog.tally(EVERYTHING, "day")
     recalls = Counter(
         clock.stamp(e.at)[:10] for e in workspace.usage.recent() if e.event == "recall"
@@ -54,7 +56,7 @@ def overview(ask: Ask) -> Response:
     counts["archived"] = catalog.count(View(statuses=("archived",)))
     most, least = (catalog.by_use(View(), _LISTED, most=most) for most in (True, False))
     return page(
-        ask,
+        request,
         "overview",
         counts=counts,
         plot=[(day, saves.get(day, 0), recalls[day]) for day in days],
@@ -66,19 +68,19 @@ def overview(ask: Ask) -> Response:
     )
 
 
-def findings(ask: Ask) -> Response:
+def findings(request: PageRequest) -> Response:
     """Apart from the overview, which then need not wait for the checks."""
-    return page(ask, "findings", findings=ask.board.examine())
+    return page(request, "findings", findings=request.board.examine())
 
 
-def sync(ask: Ask) -> Response:
-    exchange.sync(ask.workspace)
+def sync(request: PageRequest) -> Response:
+    exchange.sync(request.workspace)
     return go("overview", done="synced")
 
 
-def activity(ask: Ask) -> Response:
+def activity(request: PageRequest) -> Response:
     """For the line under a turn in DSH's chat."""
-    done = ask.conversation.activity(ask.number("turn"))
+    done = request.conversation.activity(request.number("turn"))
     return JSONResponse(
         {verb: [memory.title for memory in memories] for verb, memories in done.items()}
     )

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from starlette.responses import Response
 
-from khipu.board.asking import Ask, go
 from khipu.board.rendering import page
+from khipu.board.request import PageRequest, go
 from khipu.errors import InvalidInput
 from khipu.journal import bootstrap, merging, names, resume, roots, searching
 from khipu.journal.archive import Archive
@@ -17,93 +17,101 @@ TABS = ("overview", "diary", "status", "events", "search")
 _PAGE_SIZE = 30
 
 
-def require_unlocked(ask: Ask) -> None:
-    require_writable(ask.workspace.settings)
-    if not ask.board.unlocked:
+def require_unlocked(request: PageRequest) -> None:
+    require_writable(request.workspace.settings)
+    if not request.board.unlocked:
         raise JournalError("write-locked", "The write switch is off. Turn it on, then try again.")
 
 
-def writer(ask: Ask) -> Writer:
-    workspace = ask.workspace
+def writer(request: PageRequest) -> Writer:
+    workspace = request.workspace
     root = roots.require(workspace.settings)
-    require_unlocked(ask)
-    return Writer(root, workspace.root, workspace.settings, expect=ask["fp"] or ask["expect"])
+    require_unlocked(request)
+    return Writer(
+        root, workspace.root, workspace.settings, expect=request["fp"] or request["expect"]
+    )
 
 
-def set_switch(ask: Ask, on: bool) -> None:
+def set_switch(request: PageRequest, on: bool) -> None:
     if on:
-        require_writable(ask.workspace.settings)
-    ask.board.unlocked = on
+        require_writable(request.workspace.settings)
+    request.board.unlocked = on
 
 
-def show(ask: Ask, runs: list[merging.Run] | None = None) -> Response:
-    settings = ask.workspace.settings
-    found, tab = roots.find(settings), ask["tab"] if ask["tab"] in TABS else TABS[0]
+def show(request: PageRequest, runs: list[merging.Run] | None = None) -> Response:
+    settings = request.workspace.settings
+    found, tab = roots.find(settings), request["tab"] if request["tab"] in TABS else TABS[0]
     archive = found and Archive(found.path)
-    chosen: Path | None = roots.absolute(ask["path"]) if ask["path"].strip() else None
+    chosen: Path | None = roots.absolute(request["path"]) if request["path"].strip() else None
     return page(
-        ask,
+        request,
         "journal",
         found=found,
         archive=archive,
         tab=tab,
         tabs=TABS,
         may_write=settings.read_only == "false",
-        unlocked=settings.read_only == "false" and ask.board.unlocked,
+        unlocked=settings.read_only == "false" and request.board.unlocked,
         chosen=chosen
         and {
             "path": chosen,
             "kind": roots.kind_of(chosen),
             "missing": names.missing_markers(chosen),
         },
-        hits=searching.search(archive, ask["q"], 100) if archive and tab == "search" else [],
+        hits=searching.search(archive, request["q"], 100) if archive and tab == "search" else [],
         merges=merging.status(archive.root) if archive and tab == "overview" else None,
         runs=runs,
         resumes=resume.is_enabled(),
         segments=SEGMENTS,
-        shown=max(1, ask.number("more", _PAGE_SIZE, 100_000)),
+        shown=max(1, request.number("more", _PAGE_SIZE, 100_000)),
     )
 
 
-def choose(ask: Ask) -> Response:
-    match ask["action"]:
+def choose(request: PageRequest) -> Response:
+    match request["action"]:
         case "switch":
-            set_switch(ask, bool(ask["on"]))
+            set_switch(request, bool(request["on"]))
         case "resume":
-            resume.set_enabled(bool(ask["on"]))
+            resume.set_enabled(bool(request["on"]))
         case "adopt":
-            roots.adopt(ask["path"], ask["device"])
+            roots.adopt(request["path"], request["device"])
         case "bootstrap":
-            require_unlocked(ask)
-            bootstrap.create(ask["path"], ask.workspace.settings, ask["device"])
+            require_unlocked(request)
+            bootstrap.create(request["path"], request.workspace.settings, request["device"])
             return go("journal")
-    return go("journal", tab=ask["tab"], path=ask["path"] if ask["action"] == "switch" else "")
+    return go(
+        "journal", tab=request["tab"], path=request["path"] if request["action"] == "switch" else ""
+    )
 
 
-def write(ask: Ask) -> Response:
-    writing = writer(ask)
-    match ask["action"]:
+def write(request: PageRequest) -> Response:
+    writing = writer(request)
+    match request["action"]:
         case "append":
-            segments = {name: ask[name] for name in SEGMENTS}
-            written = writing.append_entry(NewEntry("", "", body=ask["body"], segments=segments))
+            segments = {name: request[name] for name in SEGMENTS}
+            written = writing.append_entry(
+                NewEntry("", "", body=request["body"], segments=segments)
+            )
         case "growth":
-            written = writing.append_growth(ask["line"])
+            written = writing.append_growth(request["line"])
         case "edit":
-            written = writing.edit_section(ask["title"], ask["body"])
+            written = writing.edit_section(request["title"], request["body"])
         case "delete-entry":
-            written = writing.delete_entry(ask.number("seq"), ask["typed"])
+            written = writing.delete_entry(request.number("seq"), request["typed"])
         case "delete-section":
-            written = writing.delete_section(ask["title"], ask["typed"])
+            written = writing.delete_section(request["title"], request["typed"])
         case "dry-run" | "merge":
             return show(
-                ask,
+                request,
                 merging.run(
-                    writing, ask["which"], ask["typed"] if ask["action"] == "merge" else None
+                    writing,
+                    request["which"],
+                    request["typed"] if request["action"] == "merge" else None,
                 ),
             )
         case _:
             raise InvalidInput("That is no action of the journal. Reload the page.")
-    return go("journal", tab=ask["tab"], done="written" if written.changed else "unchanged")
+    return go("journal", tab=request["tab"], done="written" if written.changed else "unchanged")
 
 
 ROUTES = {"GET /journal": show, "POST /journal-choose": choose, "POST /journal": write}

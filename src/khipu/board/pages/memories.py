@@ -2,13 +2,13 @@
 
 from starlette.responses import Response
 
-from khipu.board.asking import Ask, go
 from khipu.board.rendering import page
+from khipu.board.request import PageRequest, go
 from khipu.errors import EditConflict, InvalidInput, NotFound
 from khipu.memory import STATUSES, Memory
 from khipu.operations import lifecycle, reading, saving
 from khipu.operations.drafts import PERSON, Draft
-from khipu.operations.place import Place
+from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import Filter
 from khipu.search.index import View
 
@@ -17,81 +17,93 @@ _SEARCHED = 200
 _VERSIONS_SHOWN = 20
 
 
-def listing(ask: Ask) -> Response:
-    place, scope, catalog = ask.place, ask["scope"], ask.workspace.catalog
-    statuses = STATUSES if ask["status"] == "any" else (ask["status"] or "active",)
+def listing(request: PageRequest) -> Response:
+    scoped, scope, catalog = request.scoped, request["scope"], request.workspace.catalog
+    statuses = STATUSES if request["status"] == "any" else (request["status"] or "active",)
     view = View((scope,) if scope else None, None, statuses, with_global=scope in ("", "global"))
-    only = Filter(tag=ask["tag"].strip(), kind=ask["kind"], trust=ask["trust"])
-    start = (max(1, ask.number("page", 1)) - 1) * PAGE_SIZE
-    if ask["q"].strip():
+    only = Filter(tag=request["tag"].strip(), kind=request["kind"], trust=request["trust"])
+    start = (max(1, request.number("page", 1)) - 1) * PAGE_SIZE
+    if request["q"].strip():
         hits = reading.search(
-            place, ask["q"], _SEARCHED, view, only if any(vars(only).values()) else None
+            scoped, request["q"], _SEARCHED, view, only if any(vars(only).values()) else None
         )
         found = [hit.memory for hit in hits]
         total, found = len(found), found[start : start + PAGE_SIZE]
     else:
         total, found = (
             catalog.count(view, only),
-            reading.listing(place, view, only, limit=PAGE_SIZE, offset=start),
+            reading.listing(scoped, view, only, limit=PAGE_SIZE, offset=start),
         )
     return page(
-        ask,
+        request,
         "memories",
         memories=found,
         total=total,
         number=start // PAGE_SIZE + 1,
         pages=-(-total // PAGE_SIZE),
-        filters={key: ask[key] for key in ("q", "scope", "kind", "tag", "trust", "status")},
-        projects=ask.projects(),
-        home="global" if place.default_scope == "global" else place.projects[0].folder,
+        filters={key: request[key] for key in ("q", "scope", "kind", "tag", "trust", "status")},
+        projects=request.projects(),
+        home="global" if scoped.default_scope == "global" else scoped.projects[0].folder,
     )
 
 
-def add(ask: Ask) -> Response:
-    draft = Draft(ask["body"], ask["title"], ask["kind"] or None, ask["tags"] or None)
-    place = ask.conversation.last_place() if ask["session"] else ask.place_in(ask["scope"])
-    saved = saving.save(place, draft, PERSON)
+def add(request: PageRequest) -> Response:
+    draft = Draft(
+        request["body"], request["title"], request["kind"] or None, request["tags"] or None
+    )
+    scoped = (
+        request.conversation.last_scoped()
+        if request["session"]
+        else request.place_in(request["scope"])
+    )
+    saved = saving.save(scoped, draft, PERSON)
     return go("", done=saved.action, masked=saved.masked)
 
 
-def show(ask: Ask, status: int = 200, typed: Draft | None = None) -> Response:
-    place, workspace = ask.place, ask.workspace
-    memory = reading.get(place, ask["id"])
+def show(request: PageRequest, status: int = 200, typed: Draft | None = None) -> Response:
+    scoped, workspace = request.scoped, request.workspace
+    memory = reading.get(scoped, request["id"])
     versions = lifecycle.versions(workspace, memory)
     before = ["", *(version.memory.body for version in versions)]
     return page(
-        ask,
+        request,
         "memory",
         status,
         memory=memory,
-        projects=ask.projects(),
+        projects=request.projects(),
         typed=typed,
         versions=list(zip(versions, before, strict=False))[: -_VERSIONS_SHOWN - 1 : -1],
-        related=_related(ask.place_in(memory.project or "global"), memory),
+        related=_related(request.place_in(memory.project or "global"), memory),
         uses=workspace.catalog.uses([memory.id])[memory.id].uses,
     )
 
 
-def _related(place: Place, memory: Memory) -> list[Memory]:
+def _related(scoped: ScopedStore, memory: Memory) -> list[Memory]:
     found = []
     for name in (*memory.conflicts, memory.replaces, *memory.related):
         try:
-            found += [place.find(name, prefixes=False)] if name else []
+            found += [scoped.find(name, prefixes=False)] if name else []
         except NotFound:
             continue
-    found += place.workspace.searcher.similar(memory.text[:300], place.view(), 4)
+    found += scoped.workspace.searcher.similar(memory.text[:300], scoped.view(), 4)
     return list({other.id: other for other in found if other.id != memory.id}.values())
 
 
-def edit(ask: Ask) -> Response:
-    place = ask.place
-    memory = place.find(ask["id"])
-    title = None if memory.title_from and ask["title"] == memory.title else ask["title"]
-    draft = Draft(ask["body"], title, ask["kind"] or None, ask["tags"], ask["importance"] or None)
+def edit(request: PageRequest) -> Response:
+    scoped = request.scoped
+    memory = scoped.find(request["id"])
+    title = None if memory.title_from and request["title"] == memory.title else request["title"]
+    draft = Draft(
+        request["body"],
+        title,
+        request["kind"] or None,
+        request["tags"],
+        request["importance"] or None,
+    )
     try:
-        saved = saving.save(place, draft, PERSON, target=memory, if_revision=ask["revision"])
+        saved = saving.save(scoped, draft, PERSON, target=memory, if_revision=request["revision"])
     except EditConflict:
-        return show(ask, 409, draft)
+        return show(request, 409, draft)
     return go(
         "memory",
         id=memory.id,
@@ -100,19 +112,19 @@ def edit(ask: Ask) -> Response:
     )
 
 
-def act(ask: Ask) -> Response:
-    place, workspace = ask.place, ask.workspace
-    memory = place.find(ask["id"])
-    match ask["action"]:
+def act(request: PageRequest) -> Response:
+    scoped, workspace = request.scoped, request.workspace
+    memory = scoped.find(request["id"])
+    match request["action"]:
         case "archive":
             lifecycle.archive(workspace, memory)
         case "restore":
             lifecycle.restore(workspace, memory)
         case "promote":
-            lifecycle.promote(place, memory)
+            lifecycle.promote(scoped, memory)
         case "rollback":
-            lifecycle.rollback(workspace, memory, PERSON, ask.number("version"))
-        case "purge" if ask["typed"].strip() == memory.id:
+            lifecycle.rollback(workspace, memory, PERSON, request.number("version"))
+        case "purge" if request["typed"].strip() == memory.id:
             copies_remain = lifecycle.purge(workspace, memory, PERSON)
             return go("", done="purged here" if copies_remain else "purged")
         case _:

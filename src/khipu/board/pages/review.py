@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from khipu.board.asking import Ask, go
 from khipu.board.rendering import page
+from khipu.board.request import PageRequest, go
 from khipu.errors import NotFound
 from khipu.operations import review
 from khipu.search.index import View
@@ -11,24 +11,26 @@ from khipu.search.index import View
 _SHOWN = 25
 
 
-def listing(ask: Ask) -> Response:
-    items, total = review.first(ask.place, View(), _SHOWN)
-    return page(ask, "review", items=items, total=total, projects=ask.projects())
+def listing(request: PageRequest) -> Response:
+    items, total = review.first(request.scoped, View(), _SHOWN)
+    return page(request, "review", items=items, total=total, projects=request.projects())
 
 
-def decide(ask: Ask) -> Response:
-    place = ask.place
+def decide(request: PageRequest) -> Response:
+    scoped = request.scoped
     asked = review.Item(
-        ask["kind"], place.find(ask["id"]), place.find(ask["other"]) if ask["other"] else None
+        request["kind"],
+        scoped.find(request["id"]),
+        scoped.find(request["other"]) if request["other"] else None,
     )
-    if not (item := review.refreshed(ask.workspace, asked)):
+    if not (item := review.refreshed(request.workspace, asked)):
         raise NotFound("That has been settled meanwhile. Reload the page.")
-    review.decide(place, item, ask["decision"])
-    return go("review", undo=ask.board.remember(item))
+    review.decide(scoped, item, request["decision"])
+    return go("review", undo=request.board.remember(item))
 
 
-def undo(ask: Ask) -> Response:
-    review.undo(ask.workspace, ask.board.recollect(ask["token"]))
+def undo(request: PageRequest) -> Response:
+    review.undo(request.workspace, request.board.recollect(request["token"]))
     return go("review", done="undone")
 
 

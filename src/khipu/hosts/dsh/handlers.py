@@ -18,7 +18,7 @@ from khipu.operations import maintenance
 from khipu.operations.workspace import Workspace
 from khipu.sync import background
 
-_PATIENCE = 20.0
+_LOCK_TIMEOUT = 20.0
 
 
 class Handlers:
@@ -38,7 +38,7 @@ class Handlers:
             store and str(store),
             overrides=settings,
             origin=ROW_ORIGIN,
-            patience=_PATIENCE,
+            lock_timeout=_LOCK_TIMEOUT,
             semantic="background",
         )
         self._host, self._later = host, later
@@ -62,7 +62,7 @@ class Handlers:
         first = tools.offered(workspace, self._host, tools.from_the_start(workspace))
         locked = [t for t in tools.offered(workspace, self._host, ["manage"]) if t not in first]
         self._later(workspace.catalog.last_change)  # opens the index before the first prompt does
-        workspace.meaning.start()
+        workspace.embeddings.start()
         return {
             "policy": offer.policy(workspace),
             "tools": [self._spec(tool) for tool in first],
@@ -107,7 +107,7 @@ class Handlers:
             conversation.unlock_tools()
             return {"unlocked": True}
         try:
-            directory = str(conversation.place.location.directory)
+            directory = str(conversation.scoped.location.directory)
             finished = results.translate(call, params.get("result"), directory)
         except InvalidInput as shape:
             conversation.result_unreadable(str(call.get("name")), str(shape))
@@ -122,7 +122,7 @@ class Handlers:
         def afterwards() -> None:
             if conversation.learn(turn) and self._maintaining.acquire(blocking=False):
                 try:
-                    maintenance.maintain(conversation.place)
+                    maintenance.maintain(conversation.scoped)
                 finally:
                     self._maintaining.release()
 
@@ -136,7 +136,7 @@ class Handlers:
 
     def command(self, params: Message) -> Message:
         return {
-            "text": command.run(self._conversation(params).place, _typed(params, "text", str, ""))
+            "text": command.run(self._conversation(params).scoped, _typed(params, "text", str, ""))
         }
 
     def http(self, params: Message) -> Message:

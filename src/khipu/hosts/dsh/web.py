@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from khipu.board import app
-from khipu.board.asking import Board
+from khipu.board.request import Board
 from khipu.hosts import diagnosis
 from khipu.hosts.dsh.wire import Message
 from khipu.operations.workspace import Workspace

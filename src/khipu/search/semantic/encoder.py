@@ -64,27 +64,27 @@ class Encoder:
         x = self._normalised(x, "embeddings")
         for number in range(_LAYERS):
             layer = f"encoder.layer.{number}"
-            asking = x[:, :1] if number == _LAYERS - 1 else x  # only the first token is read out
+            request = x[:, :1] if number == _LAYERS - 1 else x  # only the first token is read out
             attended = self._dense(
-                self._attention(asking, x, layer), f"{layer}.attention.output.dense"
+                self._attention(request, x, layer), f"{layer}.attention.output.dense"
             )
-            x = self._normalised(asking + attended, f"{layer}.attention.output")
+            x = self._normalised(request + attended, f"{layer}.attention.output")
             inner = _gelu(self._dense(x, f"{layer}.intermediate.dense"))
             x = self._normalised(x + self._dense(inner, f"{layer}.output.dense"), f"{layer}.output")
         unit: Matrix = x[:, 0] / np.linalg.norm(x[:, 0], axis=-1, keepdims=True)
         return unit
 
-    def _attention(self, asking: Matrix, x: Matrix, layer: str) -> Matrix:
+    def _attention(self, request: Matrix, x: Matrix, layer: str) -> Matrix:
         query, key, value = (
             self._dense(source, f"{layer}.attention.self.{name}")
             .reshape(len(x), -1, _HEADS, DIMENSIONS // _HEADS)
             .swapaxes(1, 2)
-            for name, source in (("query", asking), ("key", x), ("value", x))
+            for name, source in (("query", request), ("key", x), ("value", x))
         )
         scores = query @ key.swapaxes(2, 3) * np.float32((DIMENSIONS // _HEADS) ** -0.5)
         scores = np.exp(scores - scores.max(-1, keepdims=True))
         mixed: Matrix = scores @ value / scores.sum(-1, keepdims=True)
-        return mixed.swapaxes(1, 2).reshape(asking.shape)
+        return mixed.swapaxes(1, 2).reshape(request.shape)
 
     def _dense(self, x: Matrix, name: str) -> Matrix:
         flat = x.reshape(-1, x.shape[-1]) @ self._weights[f"{name}.weight"].T

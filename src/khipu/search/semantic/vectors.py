@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from khipu.search.index import SHELF_BITS, Index, View
+from khipu.search.index import PARTITION_BITS, Index, View
 from khipu.search.semantic.encoder import DIMENSIONS, Matrix
 
 #: Unrelated texts have about this cosine, give or take this much. A small store leans on these.
@@ -86,7 +86,7 @@ class Vectors:
     def nearness(self, index: Index, view: View, queries: Matrix) -> list[Nearness]:
         self.missing(index)
         with self._lock:
-            seen = np.isin(self._rows >> SHELF_BITS, index.shelves(view))
+            seen = np.isin(self._rows >> PARTITION_BITS, index.partitions(view))
             rows, slots, is_cjk = self._rows[seen], self._row_slots[seen], self._is_cjk[seen]
             products = queries @ self._matrix[: len(self._slots)].T
         return (

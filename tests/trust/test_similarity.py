@@ -18,7 +18,7 @@ from tests.support.disk import fill, write
         ("周五可以发布", "周五不可以发布", "周五发布"),
     ],
 )
-def test_twins_both_stay_flagged_with_the_newer_first(khipu, older, newer, query):
+def test_rivals_both_stay_flagged_with_the_newer_first(khipu, older, newer, query):
     first = khipu("add", older)
     assert f"conflicts with {first['id']}" in khipu.text("add", newer)
     report = khipu("maintain")
@@ -33,7 +33,7 @@ def test_twins_both_stay_flagged_with_the_newer_first(khipu, older, newer, query
     assert ([m["body"] for m in khipu("list")], khipu("review")) == ([newer], [])
 
 
-def test_asking_for_the_older_twins_own_value_finds_it_first(store):
+def test_asking_for_the_older_rivals_own_value_finds_it_first(store):
     older = store.add("Postgres is on port 5433")
     store.add("Postgres is on port 6543")
     assert store.search("postgres port 5433")[0].memory.id == older.id
@@ -46,7 +46,7 @@ def test_different_subjects_or_projects_are_no_conflict(khipu, tmp_path):
     assert khipu("maintain")["conflicts"] == []
 
 
-def test_mending_either_twin_ends_the_conflict(khipu):
+def test_mending_either_rival_ends_the_conflict(khipu):
     older = khipu("add", "Postgres is on port 5433")
     khipu("add", "Postgres is on port 6543")
     khipu("edit", older["id"], "--body", "The old database was retired in March.")

@@ -27,11 +27,11 @@ _WATCHED_SCAN_SECONDS = 120.0
 _UNWRITABLE = ("SQLITE_READONLY", "SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_PERM")
 
 
-class Mirror:
-    def __init__(self, root: Path, *, patience: float) -> None:
+class LiveIndex:
+    def __init__(self, root: Path, *, lock_timeout: float) -> None:
         self.root = root
         self.file = root / layout.LOCAL / f"index-{VERSION}.sqlite"
-        self._patience = patience
+        self._lock_timeout = lock_timeout
         self._lock = threading.RLock()
         self._index: Index | None = None
         self._identity: int | None = None
@@ -121,7 +121,7 @@ class Mirror:
                 guarded.make_folder(self.file.parent)
             except OSError:
                 on_disk, self._unwritable_since = False, time.monotonic()
-        self._index = Index(str(self.file) if on_disk else ":memory:", self._patience)
+        self._index = Index(str(self.file) if on_disk else ":memory:", self._lock_timeout)
         self._identity = self._file_identity() if on_disk else None
         return self._index
 

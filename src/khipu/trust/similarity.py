@@ -11,7 +11,7 @@ from khipu.trust import commands, literals, negation
 
 Relation = Literal["repeats", "conflicts", "overlaps", "unrelated"]
 
-_TWIN, _OVERLAP = 0.7, 0.5
+_NEAR_DUPLICATE, _OVERLAP = 0.7, 0.5
 _COMPARED_CHARS = 8000
 
 
@@ -52,12 +52,20 @@ def relate(new: str, old: str) -> Relation:
         return "unrelated"
     differs = bool(ours.values - theirs.values and theirs.values - ours.values)
     one_within_other = ours.frame <= theirs.frame or theirs.frame <= ours.frame
-    if (likeness >= _TWIN or one_within_other) and (differs or negation.opposed(new, old)):
+    if (likeness >= _NEAR_DUPLICATE or one_within_other) and (
+        differs or negation.opposed(new, old)
+    ):
         return "conflicts"
     remaining = iter(theirs.sequence)
     in_order = all(term in remaining for term in ours.sequence)
     same_sense = negation.is_negator(new) == negation.is_negator(old)
-    if whole and likeness >= _TWIN and in_order and same_sense and ours.values <= theirs.values:
+    if (
+        whole
+        and likeness >= _NEAR_DUPLICATE
+        and in_order
+        and same_sense
+        and ours.values <= theirs.values
+    ):
         return "repeats"
     return "overlaps"
 

@@ -12,8 +12,8 @@ from starlette.responses import RedirectResponse, Response
 from khipu.agent.conversation import Conversation
 from khipu.errors import NotFound
 from khipu.operations.health import Finding
-from khipu.operations.place import Place, place_at
 from khipu.operations.review import Item
+from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
 
 _UNDOABLE = 50
@@ -43,7 +43,7 @@ class Board:
 
 
 @dataclass(frozen=True)
-class Ask:
+class PageRequest:
     board: Board
     method: str
     #: The query, overlaid by the form or the JSON body.
@@ -65,32 +65,32 @@ class Ask:
         return self.board.workspace
 
     @property
-    def place(self) -> Place:
-        return place_at(self.workspace, self.board.directory)
+    def scoped(self) -> ScopedStore:
+        return scoped_to(self.workspace, self.board.directory)
 
     @property
     def conversation(self) -> Conversation:
         """The one in DSH's chat that the request is about."""
         return Conversation(self.workspace, self["session"], self.board.directory)
 
-    def place_in(self, scope: str) -> Place:
-        """`scope` is `global`, a project's folder, or anything else for the board's own place."""
-        place = self.place
+    def place_in(self, scope: str) -> ScopedStore:
+        """`scope` is `global`, a project's folder, or anything else for the board's own folder."""
+        scoped = self.scoped
         if scope == "global":
-            return place.in_namespace("default")
+            return scoped.in_namespace("default")
         chosen = tuple(p for p in self.workspace.projects.all() if p.folder == scope)
-        return replace(place, projects=chosen, default_scope="project") if chosen else place
+        return replace(scoped, projects=chosen, default_scope="project") if chosen else scoped
 
     def projects(self) -> dict[str, str]:
         """Names by folder, with the board's own project even before it has a memory."""
-        place = self.place
-        own = place.projects[:1] if place.default_scope != "global" else ()
+        scoped = self.scoped
+        own = scoped.projects[:1] if scoped.default_scope != "global" else ()
         names = {p.folder: p.name for p in (*own, *self.workspace.projects.all())}
         shared = Counter(names.values())
         return {folder: folder if shared[name] > 1 else name for folder, name in names.items()}
 
 
-Handler = Callable[[Ask], Response]
+Handler = Callable[[PageRequest], Response]
 
 
 def link(page: str, /, **values: object) -> str:

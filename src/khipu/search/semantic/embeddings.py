@@ -11,7 +11,7 @@ from khipu.errors import StorageError
 from khipu.files import layout
 from khipu.search.index import Index, View
 from khipu.search.indexer import Progress
-from khipu.search.mirror import Mirror
+from khipu.search.live_index import LiveIndex
 from khipu.search.semantic import model
 
 if TYPE_CHECKING:
@@ -28,10 +28,10 @@ _BATCH = 256
 _ON_THE_SPOT = 4
 
 
-class Meaning:
-    def __init__(self, mirror: Mirror, mode: Mode) -> None:
-        self._mirror, self._mode = mirror, mode
-        self._file = mirror.root / layout.LOCAL / f"vectors-{model.REVISION[:12]}.sqlite"
+class Embeddings:
+    def __init__(self, live_index: LiveIndex, mode: Mode) -> None:
+        self._live_index, self._mode = live_index, mode
+        self._file = live_index.root / layout.LOCAL / f"vectors-{model.REVISION[:12]}.sqlite"
         self._loaded: tuple[Encoder, Vectors] | None = None
         self._working = threading.Lock()
         self._closed = False
@@ -73,7 +73,7 @@ class Meaning:
             if not (loaded := self.load()):
                 return
             encoder, vectors = loaded
-            todo = list(self._mirror.use(vectors.missing).items())
+            todo = list(self._live_index.use(vectors.missing).items())
             step = _BATCH if self._mode == "wait" else _BATCH // 4
             for start in range(0, len(todo), step):
                 if self._closed:
@@ -98,12 +98,12 @@ class Meaning:
         return self._loaded
 
     def missing(self) -> int:
-        return len(self._mirror.use(self._loaded[1].missing)) if self._loaded else self._total()
+        return len(self._live_index.use(self._loaded[1].missing)) if self._loaded else self._total()
 
     def prune(self) -> None:
         """Delete the vectors of texts that no note has any more. It needs no model."""
         if self._file.exists():
-            keys = self._mirror.use(lambda index: index.run("SELECT text_digest FROM notes"))
+            keys = self._live_index.use(lambda index: index.run("SELECT text_digest FROM notes"))
             try:
                 with closing(sqlite3.connect(self._file, timeout=10)) as cache, cache:
                     cache.execute("PRAGMA secure_delete = ON")
@@ -121,13 +121,13 @@ class Meaning:
             self.catch_up()
 
     def _total(self) -> int:
-        return self._mirror.use(Index.totals)[0]
+        return self._live_index.use(Index.totals)[0]
 
     def _texts(self, rows: list[int]) -> dict[str, str]:
         sql = """SELECT text_digest, fields FROM notes JOIN contents USING (row)
                  WHERE row IN (SELECT value FROM json_each(?))"""
         texts = {}
-        for key, stored in self._mirror.use(lambda index: index.run(sql, rows)):
+        for key, stored in self._live_index.use(lambda index: index.run(sql, rows)):
             fields = json.loads(stored)
             title = "" if fields.get("title_from") else f"{fields.get('title')}: "
             texts[key] = title + fields.get("body", "")[:4000]

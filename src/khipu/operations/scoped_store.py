@@ -1,4 +1,4 @@
-"""Where a reader or writer stands: which memories it sees, and where its new ones go."""
+"""The store as seen from one folder: which memories are in scope, and where new ones go."""
 
 import os
 from contextlib import suppress
@@ -17,7 +17,7 @@ GLOBAL_NAMESPACE = "default"
 
 
 @dataclass(frozen=True)
-class Place:
+class ScopedStore:
     workspace: Workspace
     location: Location
     #: The projects that it sees. It writes to the first, which may not exist yet.
@@ -58,7 +58,7 @@ class Place:
             if project.folder == folder:
                 self.workspace.projects.save(project)
 
-    def in_namespace(self, namespace: str | None) -> "Place":
+    def in_namespace(self, namespace: str | None) -> "ScopedStore":
         """The scope that an old tool's `namespace` argument names. A name is never a path."""
         name = one_line(namespace or "", 200)
         if not name:
@@ -99,7 +99,7 @@ class Place:
         return starting[0]
 
 
-def place_at(workspace: Workspace, directory: str | os.PathLike[str] | None = None) -> Place:
+def scoped_to(workspace: Workspace, directory: str | os.PathLike[str] | None = None) -> ScopedStore:
     location = locate(os.getcwd() if directory is None else directory)
     settings = workspace.settings
     found = [p for p in workspace.projects.all() if p.is_at(location) or p.awaits(location)]
@@ -112,12 +112,12 @@ def place_at(workspace: Workspace, directory: str | os.PathLike[str] | None = No
     here = tuple(found) or (
         projects.planned(location.name, *dict.fromkeys((location.key, location.path_key))),
     )
-    place = Place(workspace, location, here, _default_scope(workspace, location))
+    scoped = ScopedStore(workspace, location, here, _default_scope(workspace, location))
     if not settings.default_namespace:
-        return place
-    chosen = place.in_namespace(settings.default_namespace)
+        return scoped
+    chosen = scoped.in_namespace(settings.default_namespace)
     both = tuple(dict.fromkeys((*chosen.projects, *here)))
-    return replace(place, projects=both, default_scope=chosen.default_scope)
+    return replace(scoped, projects=both, default_scope=chosen.default_scope)
 
 
 def namespace_of(workspace: Workspace, memory: Memory) -> str:

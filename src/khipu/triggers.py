@@ -1,0 +1,82 @@
+"""Command patterns and path globs, which tie a memory to the calls that need it."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from khipu.errors import InvalidInput
+
+MAX_PATTERNS = 50
+MAX_PATTERN_CHARS = 200
+#: Matching a glob backtracks at each one.
+_MAX_WILDCARDS = 6
+
+
+def checked_commands(given: str | Iterable[str]) -> list[str]:
+    patterns = _checked("command pattern", [given] if isinstance(given, str) else given)
+    for pattern in patterns:
+        if re.search(r"&&|;|\|", pattern):
+            raise InvalidInput(
+                f"The command pattern {pattern!r} joins commands, but each is matched alone. "
+                "Give one pattern for each."
+            )
+        if re.search(r"^\^|\$$|\w\.[*+]$|\\[sbdw]", pattern):
+            raise InvalidInput(
+                f"The command pattern {pattern!r} looks like a regular expression. "
+                "Use * for any text, as in 'git push*'."
+            )
+        if not pattern.strip("*? "):
+            raise InvalidInput(f"The command pattern {pattern!r} matches all. Name a program.")
+    return patterns
+
+
+def checked_paths(given: str | Iterable[str]) -> list[str]:
+    """A string may hold several, separated by commas."""
+    listed = re.split(r"[,，](?![^{]*\})", given) if isinstance(given, str) else given
+    globs = [g.replace("\\", "/").removeprefix("./") for g in _checked("path glob", listed)]
+    for glob in globs:
+        if re.match(r"[~!#]|[A-Za-z]:/", glob) or ".." in glob.split("/"):
+            raise InvalidInput(
+                f"The path glob {glob!r} does not start at the project's root. "
+                "Write it as 'migrations/**'."
+            )
+        if len(re.findall(r"\*+|\{", glob)) > _MAX_WILDCARDS or glob.count(",") > 20:
+            raise InvalidInput(f"The path glob {glob!r} has too many wildcards. Split it.")
+    return globs
+
+
+def _checked(name: str, given: Iterable[str]) -> list[str]:
+    patterns = list(dict.fromkeys(filter(None, (" ".join(str(p).split()) for p in given))))
+    if len(patterns) > MAX_PATTERNS:
+        raise InvalidInput(f"{len(patterns)} {name}s are over the limit of {MAX_PATTERNS}.")
+    for pattern in patterns:
+        if len(pattern) > MAX_PATTERN_CHARS or not pattern.isprintable():
+            raise InvalidInput(
+                f"The {name} {pattern[:40]!r} is not up to {MAX_PATTERN_CHARS} printable "
+                "characters. Shorten it."
+            )
+        for opening, closing in ("[]", "{}"):
+            if pattern.rfind(opening) > pattern.rfind(closing):
+                raise InvalidInput(f"The {name} {pattern!r} never closes its {opening}. Close it.")
+    return patterns
+
+
+def matches_command(pattern: str, words: Iterable[str]) -> bool:
+    """Further arguments make no difference, so `git push` matches `git push origin`."""
+    text, wanted = " ".join(words), re.sub("[\"']", "", pattern)
+    return fnmatchcase(text, wanted) or fnmatchcase(text, f"{wanted} *")
+
+
+def matches_path(glob: str, relative: str) -> bool:
+    """As in `.gitignore`, with `{a,b}` besides, and in any letter case."""
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(alternatives(glob.lower())).match_file(relative.lower())
+
+
+def alternatives(glob: str) -> list[str]:
+    found = re.search(r"\{([^{}]*)\}", glob)
+    if not found:
+        return [glob]
+    spelled = (glob[: found.start()] + word + glob[found.end() :] for word in found[1].split(","))
+    return [each for text in spelled for each in alternatives(text)]
