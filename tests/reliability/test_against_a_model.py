@@ -10,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from khipu.memory import tidy_body
 from khipu.operations import lifecycle, reading, saving
 from khipu.operations.drafts import PERSON, Draft
+from khipu.operations.purge import purge_memory
 from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
@@ -63,7 +64,7 @@ class StoreAndModel(RuleBasedStateMachine):
     @has_memories
     @rule(number=st.integers(0, 9))
     def purge(self, number):
-        lifecycle.purge(self.workspace, self.scoped.find(title := self.pick(number)), PERSON)
+        purge_memory(self.workspace, self.scoped.find(title := self.pick(number)), PERSON)
         del self.model[title]
 
     @rule()

@@ -7,6 +7,7 @@ from khipu.cli.context import Context, has_terminal, id_argument, pass_context
 from khipu.errors import InvalidInput
 from khipu.memory import one_line
 from khipu.operations import lifecycle
+from khipu.operations.purge import purge_memory
 
 
 @click.command()
@@ -86,9 +87,7 @@ def purge(context: Context, name: str, yes: bool, as_json: bool) -> None:
         )
     if not yes:
         click.confirm(f"Destroy {memory.id} ({memory.title!r}) for good?", abort=True, err=True)
-    output.done(
-        "Purged", memory, as_json, lifecycle.purge(context.workspace, memory, context.author)
-    )
+    output.done("Purged", memory, as_json, purge_memory(context.workspace, memory, context.author))
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""What happens to a memory besides being written: archive, restore, roll back, promote, purge."""
+"""What happens to a memory besides being written: archive, restore, roll back, promote."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,15 +6,13 @@ from typing import Any
 
 from khipu import clock
 from khipu.errors import InvalidInput, NotFound
-from khipu.files import guarded, layout
 from khipu.files.history import Version
 from khipu.memory import Memory, fold, new_id
 from khipu.operations.drafts import Author
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
-from khipu.search import terms
 from khipu.search.index import View
-from khipu.trust import by_person, session_log
+from khipu.trust import by_person
 
 SAID = (
     *("title", "title_from", "body", "kind", "tags", "importance", "related"),
@@ -155,44 +153,3 @@ def unflag(workspace: Workspace, memory: Memory, keep: Sequence[str] = ()) -> No
     """Take this memory out of the `conflicts` of others."""
     for other in workspace.catalog.get_all([i for i in memory.conflicts if i not in keep]).values():
         workspace.change(other, conflicts=[i for i in other.conflicts if i != memory.id])
-
-
-def purge(workspace: Workspace, memory: Memory, author: Author) -> list[str]:
-    """Destroy the note, its history, its uses, and what the index and the receipts hold of it.
-
-    Return what the person should know about copies that are out of reach.
-    """
-    author.must_be_person("purge a memory")
-    destroy(workspace, memory.id)
-    if workspace.settings.sync_remote:
-        return ["Git history, and other devices until they sync, may still hold the text."]
-    return []
-
-
-def destroy(workspace: Workspace, memory_id: str) -> None:
-    """What a purge does, on the device where it is ordered and on those that it reaches."""
-    with workspace.writing():
-        texts = [version.memory for version in workspace.history.versions(memory_id)]
-        if memory := workspace.catalog.get(memory_id):
-            texts.append(memory)
-            guarded.overwrite(memory.path, None)
-        _clear_traces(workspace, memory_id, texts)
-
-
-def _clear_traces(workspace: Workspace, memory_id: str, texts: list[Memory]) -> None:
-    workspace.history.purge(memory_id)
-    workspace.usage.forget(memory_id)
-    layout.clear_scratch(workspace.root)
-    workspace.live_index.expire()
-    said = " ".join(f"{text.text} {' '.join(text.tags)} {text.evidence}" for text in texts)
-    words = set(terms.analyse(said))
-    shared = workspace.live_index.use(lambda index: index.frequencies(words))
-    telling = {word for word in words - shared.keys() if len(word) > 1}
-    bodies = {text.body for text in texts if text.body}
-
-    def tells(text: str) -> bool:
-        return not telling.isdisjoint(terms.analyse(text)) or any(body in text for body in bodies)
-
-    session_log.scrub(workspace.root, tells)
-    workspace.live_index.scrub()
-    workspace.embeddings.prune()

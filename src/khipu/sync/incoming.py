@@ -7,7 +7,7 @@ from dataclasses import replace
 from khipu.errors import KhipuError, decode
 from khipu.files import guarded, layout, note, policy, projects
 from khipu.memory import derived_id, digest, tidy_body
-from khipu.operations import lifecycle
+from khipu.operations import lifecycle, purge
 from khipu.operations.workspace import Workspace
 from khipu.sync import hand_edits, note_merge
 from khipu.sync.note_merge import Side
@@ -79,7 +79,7 @@ class Incoming:
         known = self.workspace.catalog.ids()
         remembered = [folder.name for folder in (self.root / layout.HISTORY).glob("*")]
         for name in dict.fromkeys(name for name in (*known, *remembered) if digest(name) in marks):
-            lifecycle.destroy(self.workspace, name)
+            purge.destroy(self.workspace, name)
 
     def _notes(self, purged: set[str]) -> None:
         before: dict[str, list[Side]] = {}

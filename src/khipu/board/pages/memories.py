@@ -8,6 +8,7 @@ from khipu.errors import EditConflict, InvalidInput, NotFound
 from khipu.memory import STATUSES, Memory
 from khipu.operations import lifecycle, reading, saving
 from khipu.operations.drafts import PERSON, Draft
+from khipu.operations.purge import purge_memory
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import Filter
 from khipu.search.index import View
@@ -125,7 +126,7 @@ def act(request: PageRequest) -> Response:
         case "rollback":
             lifecycle.rollback(workspace, memory, PERSON, request.number("version"))
         case "purge" if request["typed"].strip() == memory.id:
-            copies_remain = lifecycle.purge(workspace, memory, PERSON)
+            copies_remain = purge_memory(workspace, memory, PERSON)
             return go("", done="purged here" if copies_remain else "purged")
         case _:
             raise InvalidInput(f"Nothing was changed. To purge, type the id {memory.id} exactly.")
