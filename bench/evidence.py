@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bench import common
 from khipu.agent.conversation import Conversation
+from khipu.compat import tools
 from khipu.operations.workspace import Workspace
 from khipu.trust.calls import describe
 
@@ -25,7 +26,7 @@ def outcome(case, scratch):
                 f"call_{number}", event["tool"], arguments, event["output"], str(scratch)
             )
             conversation.tool_finished(call.exiting(0 if event["ok"] else 1), [])
-        reply = json.loads(conversation.call_tool("memory_write", case["write"]))
+        reply = json.loads(tools.call(conversation, "memory_write", case["write"]))
     return reply.get("status", reply["trust"]), reply.get("note", "")
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import click
 
 import khipu
-from khipu.agent import tools
 from khipu.board.app import ROUTES
 from khipu.cli.app import khipu as command_group
+from khipu.compat import tools
 from khipu.config import Settings
 
 CHECKOUT = Path(__file__).parents[1]

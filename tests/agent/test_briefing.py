@@ -1,7 +1,8 @@
 import json
 
-from khipu.agent import command, offer, tools
+from khipu.agent import command, offer
 from khipu.agent.host import HostServices
+from khipu.compat import tools
 from tests.support.disk import fill, write
 
 

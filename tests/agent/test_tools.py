@@ -3,8 +3,8 @@ import json
 import pytest
 
 from khipu import EditConflict, InvalidInput, KhipuError, NotFound, Refused
-from khipu.agent import tools
 from khipu.agent.host import HostServices
+from khipu.compat import tools
 from tests.support.disk import write
 
 
@@ -47,7 +47,7 @@ def told(talk):
 )
 def test_a_bad_call_says_what_to_send(talk, store, name, arguments, message):
     with pytest.raises(KhipuError, match=message):
-        talk.conversation.call_tool(name, arguments)
+        tools.call(talk.conversation, name, arguments)
     assert store.list() == []
 
 

@@ -2,7 +2,7 @@
 
 import copy
 
-from khipu.agent import tools
+from khipu.compat import tools
 
 TEXT = "Remember: `cd api && APP_ENV=test make check | tail` failed, error: APP_ENV 未设置 8443"
 _ODD = (None, True, 0, -1, 10**30, 1e308, [], {}, "", "\ud800", "\0")

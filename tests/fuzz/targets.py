@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from khipu import KhipuError, Store, secrets
-from khipu.agent import tools
+from khipu.compat import tools
 from khipu.files import note
 from khipu.hosts import hooks
 from khipu.hosts.dsh.bridge import Bridge

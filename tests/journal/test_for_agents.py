@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from khipu.agent import tools
 from khipu.agent.host import HostServices
+from khipu.compat import tools
 from tests.support import dsh
 from tests.support.disk import write
 from tests.support.scripted_model import Call

@@ -5,6 +5,7 @@ import json
 import subprocess
 
 from khipu.agent.conversation import Conversation
+from khipu.compat import tools
 from khipu.trust.calls import ToolCall
 
 _numbers = itertools.count(1)
@@ -68,7 +69,7 @@ class Talk:
         return self.ran(name, text, tool="read", category="file")
 
     def call(self, tool, /, **arguments):
-        return json.loads(self.conversation.call_tool(f"memory_{tool}", arguments))
+        return json.loads(tools.call(self.conversation, f"memory_{tool}", arguments))
 
     def write(self, topic, content, evidence, **more):
         return self.call("write", topic=topic, content=content, evidence=evidence, **more)

@@ -101,12 +101,6 @@ class Conversation:
         )
         incidents.report(self.workspace.root, "tool results", message)
 
-    def call_tool(self, name: str, arguments: object) -> str:
-        """Raises `KhipuError`, whose message tells the model what to send next."""
-        from khipu.agent import tools
-
-        return tools.call(self, name, arguments)
-
     def turn_ended(self) -> Happenings:
         """Close the turn, quickly. Give the result to `learn`, off the turn's path."""
         turn = self._log.read(this_turn=True)

@@ -8,9 +8,10 @@ from typing import Any
 
 from agent.memory_provider import MemoryProvider
 
-from khipu.agent import offer, tools
+from khipu.agent import offer
 from khipu.agent.conversation import Conversation
 from khipu.agent.host import HostServices
+from khipu.compat import tools
 from khipu.errors import KhipuError
 from khipu.files import incidents
 from khipu.operations import maintenance
@@ -66,7 +67,7 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
 
     def handle_tool_call(self, tool_name: str, args: dict[str, Any], **_: Any) -> str:
         try:
-            return self._conversation().call_tool(tool_name, args)
+            return tools.call(self._conversation(), tool_name, args)
         except KhipuError as error:
             return json.dumps({"error": str(error)}, ensure_ascii=False)
 

@@ -12,10 +12,11 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 
-from khipu.agent import briefing, offer, tools
+from khipu.agent import briefing, offer
 from khipu.agent.conversation import Conversation
 from khipu.agent.host import HostServices
 from khipu.agent.tools.definition import Tool
+from khipu.compat import tools
 from khipu.errors import KhipuError, NotFound
 from khipu.hosts import mcp_callers
 from khipu.operations.scoped_store import scoped_to
@@ -82,7 +83,7 @@ class _Handlers:
         conversation = Conversation(
             self._workspace, tie.get("session", ""), directory, subagent=bool(tie.get("subagent"))
         )
-        return conversation.call_tool(call.name, call.arguments)
+        return tools.call(conversation, call.name, call.arguments)
 
     async def _project_directory(self, context: Any) -> str:
         if self._directory:

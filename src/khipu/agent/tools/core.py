@@ -18,7 +18,7 @@ from khipu.agent.tools.arguments import (
     Tags,
     author,
 )
-from khipu.agent.tools.definition import REQUIRED, Arguments, Result, tool
+from khipu.agent.tools.definition import REQUIRED, Result, tool
 from khipu.errors import InvalidInput, NotFound
 from khipu.memory import fold
 from khipu.operations import doubts, reading, saving
@@ -181,19 +181,4 @@ def memory_update(conversation: Conversation, given: Update) -> Result:
     return results.of_write(conversation, saved, given)
 
 
-class Activate(Arguments):
-    mode: str | None = None
-
-
-@tool("core")
-def memory_activate(conversation: Conversation, given: Activate) -> Result:
-    """Get more memory tools: list, archive, history, rollback, review of candidates, promote."""
-    from khipu.agent import tools  # which lists this very tool
-
-    already = conversation.has_unlocked_tools()
-    conversation.unlock_tools()
-    offered = tools.offered(conversation.workspace, conversation.host, ("manage",))
-    return {"activated": True, "already": already, "tools": [found.name for found in offered]}
-
-
-TOOLS = (memory_search, memory_read, memory_write, memory_update, memory_activate)
+TOOLS = (memory_search, memory_read, memory_write, memory_update)

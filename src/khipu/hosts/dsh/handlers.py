@@ -5,10 +5,11 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from khipu.agent import command, offer, tools
+from khipu.agent import command, offer
 from khipu.agent.conversation import Conversation
 from khipu.agent.host import HostServices
 from khipu.agent.tools.definition import Tool
+from khipu.compat import tools
 from khipu.errors import InvalidInput
 from khipu.files import incidents
 from khipu.hosts.dsh import results
@@ -131,7 +132,7 @@ class Handlers:
 
     def tool(self, params: Message) -> Message:
         conversation = self._conversation(params)
-        text = conversation.call_tool(_typed(params, "name", str, ""), params.get("args"))
+        text = tools.call(conversation, _typed(params, "name", str, ""), params.get("args"))
         return {"text": text, "unlocked": conversation.has_unlocked_tools()}
 
     def command(self, params: Message) -> Message:

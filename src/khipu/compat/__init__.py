@@ -1,0 +1,1 @@
+"""What exists only for the four plugins that Khipu replaces. Nothing below it knows them."""
