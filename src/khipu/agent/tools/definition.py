@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, get_type_hints
+from typing import Any, Self, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from khipu.agent.conversation import Conversation
+from khipu.errors import InvalidInput
+from khipu.operations.workspace import Workspace
 
 Result = dict[str, Any]
 
 
 class Arguments(BaseModel):
-    """A field is in the schema only if it has a description. The others are older spellings."""
+    """A field is in the schema only if it has a description.
+
+    The methods of a tool's arguments say how it reads them, so a subclass can widen the tool.
+    """
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
@@ -24,10 +29,21 @@ class Arguments(BaseModel):
             {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
         )
 
-    @property
-    def uses_old_spelling(self) -> bool:
-        fields = type(self).model_fields
-        return any(fields[name].description is None for name in self.model_fields_set)
+    @classmethod
+    def checked(cls, given: object, taker: str) -> Self:
+        try:
+            return cls.model_validate({} if given is None else given)
+        except ValidationError as error:
+            faults = [
+                f"{'.'.join(map(str, e['loc']))[:60] or 'arguments'}: {e['msg']}"
+                for e in error.errors()
+            ]
+            takes = ", ".join(cls.shown_names()) or "no arguments"
+            raise InvalidInput(f"{'; '.join(faults[:4])}. {taker} takes: {takes}.") from None
+
+    @classmethod
+    def shown_names(cls) -> list[str]:
+        return [name for name, field in cls.model_fields.items() if field.description is not None]
 
 
 @dataclass(frozen=True)
@@ -42,15 +58,13 @@ class Tool:
     removes: bool
     #: Whether this host and these settings can offer it.
     available: Callable[..., bool]
+    #: How much longer than other tools it may take, in milliseconds.
+    extra_ms: Callable[[Workspace], int]
 
     def schema(self) -> dict[str, Any]:
         """Only the keywords that every host shows to its model faithfully."""
         whole = self.arguments.model_json_schema()
-        shown = {
-            name: _plain(whole["properties"][name])
-            for name, field in self.arguments.model_fields.items()
-            if field.description is not None
-        }
+        shown = {name: _plain(whole["properties"][name]) for name in self.arguments.shown_names()}
         needed = [name for name, field in self.arguments.model_fields.items() if _needed(field)]
         return {"type": "object", "properties": shown} | ({"required": needed} if needed else {})
 
@@ -59,7 +73,7 @@ REQUIRED: Any = {"shown_required": True}
 
 
 def _needed(field: Any) -> bool:
-    """An older spelling can stand in for some that the schema calls required."""
+    """Some that the schema calls required have a default, so that the tool can say more."""
     return bool(field.is_required() or field.json_schema_extra == REQUIRED)
 
 
@@ -74,6 +88,7 @@ def tool(
     writes: bool = False,
     removes: bool = False,
     available: Callable[..., bool] = lambda *_: True,
+    extra_ms: Callable[[Workspace], int] = lambda _: 0,
 ) -> Callable[[Callable[[Conversation, Any], Result]], Tool]:
     """The function's name and docstring are the tool's name and description."""
 
@@ -89,6 +104,7 @@ def tool(
             writes or removes,
             removes,
             available,
+            extra_ms,
         )
 
     return define

@@ -10,51 +10,41 @@ from khipu import secrets
 from khipu.agent import briefing
 from khipu.agent.conversation import Conversation
 from khipu.agent.tools import results
-from khipu.agent.tools.arguments import Browsing, Cited, InNamespace, Kind, Selection, author
-from khipu.agent.tools.definition import Result, tool
-from khipu.errors import InvalidInput, KhipuError, NotFound
+from khipu.agent.tools.arguments import Selection, author
+from khipu.agent.tools.definition import Arguments, Result, tool
+from khipu.errors import KhipuError, NotFound
 from khipu.memory import Memory, one_line
 from khipu.operations import lifecycle, maintenance, reading, review, statistics
 from khipu.operations.drafts import Draft
-from khipu.operations.scoped_store import namespace_of
+from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import Filter
+from khipu.search.index import View
 
 _PAGE = 100
+MOST_EVENTS = 4
+MOST_EVENT_CHARS = 12_000
 
 
-class Listing(Browsing):
+class Listing(Arguments):
     tag: str | None = Field(None, description="")
     offset: int = Field(0, ge=0, le=10**9, description="For the next page.")
 
+    def view(self, scoped: ScopedStore) -> View:
+        return scoped.view()
 
-@tool("manage", "markdown")
+
+@tool("manage")
 def memory_list(conversation: Conversation, given: Listing) -> Result:
     """List memories, newest first."""
-    scoped, view, only = given.scoped(conversation), given.view(conversation), Filter(tag=given.tag)
+    scoped = conversation.scoped
+    view, only = given.view(scoped), Filter(tag=given.tag)
     found = reading.listing(scoped, view, only, limit=_PAGE, offset=given.offset)
-    listed = [
-        results.describe(conversation, m, given) | {"summary": results.snippet(m)} for m in found
-    ]
-    result: Result = {"memories": listed, "total": scoped.workspace.catalog.count(view, only)}
-    if results.wants_old_fields(conversation, given):
-        result["entries"] = [
-            {k: m[k] for k in ("entry", "title", "archived", "revision")} for m in listed
-        ]
-        result |= {
-            f"{kind}s": [m["name"] for m in listed if m["kind"] == kind] for kind in ("fact", "sop")
-        }
-        waiting = scoped.workspace.catalog.select(scoped.view("pending"), limit=_PAGE)
-        result |= {"pending": [m.id for m in waiting], "index_lines": len(listed)}
-        result |= {
-            "namespaces": sorted({m["namespace"] for m in listed}),
-            "namespace": given.namespace,
-        }
-    return result
+    listed = [results.describe(memory) | {"summary": results.snippet(memory)} for memory in found]
+    return {"memories": listed, "total": scoped.workspace.catalog.count(view, only)}
 
 
 class Archive(Selection):
     unarchive: bool = Field(False, description="Bring it back instead.")
-    replacement: object = None
 
 
 @tool("manage", removes=True)
@@ -64,15 +54,11 @@ def memory_archive(conversation: Conversation, given: Archive) -> Result:
         memory = given.memory(conversation)
     except NotFound as missing:
         return {"archived": False, "not_found": True, "note": str(missing)}
-    if isinstance(given.replacement, dict):
-        other = Selection.model_validate({"entry": given.replacement}).memory(conversation)
-        if other.id == memory.id or other.status != "active":
-            raise InvalidInput("The replacement must be another active memory. Name one, or none.")
     if given.unarchive:
         memory = lifecycle.restore(conversation.workspace, memory)
     else:
         memory = lifecycle.withdraw(conversation.workspace, memory, author(conversation))
-    return results.describe(conversation, memory, given) | {"archived": memory.status == "archived"}
+    return results.describe(memory) | {"archived": memory.status == "archived"}
 
 
 @tool("manage")
@@ -82,32 +68,28 @@ def memory_history(conversation: Conversation, given: Selection) -> Result:
     snapshots = [
         {"version": v.number, "saved": v.saved, "status": v.memory.status, "trust": v.memory.trust}
         | {"content": results.preview(v.memory, 300)}
-        | ({"snapshot_id": str(v.number)} if results.wants_old_fields(conversation, given) else {})
         for v in lifecycle.versions(conversation.workspace, memory)[-20:]
     ]
-    return results.describe(conversation, memory, given) | {"snapshots": snapshots}
+    return results.describe(memory) | {"snapshots": snapshots}
 
 
 class Rollback(Selection):
     version: int | None = Field(None, description="Default: the text before this one.")
-    snapshot_id: int | None = None
 
 
 @tool("manage", writes=True)
 def memory_rollback(conversation: Conversation, given: Rollback) -> Result:
     """Return a memory to an earlier version."""
-    version = given.snapshot_id if given.version is None else given.version
     memory = given.memory(conversation)
-    memory = lifecycle.rollback(conversation.workspace, memory, author(conversation), version)
+    memory = lifecycle.rollback(conversation.workspace, memory, author(conversation), given.version)
     conversation.wrote(memory)
-    content = results.preview(memory, 2000)
-    return results.describe(conversation, memory, given) | {"restored": True, "content": content}
+    return results.describe(memory) | {"restored": True, "content": results.preview(memory, 2000)}
 
 
 @tool("manage")
-def memory_pending(conversation: Conversation, given: InNamespace) -> Result:
+def memory_pending(conversation: Conversation, given: Arguments) -> Result:
     """List the candidates that wait for review."""
-    scoped = given.scoped(conversation)
+    scoped = conversation.scoped
     waiting = scoped.workspace.catalog.select(scoped.view("pending"), limit=_PAGE)
     listed = [
         {"name": m.id, "title": m.title, "content": results.preview(m, 600), "waiting": m.waiting}
@@ -116,69 +98,40 @@ def memory_pending(conversation: Conversation, given: InNamespace) -> Result:
     return {"pending": listed}
 
 
-class Accept(Selection, Cited):
+class Accept(Selection):
     topic: str | None = Field(None, description="A better title.")
     content: str | None = Field(None, description="A better text.")
     evidence: str = Field("", description="Needed unless the candidate was captured.")
-    kind: Kind | None = None
+
+    def draft(self) -> Draft:
+        return Draft(self.content, self.topic, evidence=self.evidence)
 
 
 @tool("manage", writes=True)
 def memory_accept(conversation: Conversation, given: Accept) -> Result:
     """Make a candidate active. It has to pass the same check of evidence as a write."""
-    edits = Draft(
-        given.content,
-        given.topic,
-        given.kind or given.entry_type,
-        evidence=given.with_ids(given.evidence),
-        related=given.related_names(),
-    )
-    scoped, candidate = given.scoped(conversation), given.memory(conversation)
-    saved = review.accept(scoped, candidate, author(conversation), edits)
-    return results.of_write(conversation, saved, given) | {"accepted": True}
-
-
-class Discard(Selection):
-    reason: str | None = None
+    candidate = given.memory(conversation)
+    saved = review.accept(conversation.scoped, candidate, author(conversation), given.draft())
+    return results.of_write(conversation, saved) | {"accepted": True}
 
 
 @tool("manage", removes=True)
-def memory_discard(conversation: Conversation, given: Discard) -> Result:
+def memory_discard(conversation: Conversation, given: Selection) -> Result:
     """Archive a candidate, so that it is not proposed again."""
     memory = review.discard(conversation.workspace, given.memory(conversation))
     return {"discarded": True, "id": memory.id}
 
 
-class Promote(Selection):
-    from_namespace: str | None = None
-    to_namespace: str | None = None
-    archive_source: bool = True
-
-
 @tool("manage", writes=True)
-def memory_promote(conversation: Conversation, given: Promote) -> Result:
+def memory_promote(conversation: Conversation, given: Selection) -> Result:
     """Widen a memory's scope: from its branch to the project, or from the project to global."""
-    named = given.model_copy(update={"namespace": given.from_namespace or given.namespace})
-    memory, workspace = named.memory(conversation), conversation.workspace
-    origin = namespace_of(workspace, memory)
-    if given.uses_old_spelling and not given.id:
-        target = conversation.scoped.in_namespace(given.to_namespace or "default")
-        moved = lifecycle.move_to(target, memory, keep_source=not given.archive_source)
-    else:
-        moved = lifecycle.promote(conversation.scoped, memory)
-    result = {"promoted": True, "from": origin, "to": namespace_of(workspace, moved)}
-    return (
-        results.describe(conversation, moved, given)
-        | result
-        | {"source_archived": moved.id == memory.id}
-    )
+    moved = lifecycle.promote(conversation.scoped, given.memory(conversation))
+    return results.describe(moved) | {"promoted": True}
 
 
 class Expand(Selection):
-    event_offset: int = Field(0, ge=0)
-    from_line: int = Field(1, ge=1)
-    max_events: int = Field(4, ge=1)
-    max_chars: int = Field(12_000, ge=1)
+    def shown(self, events: list[Result]) -> list[Result]:
+        return events_within(events[:MOST_EVENTS], MOST_EVENT_CHARS)
 
 
 @tool("manage")
@@ -186,26 +139,26 @@ def memory_expand(conversation: Conversation, given: Expand) -> Result:
     """Show the tool call or the user's words that a memory rests on."""
     memory = given.memory(conversation)
     receipt = {key: value for key, value in memory.receipt.items() if key not in ("body", "place")}
-    events = _past_events(conversation, memory)[given.event_offset :]
-    shown, room = [], min(given.max_chars, 50_000)
-    for event in events[: given.max_events]:
-        text = secrets.mask(str(event.get("text", ""))[:200_000])
-        shown.append(event | {"text": text.split("\n", given.from_line - 1)[-1][: max(0, room)]})
-        room -= len(text)
-    result = {
-        "id": memory.id,
-        "available": bool(shown),
+    shown = given.shown(_past_events(conversation, memory))
+    about = {
         "events": shown,
         "evidence": memory.evidence,
-    }
-    result |= {
         "receipt": receipt,
         "receipts": memory.receipts,
-        "sourceSession": receipt.get("session"),
     }
     if not shown:
-        result["message"] = "The original events cannot be read here. The stored receipt is above."
-    return {key: value for key, value in result.items() if value or key == "available"}
+        about["message"] = "The original events cannot be read here. The stored receipt is above."
+    return {"id": memory.id, "available": bool(shown)} | {k: v for k, v in about.items() if v}
+
+
+def events_within(events: list[Result], chars: int, from_line: int = 1) -> list[Result]:
+    """Masked, and cut where together they pass that many characters."""
+    shown = []
+    for event in events:
+        text = secrets.mask(str(event.get("text", ""))[:200_000])
+        shown.append(event | {"text": text.split("\n", from_line - 1)[-1][: max(0, chars)]})
+        chars -= len(text)
+    return shown
 
 
 def _past_events(conversation: Conversation, memory: Memory) -> list[Result]:
@@ -219,33 +172,21 @@ def _past_events(conversation: Conversation, memory: Memory) -> list[Result]:
 
 
 @tool("manage")
-def memory_index(conversation: Conversation, given: InNamespace) -> Result:
+def memory_index(conversation: Conversation, given: Arguments) -> Result:
     """Show the index of memories as it now stands."""
-    return {"index": briefing.index(given.scoped(conversation))}
+    return {"index": briefing.index(conversation.scoped)}
 
 
 @tool("manage")
-def memory_stats(conversation: Conversation, given: InNamespace) -> Result:
+def memory_stats(conversation: Conversation, given: Arguments) -> Result:
     """Count the memories."""
-    stats = statistics.gather(given.scoped(conversation))
-    if results.wants_old_fields(conversation, given):
-        stats |= {
-            "facts": stats["kind"]["fact"],
-            "sops": stats["kind"]["sop"],
-            "size_bytes": stats["bytes"],
-        }
-        stats |= {status: stats["status"][status] for status in ("pending", "archived")}
-    return {"stats": stats}
-
-
-class Maintain(InNamespace):
-    review: bool = False
+    return {"stats": statistics.gather(conversation.scoped)}
 
 
 @tool("manage", writes=True)
-def memory_maintain(conversation: Conversation, given: Maintain) -> Result:
+def memory_maintain(conversation: Conversation, given: Arguments) -> Result:
     """Archive exact duplicates; report conflicts, doubts and memories that could be merged."""
-    report = asdict(maintenance.maintain(given.scoped(conversation)))
+    report = asdict(maintenance.maintain(conversation.scoped))
     return {"report": {key: v[:50] if isinstance(v, list) else v for key, v in report.items()}}
 
 

@@ -13,6 +13,7 @@ from khipu.agent.host import ModelRequest
 from khipu.agent.tools import results
 from khipu.agent.tools.arguments import Importance, Tags, author
 from khipu.agent.tools.definition import Arguments, Result, tool
+from khipu.compat.tools import replies
 from khipu.errors import InvalidInput, KhipuError
 from khipu.files import note
 from khipu.memory import MAX_TAG_CHARS, MAX_TAGS, MAX_TITLE_CHARS, new_id, one_line
@@ -42,7 +43,7 @@ def memory_add(conversation: Conversation, given: Add) -> Result:
         raise InvalidInput("The title is blank. Send a few words that name the memory.")
     draft = Draft(given.content, given.title, tags=given.tags, importance=given.importance)
     saved = _save(conversation, replace(draft, id=_checked_id(given.id) if given.id else None))
-    return results.of_write(conversation, saved, given)
+    return replies.completed(conversation, given, results.of_write(conversation, saved))
 
 
 class Delete(Arguments):
@@ -67,7 +68,13 @@ class Summarize(Arguments):
     importance: Importance | None = Field(None, description="")
 
 
-@tool("manage", "markdown", writes=True, available=lambda _, host: host.complete is not None)
+@tool(
+    "manage",
+    "markdown",
+    writes=True,
+    available=lambda _, host: host.complete is not None,
+    extra_ms=lambda workspace: workspace.settings.summarize_timeout_ms,
+)
 def memory_summarize(conversation: Conversation, given: Summarize) -> Result:
     """Have a long text distilled, and save the result as a global note."""
     answer = _ask_model(conversation, given.text)
@@ -85,7 +92,7 @@ def memory_summarize(conversation: Conversation, given: Summarize) -> Result:
     )
     saved = _save(conversation, draft)
     about = {"summary": saved.memory.body, "saved": saved.action != "pending"}
-    return results.of_write(conversation, saved, given) | about
+    return replies.completed(conversation, given, results.of_write(conversation, saved)) | about
 
 
 def _ask_model(conversation: Conversation, text: str) -> str:
