@@ -49,7 +49,7 @@ class StoreAndModel(RuleBasedStateMachine):
     def archive_or_restore(self, number, active):
         title = self.pick(number)
         (lifecycle.restore if active else lifecycle.archive)(
-            self.workspace, self.scoped.find(title)
+            self.workspace, self.scoped.find(title), PERSON
         )
         self.model[title] = self.model[title][0], active
 

@@ -75,9 +75,9 @@ class ThreeDevices(RuleBasedStateMachine):
     def archive_or_promote(self, device, pick, promote):
         memory = self.pick(device, pick)
         if promote and memory.project:
-            lifecycle.promote(scoped_to(self.stores[device], self.top), memory)
+            lifecycle.promote(scoped_to(self.stores[device], self.top), memory, PERSON)
         else:
-            lifecycle.archive(self.stores[device], memory)
+            lifecycle.archive(self.stores[device], memory, PERSON)
 
     @rule(device=devices)
     def sync(self, device):

@@ -4,6 +4,7 @@ from khipu import clock
 from khipu.errors import KhipuError
 from khipu.memory import Memory, one_line
 from khipu.operations import lifecycle, reading
+from khipu.operations.drafts import PERSON
 from khipu.operations.scoped_store import ScopedStore
 
 DESCRIPTION = "List, search, show or archive memories"
@@ -29,7 +30,7 @@ def run(scoped: ScopedStore, typed: str) -> str:
             memory = reading.get(scoped, rest)
             return f"{_line(memory, preview=False)}\n\n{memory.body}"
         if verb in ("rm", "delete", "archive"):
-            memory = lifecycle.archive(scoped.workspace, scoped.find(rest))
+            memory = lifecycle.archive(scoped.workspace, scoped.find(rest), PERSON)
             return f"Archived {memory.id}: {memory.title}. `khipu restore {memory.id}` undoes it."
         hits = reading.search(scoped, rest if verb == "search" else typed, 10)
     except KhipuError as error:

@@ -28,7 +28,9 @@ def change(request: PageRequest) -> Response:
     if request["action"] == "delete":
         memory = catalog.get(request["id"])
         is_live = (
-            memory and memory.status != "archived" and lifecycle.archive(request.workspace, memory)
+            memory
+            and memory.status != "archived"
+            and lifecycle.archive(request.workspace, memory, PERSON)
         )
         return JSONResponse({"deleted": bool(is_live)})
     if request["action"] != "add":

@@ -56,7 +56,7 @@ def rollback(context: Context, name: str, to: int | None, as_json: bool) -> None
 @pass_context
 def archive(context: Context, name: str, as_json: bool) -> None:
     """Take a memory out of use. `restore` brings it back."""
-    memory = lifecycle.withdraw(context.workspace, context.scoped.find(name), context.author)
+    memory = lifecycle.archive(context.workspace, context.scoped.find(name), context.author)
     output.done("Archived", memory, as_json)
 
 
@@ -67,7 +67,7 @@ def archive(context: Context, name: str, as_json: bool) -> None:
 def restore(context: Context, name: str, as_json: bool) -> None:
     """Bring back an archived memory, or one whose file was deleted."""
     memory = lifecycle.restore(
-        context.workspace, lifecycle.find_even_if_deleted(context.scoped, name)
+        context.workspace, lifecycle.find_even_if_deleted(context.scoped, name), context.author
     )
     output.done("Restored", memory, as_json, output.warnings(memory))
 
@@ -96,5 +96,5 @@ def purge(context: Context, name: str, yes: bool, as_json: bool) -> None:
 @pass_context
 def promote(context: Context, name: str, as_json: bool) -> None:
     """Widen a memory's scope: branch to project, project to global."""
-    memory = lifecycle.promote(context.scoped, context.scoped.find(name))
+    memory = lifecycle.promote(context.scoped, context.scoped.find(name), context.author)
     output.done("Promoted", memory, as_json, output.warnings(memory))

@@ -12,6 +12,8 @@ from khipu.files.usage import Event
 from khipu.importers.source import GLOBAL, Entry, Source
 from khipu.memory import Memory, derived_id, digest
 from khipu.operations import lifecycle
+from khipu.operations.drafts import IMPORT
+from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.indexer import Progress
 
@@ -87,6 +89,7 @@ class _Batch:
                 and old.imported == digest(old.body)
                 and old.body != memory.body
                 and old.source == self.mark
+                and IMPORT.may(self.workspace, Action.REPLACE, old)
             ):
                 self.tally.updated += 1
                 self.changed.append((old, memory))
@@ -129,8 +132,10 @@ class _Batch:
         memory = replace(
             memory, **dates, project=project.folder, order=memory.order or clock.tick()
         )
-        if entry.native:
+        if entry.native:  # the person's own export, holds included
             return memory
+        if memory.hold and not IMPORT.may(self.workspace, Action.HOLD, memory):
+            memory = replace(memory, hold=False)
         text = digest(memory.body)
         return replace(
             memory, source=self.mark, imported=text, receipt=memory.receipt | {"body": text}

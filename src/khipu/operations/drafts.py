@@ -5,24 +5,60 @@ from dataclasses import dataclass, field, replace
 
 from khipu import clock, secrets, triggers
 from khipu import memory as model
-from khipu.errors import Refused
+from khipu.errors import InvalidInput, Refused
 from khipu.memory import Memory
+from khipu.operations import permissions
+from khipu.operations.permissions import Action, Grant, Role
+from khipu.operations.workspace import Workspace
+from khipu.trust import speech
 from khipu.trust.session_log import Happenings
 
 
 @dataclass(frozen=True)
 class Author:
-    is_person: bool
+    """Whoever asks for an operation. `permissions.TABLE` says what they may do."""
+
+    role: Role
     #: What the host saw in a model's session; None where no host is observing.
     happened: Happenings | None = None
 
-    def must_be_person(self, action: str) -> None:
-        if not self.is_person:
-            raise Refused(f"Only a person can {action}. Ask them to do it.")
+    @property
+    def is_person(self) -> bool:
+        return self.role is Role.PERSON
+
+    def may(self, workspace: Workspace, action: Action, memory: Memory | None = None) -> bool:
+        if self.role is Role.SUBAGENT and not workspace.settings.subagent_writes:
+            return False
+        grant = permissions.grant(self.role, action, memory)
+        if grant is Grant.ASKED and memory and self.happened:
+            exchanges = speech.exchanges(self.happened)
+            return permissions.was_asked(workspace, action, memory, exchanges)
+        return grant is Grant.YES
+
+    def require(self, workspace: Workspace, action: Action, memory: Memory | None = None) -> None:
+        if self.may(workspace, action, memory):
+            return
+        if self.role is Role.SUBAGENT and action is Action.WRITE:
+            raise Refused("A subagent cannot change memory. Put what you found into your report.")
+        named = f" the {memory.kind} {memory.id}" if memory else ""
+        if self.happened and permissions.grant(self.role, action, memory) is Grant.ASKED:
+            raise Refused(
+                f"Only a person can {action.value}{named}, and they have not asked for that. "
+                f'Ask them "Shall I {action.value}{named}?", and send this again after a yes.'
+            )
+        raise Refused(f"Only a person can {action.value}{named}. Ask them to do it.")
+
+    def must_be_person(self, doing: str) -> None:
+        """For what concerns the store as a whole."""
+        if permissions.grant(self.role, Action.ADMINISTER) is not Grant.YES:
+            raise Refused(f"Only a person can {doing}. Ask them to do it.")
 
 
-PERSON = Author(is_person=True)
-AGENT = Author(is_person=False)
+PERSON = Author(Role.PERSON)
+AGENT = Author(Role.AGENT)
+SUBAGENT = Author(Role.SUBAGENT)
+IMPORT = Author(Role.IMPORT)
+SYNC = Author(Role.SYNC)
 
 
 @dataclass(frozen=True)
@@ -62,8 +98,7 @@ class Draft:
             draft = replace(draft, body=model.checked_body(masked(model.checked_body(self.body))))
         if self.title is not None:
             draft = replace(draft, title=masked(model.checked_title(self.title)) or None)
-        if self.kind is not None:
-            draft = replace(draft, kind=model.choice("The kind", self.kind, model.KINDS))
+        draft = replace(draft, kind=self._checked_kind())
         if self.importance is not None:
             importance = model.choice("The importance", self.importance, model.IMPORTANCES)
             draft = replace(draft, importance=importance)
@@ -84,6 +119,15 @@ class Draft:
         if self.paths is not None:
             draft = replace(draft, paths=list(map(masked, triggers.checked_paths(self.paths))))
         return replace(draft, until=self.until and clock.parse_day(self.until)), kinds
+
+    def _checked_kind(self) -> str | None:
+        kind = None if self.kind is None else model.choice("The kind", self.kind, model.KINDS)
+        if self.hold and kind not in (None, "rule"):
+            raise InvalidInput(
+                f"Only a rule can hold a call, and this is a {kind}. "
+                "Leave out the kind, or the hold."
+            )
+        return "rule" if self.hold else kind
 
 
 @dataclass(frozen=True)

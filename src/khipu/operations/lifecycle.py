@@ -9,10 +9,10 @@ from khipu.errors import InvalidInput, NotFound
 from khipu.files.history import Version
 from khipu.memory import Memory, fold, new_id
 from khipu.operations.drafts import Author
+from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.search.index import View
-from khipu.trust import by_person
 
 SAID = (
     *("title", "title_from", "body", "kind", "tags", "importance", "related"),
@@ -30,19 +30,17 @@ def content_of(memory: Memory) -> dict[str, Any]:
     return {name: getattr(memory, name) for name in CONTENT}
 
 
-def archive(workspace: Workspace, memory: Memory) -> Memory:
+def archive(workspace: Workspace, memory: Memory, author: Author) -> Memory:
+    author.require(workspace, Action.ARCHIVE, memory)
     return workspace.change(memory, status="archived")
 
 
-def withdraw(workspace: Workspace, memory: Memory, author: Author) -> Memory:
-    """Archive on request. A model may not drop the person's rule on its own accord."""
-    said = author.happened.said if author.happened else []
-    if memory.pinned and memory.kind == "rule" and not by_person.lets_something_go(said):
-        author.must_be_person(f"withdraw the rule {memory.id}")
-    return archive(workspace, memory)
+def restore(workspace: Workspace, memory: Memory, author: Author) -> Memory:
+    author.require(workspace, Action.RESTORE, memory)
+    return _bring_back(workspace, memory)
 
 
-def restore(workspace: Workspace, memory: Memory) -> Memory:
+def _bring_back(workspace: Workspace, memory: Memory) -> Memory:
     """A discarded candidate returns to the queue: restoring is no way around the gate."""
     if workspace.catalog.get(memory.id) is None:
         return workspace.create(memory)
@@ -91,9 +89,8 @@ def rollback(workspace: Workspace, memory: Memory, author: Author, to: int | Non
         deleted = workspace.catalog.get(memory.id) is None
         if not version and memory.status != "archived" and not deleted:
             raise NotFound(f"{memory.id} has no earlier version. To withdraw it, archive it.")
-        if version and version.memory.waiting and not memory.waiting:
-            author.must_be_person("return to a version that never passed the gate")
-        memory = restore(workspace, memory)
+        _check_rollback(workspace, memory, version.memory if version else memory, author)
+        memory = _bring_back(workspace, memory)
         if version and _only_moved(version.memory, memory):
             return workspace.change(memory, **home_of(version.memory))
         if not version or version.memory.revision == memory.revision:
@@ -103,6 +100,16 @@ def rollback(workspace: Workspace, memory: Memory, author: Author, to: int | Non
         return workspace.change(memory, **changes)
 
 
+def _check_rollback(workspace: Workspace, now: Memory, then: Memory, author: Author) -> None:
+    """Bringing back a rule that the person has since made a fact needs their word as well."""
+    for state in (now, replace(then, id=now.id)):
+        author.require(workspace, Action.ROLL_BACK, state)
+    if then.hold != now.hold:
+        author.require(workspace, Action.HOLD, now)
+    if then.waiting and not now.waiting:
+        author.require(workspace, Action.VOUCH, now)
+
+
 def _only_moved(before: Memory, now: Memory) -> bool:
     return before.revision == now.revision and (before.project, before.branch) != (
         now.project,
@@ -110,26 +117,28 @@ def _only_moved(before: Memory, now: Memory) -> bool:
     )
 
 
-def promote(scoped: ScopedStore, memory: Memory) -> Memory:
+def promote(scoped: ScopedStore, memory: Memory, author: Author) -> Memory:
     """Widen the scope: from a branch to its project, from a project to global."""
     if not memory.project:
         raise InvalidInput(f"{memory.id} is global already. There is no wider scope.")
-    return _move(scoped.workspace, memory, memory.project if memory.branch else "")
+    author.require(scoped.workspace, Action.MOVE, memory)
+    return move(scoped.workspace, memory, memory.project if memory.branch else "")
 
 
-def move_to(scoped: ScopedStore, memory: Memory, *, keep_source: bool) -> Memory:
+def move_to(scoped: ScopedStore, memory: Memory, author: Author, *, keep_source: bool) -> Memory:
     """Move or copy a memory into the caller's own project, or into global if it has none."""
     project = scoped.home("project")["project"]
     if (project, "") == (memory.project, memory.branch):
         raise InvalidInput(f"{memory.id} is in that scope already. Name another.")
+    author.require(scoped.workspace, Action.MOVE, memory)
     with scoped.workspace.writing():
         scoped.establish(project)
         if keep_source:
             return scoped.workspace.create(replace(memory, id=new_id(), project=project, branch=""))
-        return _move(scoped.workspace, memory, project)
+        return move(scoped.workspace, memory, project)
 
 
-def _move(workspace: Workspace, memory: Memory, project: str) -> Memory:
+def move(workspace: Workspace, memory: Memory, project: str) -> Memory:
     """Where the scope has another text under this title, both stay and are flagged."""
     with workspace.writing():
         home = home_of(None) | {"project": project}

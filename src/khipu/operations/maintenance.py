@@ -97,7 +97,7 @@ def _follow_branches(scoped: ScopedStore, report: Report) -> None:
         key = memory.branch, memory.commit, memory.base
         fates[key] = fates.get(key) or merges.fate(repository, *key)
         if fates[key] == "merged":
-            report.branches_merged.append(lifecycle.promote(scoped, memory).id)
+            report.branches_merged.append(lifecycle.move(workspace, memory, memory.project).id)
         elif fates[key] == "vanished":
             home = lifecycle.home_of(None) | {"project": memory.project}
             workspace.change(memory, **home, status="pending", waiting=candidates.BRANCH_GONE)
@@ -105,16 +105,25 @@ def _follow_branches(scoped: ScopedStore, report: Report) -> None:
 
 
 def _archive_duplicates(workspace: Workspace, active: list[Memory], report: Report) -> list[Memory]:
-    """Equal text in one scope. Two titles, or two lines of a conversation, are two memories."""
+    """Equal text, served alike in one scope. Two titles, or two lines of a chat, stay two."""
     groups = defaultdict(list)
     for memory in active:
         title = "" if memory.title_from else fold(memory.title)
         line = memory.order if memory.session else 0
-        groups[memory.project, memory.branch, title, body_key(memory.body), line].append(memory)
+        when = repr((memory.commands, memory.paths, memory.hold, memory.until))
+        text = body_key(memory.body)
+        groups[memory.project, memory.branch, title, text, line, when].append(memory)
     kept = []
     for group in groups.values():
         best, *copies = sorted(
-            group, key=lambda m: (not m.pinned, TRUSTS.index(m.trust), m.created, m.order)
+            group,
+            key=lambda m: (
+                not m.pinned,
+                m.kind != "rule",
+                TRUSTS.index(m.trust),
+                m.created,
+                m.order,
+            ),
         )
         kept.append(best)
         with suppress(EditConflict):  # it is being edited, and so may be a duplicate no more
@@ -122,7 +131,7 @@ def _archive_duplicates(workspace: Workspace, active: list[Memory], report: Repo
                 tags = list(dict.fromkeys(tag for memory in (best, *copies) for tag in memory.tags))
                 kept[-1] = workspace.change(best, tags=tags)
             for copy in copies:
-                report.duplicates_archived.append(lifecycle.archive(workspace, copy).id)
+                report.duplicates_archived.append(workspace.change(copy, status="archived").id)
     return kept
 
 

@@ -3,6 +3,7 @@
 from khipu.files import guarded, layout
 from khipu.memory import Memory
 from khipu.operations.drafts import Author
+from khipu.operations.permissions import Action
 from khipu.operations.workspace import Workspace
 from khipu.search import terms
 from khipu.trust import session_log
@@ -13,7 +14,7 @@ def purge_memory(workspace: Workspace, memory: Memory, author: Author) -> list[s
 
     Return what the person should know about copies that are out of reach.
     """
-    author.must_be_person("purge a memory")
+    author.require(workspace, Action.PURGE, memory)
     destroy(workspace, memory.id)
     if workspace.settings.sync_remote:
         return ["Git history, and other devices until they sync, may still hold the text."]

@@ -7,6 +7,7 @@ from khipu.files import note
 from khipu.memory import Memory, fold
 from khipu.operations import doubts, lifecycle, reading, saving
 from khipu.operations.drafts import PERSON, Author, Draft, Saved
+from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import Filter
@@ -52,12 +53,12 @@ def accept(
     """Make a candidate active. If the gate refuses a model, nothing at all has changed."""
     _require_candidate(candidate)
     workspace, edits = scoped.workspace, edits or Draft()
-    if not author.is_person:
+    if not author.may(workspace, Action.VOUCH, candidate):
         if author.happened is None:
             raise Refused(
                 "Only a person can accept a candidate here. Ask them to run `khipu review`."
             )
-        author = Author(False, _with_receipts(author.happened, candidate))
+        author = replace(author, happened=_with_receipts(author.happened, candidate))
     with workspace.writing():
         old = workspace.catalog.get(candidate.replaces) if candidate.replaces else None
         same_subject = old and (old.title_from or fold(old.title) == fold(candidate.title))
@@ -80,8 +81,9 @@ def accept(
         return saved
 
 
-def discard(workspace: Workspace, candidate: Memory) -> Memory:
+def discard(workspace: Workspace, candidate: Memory, author: Author) -> Memory:
     _require_candidate(candidate)
+    author.require(workspace, Action.ARCHIVE, candidate)
     return workspace.change(candidate, status="archived", waiting=candidate.waiting or "discarded")
 
 
@@ -103,13 +105,13 @@ def decide(scoped: ScopedStore, item: Item, decision: str) -> None:
         case "candidate", "accept":
             accept(scoped, memory, PERSON)
         case "candidate", "discard":
-            discard(workspace, memory)
+            discard(workspace, memory, PERSON)
         case "conflict", "newer" if other:
-            lifecycle.archive(workspace, other)
+            lifecycle.archive(workspace, other, PERSON)
         case "conflict", "both" if other:
             _keep_both(workspace, memory, other)
         case ("conflict", "older") | ("doubt", "archive"):
-            lifecycle.archive(workspace, memory)
+            lifecycle.archive(workspace, memory, PERSON)
         case "doubt", "keep":
             _vouch(workspace, memory)
         case _:
@@ -132,12 +134,12 @@ def settle(scoped: ScopedStore, memory: Memory, author: Author, *, keep: bool) -
     """Keep or drop a memory, whichever of the three it is waiting as."""
     workspace = scoped.workspace
     if memory.status != "active" or not (memory.conflicts or memory.doubted):
-        return accept(scoped, memory, author).memory if keep else discard(workspace, memory)
+        return accept(scoped, memory, author).memory if keep else discard(workspace, memory, author)
     if not keep:
-        return lifecycle.withdraw(workspace, memory, author)
-    author.must_be_person("vouch for a memory")
+        return lifecycle.archive(workspace, memory, author)
+    author.require(workspace, Action.VOUCH, memory)
     for other in workspace.catalog.get_all(memory.conflicts).values():
-        lifecycle.archive(workspace, other)
+        lifecycle.archive(workspace, other, author)
     return _vouch(workspace, memory) if memory.doubted else scoped.find(memory.id)
 
 

@@ -8,9 +8,10 @@ from khipu.errors import EditConflict, InvalidInput, Refused
 from khipu.memory import STATUSES, Memory, fold, new_id, one_line, title_from_body
 from khipu.operations import candidates, lifecycle
 from khipu.operations.drafts import Author, Draft, Saved
+from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.index import View
-from khipu.trust import evidence, receipts, similarity
+from khipu.trust import evidence, literals, receipts, similarity
 from khipu.trust.verdict import Verdict
 
 _SIMILAR_COMPARED = 6
@@ -72,6 +73,7 @@ class _Write:
                 return Saved(known, "unchanged", ["It is already known."])
             self.target, self.draft = known, replace(self.draft, title=None)
             self.wanted = self._wanted()
+        self._check_triggers()
         verdict = self._judge()
         if self._changes_nothing(verdict):
             assert self.target
@@ -84,6 +86,24 @@ class _Write:
         if verdict.reason:
             saved.notes.append(f"It is only claimed: {verdict.reason}.")
         return self._finish(saved)
+
+    def _check_triggers(self) -> None:
+        before, wanted = self.target or Memory("", "", ""), self.wanted
+        self.author.require(self.workspace, Action.WRITE)
+        if wanted.hold != before.hold:
+            self.author.require(self.workspace, Action.HOLD, wanted)
+        if any(getattr(before, n) != getattr(wanted, n) for n in ("commands", "paths", "until")):
+            self.author.require(self.workspace, Action.RETARGET, before)
+        if wanted.hold and wanted.kind != "rule":
+            raise InvalidInput(
+                f"{wanted.id} holds a call, which only a rule can. Lift the hold first."
+            )
+        named = any(item.kind in ("command", "path") for item in literals.extract(wanted.text))
+        if wanted.hold and not (wanted.commands or wanted.paths or named):
+            raise InvalidInput(
+                "A hold needs a call to hold, and this rule names no command or file. "
+                "Give it a command pattern or a path glob."
+            )
 
     def _own_scope(self, *statuses: str) -> View:
         folder = self.home["project"]
@@ -260,7 +280,7 @@ class _Write:
             if reason := self._objection(Verdict(memory.trust)):
                 saved.notes.append(f"{old.id} stays: {reason}.")
             else:
-                lifecycle.archive(self.workspace, old)
+                self.workspace.change(old, status="archived")
                 saved.notes.append(f"It supersedes {old.id}, which is now archived.")
         memory = self.catalog.get(memory.id) or memory if old or memory.doubted else memory
         for other in self.catalog.get_all(memory.conflicts).values() if memory.conflicts else ():

@@ -8,6 +8,8 @@ from khipu.errors import KhipuError, decode
 from khipu.files import guarded, layout, note, policy, projects
 from khipu.memory import derived_id, digest, tidy_body
 from khipu.operations import lifecycle, purge
+from khipu.operations.drafts import SYNC
+from khipu.operations.permissions import Action
 from khipu.operations.workspace import Workspace
 from khipu.sync import hand_edits, note_merge
 from khipu.sync.note_merge import Side
@@ -35,6 +37,7 @@ class Incoming:
         self.notes: list[str] = []
 
     def apply(self) -> None:
+        SYNC.require(self.workspace, Action.WRITE)
         for difference in self._under(layout.PURGED):
             self._take(difference)
         purged = {path.name for path in (self.root / layout.PURGED).glob("*")}
@@ -79,6 +82,7 @@ class Incoming:
         known = self.workspace.catalog.ids()
         remembered = [folder.name for folder in (self.root / layout.HISTORY).glob("*")]
         for name in dict.fromkeys(name for name in (*known, *remembered) if digest(name) in marks):
+            SYNC.require(self.workspace, Action.PURGE)
             purge.destroy(self.workspace, name)
 
     def _notes(self, purged: set[str]) -> None:

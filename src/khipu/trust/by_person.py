@@ -37,10 +37,6 @@ _ONLY_NOW = re.compile(
     r"(?i)\b(?:this (?:time|once)|just once|for (?:now|today|the moment)|temporarily)\b"
     r"|[这本]一?[次回]|暂时|临时|今天先"
 )
-_LETS_GO = re.compile(
-    r"(?i)\b(?:forget|remove|delete|archive|drop|retire|no longer|any ?more|obsolete|outdated"
-    r"|clean|tidy)|忘|删|归档|取消|去掉|撤|不再|不用|过时|作废|清理|整理"
-)
 _POLITE = re.compile(
     r"(?i)\b(?:can|could|would|will) you\b|\bplease\b|能不能|能否|可不可以|请(?!问)|麻烦"
 )
@@ -72,11 +68,6 @@ def request_to_remember(message: str) -> str:
             return ""
     wanted = after if _units(after) else message[: found.start()].rstrip(" ,，请帮我你")
     return wanted.strip() if _units(wanted) else ""
-
-
-def lets_something_go(said: list[str]) -> bool:
-    """Whether the person has just asked for anything to be dropped, or agreed to something."""
-    return any(_LETS_GO.search(m) for m in said[-3:]) or any(map(_ASSENT.match, said[-1:]))
 
 
 def judge(memory: Claim, evidence: str, said: list[str], seen: str) -> Verdict:

@@ -9,6 +9,7 @@ from khipu.agent.tools.definition import REQUIRED, Arguments
 from khipu.errors import InvalidInput, NotFound
 from khipu.memory import Memory, split_tags
 from khipu.operations.drafts import Author
+from khipu.operations.permissions import Role
 
 
 def _lower(value: Any) -> Any:
@@ -47,4 +48,5 @@ class Selection(Arguments):
 
 
 def author(conversation: Conversation) -> Author:
-    return Author(is_person=False, happened=conversation.happenings())
+    role = Role.SUBAGENT if conversation.subagent else Role.AGENT
+    return Author(role, conversation.happenings())

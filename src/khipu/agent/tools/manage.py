@@ -55,9 +55,9 @@ def memory_archive(conversation: Conversation, given: Archive) -> Result:
     except NotFound as missing:
         return {"archived": False, "not_found": True, "note": str(missing)}
     if given.unarchive:
-        memory = lifecycle.restore(conversation.workspace, memory)
+        memory = lifecycle.restore(conversation.workspace, memory, author(conversation))
     else:
-        memory = lifecycle.withdraw(conversation.workspace, memory, author(conversation))
+        memory = lifecycle.archive(conversation.workspace, memory, author(conversation))
     return results.describe(memory) | {"archived": memory.status == "archived"}
 
 
@@ -118,14 +118,16 @@ def memory_accept(conversation: Conversation, given: Accept) -> Result:
 @tool("manage", removes=True)
 def memory_discard(conversation: Conversation, given: Selection) -> Result:
     """Archive a candidate, so that it is not proposed again."""
-    memory = review.discard(conversation.workspace, given.memory(conversation))
+    memory = review.discard(
+        conversation.workspace, given.memory(conversation), author(conversation)
+    )
     return {"discarded": True, "id": memory.id}
 
 
 @tool("manage", writes=True)
 def memory_promote(conversation: Conversation, given: Selection) -> Result:
     """Widen a memory's scope: from its branch to the project, or from the project to global."""
-    moved = lifecycle.promote(conversation.scoped, given.memory(conversation))
+    moved = lifecycle.promote(conversation.scoped, given.memory(conversation), author(conversation))
     return results.describe(moved) | {"promoted": True}
 
 

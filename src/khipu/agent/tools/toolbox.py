@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from khipu.agent.conversation import Conversation
 from khipu.agent.host import HostServices
 from khipu.agent.tools.definition import Arguments, Result, Tool, tool
-from khipu.errors import NotFound, Refused
+from khipu.errors import NotFound
+from khipu.operations.drafts import SUBAGENT
+from khipu.operations.permissions import Action
 from khipu.operations.workspace import Workspace
 
 
@@ -34,8 +36,8 @@ class Toolbox:
         found, workspace = self.by_name.get(name), conversation.workspace
         if not found or not found.available(workspace, conversation.host):
             raise NotFound(f"There is no tool {name[:60]!r} here. Use one from the list of tools.")
-        if found.writes and conversation.subagent and not workspace.settings.subagent_writes:
-            raise Refused("A subagent cannot change memory. Put what you found into your report.")
+        if found.writes and conversation.subagent:
+            SUBAGENT.require(workspace, Action.WRITE)
         result = found.run(conversation, found.arguments.checked(arguments, name))
         return json.dumps(result, ensure_ascii=False).encode("utf-8", "replace").decode()
 

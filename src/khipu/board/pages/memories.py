@@ -118,11 +118,11 @@ def act(request: PageRequest) -> Response:
     memory = scoped.find(request["id"])
     match request["action"]:
         case "archive":
-            lifecycle.archive(workspace, memory)
+            lifecycle.archive(workspace, memory, PERSON)
         case "restore":
-            lifecycle.restore(workspace, memory)
+            lifecycle.restore(workspace, memory, PERSON)
         case "promote":
-            lifecycle.promote(scoped, memory)
+            lifecycle.promote(scoped, memory, PERSON)
         case "rollback":
             lifecycle.rollback(workspace, memory, PERSON, request.number("version"))
         case "purge" if request["typed"].strip() == memory.id:

@@ -228,7 +228,9 @@ def promote(conversation: Conversation, given: Promote) -> Result:
     memory = given.memory(in_namespace(conversation, origin))
     if uses_old_spelling(given) and not given.id:
         target = conversation.scoped.in_namespace(given.to_namespace or "default")
-        moved = lifecycle.move_to(target, memory, keep_source=not given.archive_source)
+        moved = lifecycle.move_to(
+            target, memory, author(conversation), keep_source=not given.archive_source
+        )
         reply = results.describe(moved) | {"promoted": True}
     else:
         reply = manage.memory_promote.run(conversation, Selection(name=memory.id))

@@ -56,7 +56,7 @@ def memory_delete(conversation: Conversation, given: Delete) -> Result:
     catalog = conversation.workspace.catalog
     memory = catalog.get(given.id) or catalog.get(_checked_id(given.id))
     if memory and memory.status != "archived":
-        lifecycle.withdraw(conversation.workspace, memory, author(conversation))
+        lifecycle.archive(conversation.workspace, memory, author(conversation))
         return {"id": memory.id, "deleted": True}
     return {"id": given.id, "deleted": False}
 

@@ -77,7 +77,7 @@ def memory_forget(conversation: Conversation, given: Forget) -> Result:
         raise InvalidInput("Nothing is named. Send `id` or `tag`.")
     by = author(conversation)
     for memory in sorted(found, key=lambda memory: memory.kind != "rule"):  # a refusal comes first
-        lifecycle.withdraw(scoped.workspace, memory, by)
+        lifecycle.archive(scoped.workspace, memory, by)
     return {"deleted": len(found)}
 
 

@@ -1,0 +1,110 @@
+"""Who may do what to which memory. Every operation asks this one table."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from khipu.memory import Memory
+from khipu.operations.workspace import Workspace
+from khipu.search.catalog import Filter
+from khipu.search.index import View
+from khipu.trust import language, requests
+from khipu.trust.speech import Exchange
+
+
+class Role(Enum):
+    PERSON = auto()
+    AGENT = auto()
+    #: It has these rights only under the setting `subagentWrites`, and otherwise none.
+    SUBAGENT = auto()
+    IMPORT = auto()
+    #: It carries what this table allowed on another device.
+    SYNC = auto()
+
+
+class Action(Enum):
+    """The value completes "Only a person can …"."""
+
+    WRITE = "change memory"
+    #: Put another text in its place, under its own title or another.
+    REPLACE = "replace"
+    #: Change its `commands`, `paths` or `until`.
+    RETARGET = "change the commands, paths or last day of"
+    HOLD = "set or lift a hold on"
+    ARCHIVE = "archive"
+    RESTORE = "restore"
+    ROLL_BACK = "roll back"
+    MOVE = "move"
+    #: Make a text active on one's word alone, without the evidence gate.
+    VOUCH = "vouch for"
+    PURGE = "purge"
+    #: Import, set up sync, open the board, run a journal's scripts.
+    ADMINISTER = "manage the store"
+
+
+class Target(Enum):
+    ANY = auto()
+    #: A rule in the person's own words.
+    RULE = auto()
+    HELD_RULE = auto()
+
+
+class Grant(Enum):
+    YES = auto()
+    NO = auto()
+    #: Only when the person has just asked for this action on this rule.
+    ASKED = auto()
+
+
+YES, NO, ASKED = Grant.YES, Grant.NO, Grant.ASKED
+
+#: The narrowest row that fits the memory counts.
+# fmt: off
+TABLE = {
+    #                                      person agent  subagent import sync
+    (Action.WRITE,      Target.ANY):       (YES,  YES,   YES,     YES,   YES),
+    (Action.REPLACE,    Target.ANY):       (YES,  YES,   YES,     YES,   YES),
+    (Action.REPLACE,    Target.RULE):      (YES,  ASKED, NO,      YES,   YES),
+    (Action.REPLACE,    Target.HELD_RULE): (YES,  ASKED, NO,      NO,    YES),
+    (Action.RETARGET,   Target.ANY):       (YES,  YES,   YES,     YES,   YES),
+    (Action.RETARGET,   Target.RULE):      (YES,  NO,    NO,      YES,   YES),
+    (Action.HOLD,       Target.ANY):       (YES,  NO,    NO,      NO,    YES),
+    (Action.ARCHIVE,    Target.ANY):       (YES,  YES,   YES,     NO,    YES),
+    (Action.ARCHIVE,    Target.RULE):      (YES,  ASKED, NO,      NO,    YES),
+    (Action.RESTORE,    Target.ANY):       (YES,  YES,   YES,     NO,    YES),
+    (Action.RESTORE,    Target.RULE):      (YES,  ASKED, NO,      NO,    YES),
+    (Action.ROLL_BACK,  Target.ANY):       (YES,  YES,   YES,     NO,    YES),
+    (Action.ROLL_BACK,  Target.RULE):      (YES,  ASKED, NO,      NO,    YES),
+    (Action.MOVE,       Target.ANY):       (YES,  YES,   YES,     NO,    YES),
+    (Action.MOVE,       Target.RULE):      (YES,  ASKED, NO,      NO,    YES),
+    (Action.VOUCH,      Target.ANY):       (YES,  NO,    NO,      NO,    YES),
+    (Action.PURGE,      Target.ANY):       (YES,  NO,    NO,      NO,    YES),
+    (Action.ADMINISTER, Target.ANY):       (YES,  NO,    NO,      NO,    NO),
+}
+# fmt: on
+
+
+def grant(role: Role, action: Action, memory: Memory | None = None) -> Grant:
+    targets = [Target.ANY]
+    if memory and is_persons_rule(memory):
+        targets += [Target.RULE, Target.HELD_RULE] if memory.hold else [Target.RULE]
+    rows = [TABLE[action, target] for target in targets if (action, target) in TABLE]
+    return dict(zip(Role, rows[-1], strict=True))[role]
+
+
+def is_persons_rule(memory: Memory) -> bool:
+    return memory.kind == "rule" and memory.trust == "stated"
+
+
+def was_asked(
+    workspace: Workspace, action: Action, rule: Memory, exchanges: Sequence[Exchange]
+) -> bool:
+    verbs = {
+        Action.REPLACE: language.ARCHIVE,
+        Action.ARCHIVE: language.ARCHIVE,
+        Action.RESTORE: language.RESTORE,
+        Action.ROLL_BACK: language.ROLL_BACK,
+        Action.MOVE: language.MOVE,
+    }
+    view = View((rule.project,), rule.branch) if rule.project else View()
+    others = [m for m in workspace.catalog.select(view, Filter(kind="rule")) if m.id != rule.id]
+    return requests.Request(verbs[action], rule, others).was_made(exchanges)
