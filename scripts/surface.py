@@ -15,6 +15,7 @@ import khipu
 from khipu.board.app import ROUTES
 from khipu.cli.app import khipu as command_group
 from khipu.compat import tools
+from khipu.compat.settings import PluginSettings
 from khipu.config import Settings
 
 CHECKOUT = Path(__file__).parents[1]
@@ -33,7 +34,7 @@ def commands(command=command_group, path="khipu"):
 def settings():
     return {
         re.sub("_(.)", lambda found: found[1].upper(), f.name): f
-        for f in fields(Settings)
+        for f in (*fields(Settings), *fields(PluginSettings))
         if f.metadata
     }
 

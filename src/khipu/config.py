@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from khipu.errors import InvalidInput, StorageError, decode, disk_errors
 
@@ -14,8 +14,6 @@ FORMAT_VERSION = 1
 SETTINGS_FILE = "khipu.toml"
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
 TOOLSETS = ("core", "manage", "vault", "markdown", "journal")
-
-_POSITIVE = range(1, 10**9)
 
 
 def dsh_home() -> Path:
@@ -30,54 +28,62 @@ def _absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
 
 
-def _setting(default: Any, meaning: str, allowed: range | tuple[str, ...] | None = None) -> Any:
+def setting(default: Any, meaning: str, allowed: range | tuple[str, ...] | None = None) -> Any:
     return field(default=default, metadata={"meaning": meaning, "allowed": allowed})
 
 
-@dataclass(frozen=True)
-class Settings:
-    """Files spell these in camel case; letter case, `_` and `-` make no difference there."""
+class Unread(NamedTuple):
+    key: str
+    value: object
+    origin: str
 
-    max_index_lines: int = _setting(30, "Most memories in the index.", range(1001))
-    max_index_bytes: int = _setting(4000, "Most bytes in the index.", range(512, 262_145))
-    auto_recall_limit: int = _setting(3, "Most memories added to one prompt.", range(51))
-    auto_recall_bytes: int = _setting(3000, "Most bytes added to one prompt.", range(512, 262_145))
-    search_default_limit: int = _setting(8, "Results of a search without a limit.", range(1, 51))
-    isolate_branches: bool = _setting(False, "Off the main branch, save to the branch by default.")
-    progressive: bool = _setting(True, "Hide the `manage` tools until the model asks for them.")
-    capture: str = _setting("fixes", "What becomes a candidate.", ("fixes", "all", "off"))
-    maintain_every_turns: int = _setting(20, "Turns between maintenance; 0: never.", range(100_001))
-    subagent_writes: bool = _setting(False, "Let subagents change memories.")
-    default_namespace: str = _setting("", "Save to this named project, wherever a session opens.")
-    auto_namespace: bool = _setting(True, "Save to the folder's project; false: to `global`.")
-    toolsets: tuple[str, ...] = _setting((), "Further tools to offer.", TOOLSETS)
-    recall_limit: int = _setting(10, "Default and most results of `memory_recall`.", range(1, 51))
-    summarize_provider: str = _setting("", "With `summarizeModel`: who writes summaries.")
-    summarize_model: str = _setting("", "Empty: the conversation's own model.")
-    summarize_max_input_bytes: int = _setting(24_576, "Longest text to summarize.", _POSITIVE)
-    summarize_max_output_tokens: int = _setting(512, "Longest summary.", _POSITIVE)
-    summarize_timeout_ms: int = _setting(60_000, "How long to wait for a summary.", _POSITIVE)
-    root: str = _setting("", "The journal archive's folder.")
-    #: Unset is not the same as true: see docs/journal.md.
-    read_only: str = _setting("", "Whether the journal may be written.", ("true", "false"))
-    templates_dir: str = _setting("", "Templates for a new journal archive.")
-    device: str = _setting("", "This device's label in journal entries.")
-    journal_recall: bool = _setting(False, "Let diary entries take part in automatic recall.")
-    sync_remote: str = _setting("", "The git remote, which `khipu sync REMOTE` sets.")
-    auto_sync: bool = _setting(False, "Sync in the background as conversations start and end.")
-    #: Keys that mean nothing to Khipu, each with the file it came from. `doctor` names them.
-    ignored: tuple[str, ...] = ()
+
+@dataclass(frozen=True)
+class SettingsTable:
+    """Files spell the keys in camel case; letter case, `_` and `-` make no difference there."""
+
+    #: The keys that are not this table's.
+    unread: tuple[Unread, ...] = ()
+
+    @property
+    def ignored(self) -> list[str]:
+        return [f"{unread.key} in {unread.origin}" for unread in self.unread]
 
     def overlaid(self, values: Mapping[str, object], origin: Path | str, called: str = "") -> Self:
         """`called` is the key's name in `origin`, where that differs."""
-        known = {fold_key(setting.name): setting for setting in fields(self) if setting.metadata}
-        changes: dict[str, Any] = {"ignored": self.ignored}
+        known = {fold_key(each.name): each for each in fields(self) if each.metadata}
+        changes: dict[str, Any] = {"unread": self.unread}
         for key, value in values.items():
-            if setting := known.get(fold_key(key)):
-                changes[setting.name] = _checked(setting, value, f"{called or key} in {origin}")
+            if found := known.get(fold_key(key)):
+                changes[found.name] = _checked(found, value, f"{called or key} in {origin}")
             else:
-                changes["ignored"] += (f"{key} in {origin}",)
+                changes["unread"] += (Unread(key, value, str(origin)),)
         return replace(self, **changes)
+
+
+@dataclass(frozen=True)
+class Settings(SettingsTable):
+    max_index_lines: int = setting(30, "Most memories in the index.", range(1001))
+    max_index_bytes: int = setting(4000, "Most bytes in the index.", range(512, 262_145))
+    auto_recall_limit: int = setting(3, "Most memories added to one prompt.", range(51))
+    auto_recall_bytes: int = setting(3000, "Most bytes added to one prompt.", range(512, 262_145))
+    search_default_limit: int = setting(8, "Results of a search without a limit.", range(1, 51))
+    isolate_branches: bool = setting(False, "Off the main branch, save to the branch by default.")
+    progressive: bool = setting(True, "Hide the `manage` tools until the model asks for them.")
+    capture: str = setting("fixes", "What becomes a candidate.", ("fixes", "all", "off"))
+    maintain_every_turns: int = setting(20, "Turns between maintenance; 0: never.", range(100_001))
+    subagent_writes: bool = setting(False, "Let subagents change memories.")
+    default_namespace: str = setting("", "Save to this named project, wherever a session opens.")
+    auto_namespace: bool = setting(True, "Save to the folder's project; false: to `global`.")
+    toolsets: tuple[str, ...] = setting((), "Further tools to offer.", TOOLSETS)
+    root: str = setting("", "The journal archive's folder.")
+    #: Unset is not the same as true: see docs/journal.md.
+    read_only: str = setting("", "Whether the journal may be written.", ("true", "false"))
+    templates_dir: str = setting("", "Templates for a new journal archive.")
+    device: str = setting("", "This device's label in journal entries.")
+    journal_recall: bool = setting(False, "Let diary entries take part in automatic recall.")
+    sync_remote: str = setting("", "The git remote, which `khipu sync REMOTE` sets.")
+    auto_sync: bool = setting(False, "Sync in the background as conversations start and end.")
 
 
 def load_settings(root: Path) -> Settings:

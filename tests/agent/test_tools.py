@@ -218,3 +218,11 @@ def test_summarize_is_absent_without_a_model(workspace):
     assert "memory_summarize" not in [
         tool.name for tool in tools.offered(workspace, HostServices(), ["manage"])
     ]
+
+
+def test_doctor_knows_the_plugins_settings(khipu, root):
+    write(root / "khipu.toml", "recall_limit = 2\nheatHalfLifeDays = 9\n")
+    report = khipu.run("doctor").out
+    assert "heatHalfLifeDays" in report and "recall_limit" not in report
+    write(root / "khipu.toml", 'recallLimit = "many"\n')
+    assert "recallLimit in" in khipu.run("doctor").out

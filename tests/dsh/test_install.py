@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from khipu.compat.settings import among
 from khipu.hosts.dsh.home import has_row
 from khipu.hosts.dsh.patch import Patch
 from tests.support import dsh
@@ -175,9 +176,9 @@ def test_takeover_imports_copies_settings_and_is_undone(khipu, patch, old_plugin
         settings.max_index_lines,
         settings.capture,
         settings.auto_recall_limit,
-        settings.recall_limit,
+        among(settings).recall_limit,
     ) == (12, "off", 2, 7)
-    assert (settings.max_index_bytes, settings.summarize_model) == (8192, "small")
+    assert (settings.max_index_bytes, among(settings).summarize_model) == (8192, "small")
     assert {"vault", "markdown"} <= set(settings.toolsets)
     assert {row["id"] for row in rows(patch).entries() if row.get("disabled")} == {
         "dsh-layered-memory",

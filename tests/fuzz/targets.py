@@ -8,12 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from khipu import KhipuError, Store, secrets
-from khipu.compat import tools
+from khipu.compat import stores, tools
 from khipu.files import note
 from khipu.hosts import hooks
 from khipu.hosts.dsh.bridge import Bridge
 from khipu.hosts.dsh.wire import Wire
-from khipu.importers import discovery
 from khipu.journal import logs
 from khipu.journal.diary import Diary, NewEntry
 from khipu.journal.document import Document
@@ -34,8 +33,8 @@ def _parsed(data):
 
 class Notes:
     def __init__(self, _):
-        stores = SAMPLES / "markdown", SAMPLES.parent / "promises" / "format-1" / "store"
-        self.seeds = [path.read_bytes() for store in stores for path in _files(store, "*.md")]
+        folders = SAMPLES / "markdown", SAMPLES.parent / "promises" / "format-1" / "store"
+        self.seeds = [path.read_bytes() for store in folders for path in _files(store, "*.md")]
 
     def __call__(self, data):
         try:
@@ -89,7 +88,7 @@ class Importers:
         path.write_bytes(data[1:])
         try:
             with suppress(KhipuError):
-                for source in discovery.discover(home):
+                for source in stores.discover(home):
                     for entry in source.entries:
                         stored = _parsed(note.render(entry.memory))
                         assert stored.body == secrets.mask(entry.memory.body)

@@ -12,10 +12,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from khipu.board import journal_api, vault_route
 from khipu.board.pages import insight, journal, memories, review
 from khipu.board.rendering import page
 from khipu.board.request import Board, Handler, PageRequest
+from khipu.compat import routes as plugin_routes
 from khipu.config import MAX_REQUEST_BYTES
 from khipu.errors import InvalidInput, KhipuError, NotFound, StorageError
 
@@ -39,7 +39,7 @@ def _asset(name: str) -> Handler:
 ROUTES: dict[str, Handler] = {
     **{
         name: handler
-        for module in (memories, review, insight, journal, vault_route, journal_api)
+        for module in (memories, review, insight, journal, plugin_routes)
         for name, handler in module.ROUTES.items()
     },
     **{f"GET /{name}": _asset(name) for name in _ASSETS},
@@ -64,14 +64,12 @@ def create(board: Board) -> Starlette:
 
 def _answer(board: Board, raw: Request, body: bytes) -> Response:
     path = raw.scope["path"]
-    is_api = path.startswith((journal_api.PREFIX, "/dsh-memory"))
+    is_api = path.startswith(plugin_routes.PREFIXES)
     request = PageRequest(board, raw.method, dict(raw.query_params), _language(raw))
 
     def failure(status: int, message: str) -> Response:
         if is_api:
-            return JSONResponse(
-                {"error": message} | ({"ok": False} if "/api/" in path else {}), status
-            )
+            return JSONResponse(plugin_routes.failure(path, message), status)
         return page(request, "error", status, message=message)
 
     if len(body) > MAX_REQUEST_BYTES:

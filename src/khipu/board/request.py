@@ -11,6 +11,7 @@ from starlette.responses import RedirectResponse, Response
 
 from khipu.agent.conversation import Conversation
 from khipu.errors import NotFound
+from khipu.journal.switch import WriteSwitch
 from khipu.operations.health import Finding
 from khipu.operations.review import Item
 from khipu.operations.scoped_store import ScopedStore, scoped_to
@@ -25,8 +26,7 @@ class Board:
     directory: str
     #: What `doctor` would find.
     examine: Callable[[], list[Finding]]
-    #: The journal's write switch, which is off at every start.
-    unlocked: bool = False
+    write_switch: WriteSwitch = field(default_factory=WriteSwitch)
     _settled: OrderedDict[str, Item] = field(default_factory=OrderedDict)
 
     def remember(self, item: Item) -> str:
@@ -63,6 +63,10 @@ class PageRequest:
     @property
     def workspace(self) -> Workspace:
         return self.board.workspace
+
+    @property
+    def write_switch(self) -> WriteSwitch:
+        return self.board.write_switch
 
     @property
     def scoped(self) -> ScopedStore:

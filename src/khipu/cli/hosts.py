@@ -9,10 +9,11 @@ import click
 from khipu import config
 from khipu.cli import output, transfer
 from khipu.cli.context import Context, has_terminal, pass_context
+from khipu.compat import takeover
+from khipu.compat.plugins import OldPlugin
 from khipu.hosts.changes import Plan
-from khipu.hosts.dsh import installer, old_plugins, takeover
+from khipu.hosts.dsh import installer, old_plugins
 from khipu.hosts.dsh.home import Home
-from khipu.hosts.dsh.old_plugins import OldPlugin
 from khipu.hosts.setup.plans import HOSTS, Launch
 from khipu.importers.importing import Tally
 from khipu.search.semantic import model
@@ -80,7 +81,7 @@ def _plan_dsh(
             f"{_names(plugins)} stays on beside it. `khipu install --yes` takes over."
         )
         return plan, []
-    taken = takeover.plan(home, plugins)
+    taken = takeover.plan(home.path, old_plugins.storage_root(home), plugins)
     plan = installer.plan_install(home, store, [plugin.row_id for plugin in plugins])
     tallies = transfer.bring_in(context, taken.sources, dry_run=dry_run)
     if not dry_run:

@@ -8,8 +8,9 @@ import click
 
 from khipu.cli import output
 from khipu.cli.context import Context, pass_context
+from khipu.compat import stores
 from khipu.errors import InvalidInput
-from khipu.importers import discovery, importing, jsonl
+from khipu.importers import importing, jsonl
 from khipu.importers.importing import Tally
 from khipu.importers.source import Source
 
@@ -24,7 +25,7 @@ _PROBLEMS_SHOWN = 50
 def import_memories(context: Context, path: str, dry_run: bool, as_json: bool) -> None:
     """Import a DSH home, a store's folder, Markdown notes or JSON Lines. PATH is never changed."""
     context.author.must_be_person("import memories")
-    sources = discovery.discover(Path(os.path.abspath(os.path.expanduser(path))))
+    sources = stores.discover(Path(os.path.abspath(os.path.expanduser(path))))
     problems = [problem for source in sources for problem in source.problems]
     if problems and not any(source.entries for source in sources):
         raise InvalidInput(f"Nothing was imported. {problems[0]}")

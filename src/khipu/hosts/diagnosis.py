@@ -1,6 +1,7 @@
 """Everything that `doctor` checks: the store, then each host that is present."""
 
 from khipu import config
+from khipu.compat import settings as plugin_settings
 from khipu.errors import KhipuError
 from khipu.hosts.dsh import checks as dsh
 from khipu.hosts.dsh.home import Home
@@ -14,7 +15,11 @@ from khipu.operations.workspace import Workspace
 def examine(store: str | None, directory: str | None = None) -> list[Finding]:
     try:
         with Workspace(store) as workspace:
-            findings = health.check(workspace)
+            findings = [
+                Finding("warning", "settings", f"{key} is ignored. Remove it.")
+                for key in plugin_settings.among(workspace.settings).ignored
+            ]
+            findings += health.check(workspace)
             findings += health.check_project(scoped_to(workspace, directory)) if directory else []
     except KhipuError as error:
         findings = [Finding("error", "store", str(error))]

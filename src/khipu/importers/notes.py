@@ -1,4 +1,4 @@
-"""Stores of one Markdown file a note: dsh-memory, Claude Code, any folder, Khipu itself."""
+"""Stores of one Markdown file a note: Claude Code, any folder, Khipu itself."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ CLAUDE_INDEX = "MEMORY.md"
 
 
 @dataclass(frozen=True)
-class _File:
+class MarkdownFile:
     path: Path
     values: dict[str, Any]
     body: str
@@ -46,28 +46,10 @@ def header_keys(path: Path) -> set[str]:
         return set()
 
 
-def read_dsh_memory(folder: Path, files: list[Path]) -> Source:
-    source = Source("dsh-memory", folder)
-    for file in _read(source, files):
-        with source.reading(file.path):
-            values = file.pick("id", "title", "tags", "importance", "created", "updated")
-            name = values["id"] or file.path.stem
-            defaults = {
-                "id": name,
-                "title": note.heading(file.body) or name,
-                "updated": modified(file.path),
-            }
-            values["updated"] = values["updated"] or values["created"]
-            source.entries.append(
-                Entry(source.memory(file.path, file.body, values, **defaults), GLOBAL)
-            )
-    return source
-
-
 def read_folder(folder: Path, files: list[Path]) -> Source:
     """An Obsidian vault, basic-memory's notes, or any other."""
     source = Source("Markdown", folder)
-    for file in _read(source, files):
+    for file in read_files(source, files):
         with source.reading(file.path):
             values = file.pick("title", "tags")
             values["created"] = file.values.get("created") or file.values.get("date")
@@ -93,7 +75,7 @@ def read_claude(folder: Path) -> Source:
         named_project(name, f"awaits:{name}") if folder.parent.parent.name == "projects" else None
     )
     index = folder / CLAUDE_INDEX
-    for file in _read(source, markdown_files(folder)):
+    for file in read_files(source, markdown_files(folder)):
         if file.path == index and all(_is_index_line(line) for line in file.body.split("\n")):
             continue
         with source.reading(file.path):
@@ -129,7 +111,7 @@ def _is_index_line(line: str) -> bool:
     return not line.strip() or line.startswith("#") or ".md" in line
 
 
-def _read(source: Source, files: list[Path]) -> Iterator[_File]:
+def read_files(source: Source, files: list[Path]) -> Iterator[MarkdownFile]:
     for path in files:
         with source.reading(path):
             if path.stat().st_size > note.MAX_FILE_BYTES:
@@ -137,4 +119,4 @@ def _read(source: Source, files: list[Path]) -> Iterator[_File]:
             parts = header.split(read_text(path))
             values, problem = header.read(parts)
             source.problems += [f"{path}: {problem}."] if problem else []
-            yield _File(path, values, parts.body)
+            yield MarkdownFile(path, values, parts.body)

@@ -68,6 +68,15 @@ class Source:
         return Memory(**{"id": "", "updated": fields["created"]} | fields, body=body)
 
 
+@dataclass
+class Found:
+    """What was recognised at a path."""
+
+    sources: list[Source] = field(default_factory=list)
+    #: The files and folders that those account for, so that nothing reads them again.
+    taken: list[Path] = field(default_factory=list)
+
+
 def read_bytes(path: Path) -> bytes:
     with disk_errors("read", path):
         if path.stat().st_size > MAX_FILE_BYTES:

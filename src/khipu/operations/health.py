@@ -33,8 +33,7 @@ class ModelState:
 
 def check(workspace: Workspace) -> list[Finding]:
     root = workspace.root
-    ignored = workspace.settings.ignored
-    findings = [Finding("warning", "settings", f"{key} is ignored. Remove it.") for key in ignored]
+    findings: list[Finding] = []
     if layout.exists(root):
         workspace.live_index.verify()
         total, waiting = (

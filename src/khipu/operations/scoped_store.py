@@ -59,7 +59,7 @@ class ScopedStore:
                 self.workspace.projects.save(project)
 
     def in_namespace(self, namespace: str | None) -> "ScopedStore":
-        """The scope that an old tool's `namespace` argument names. A name is never a path."""
+        """The scope of the project with that name, or the global one. A name is never a path."""
         name = one_line(namespace or "", 200)
         if not name:
             return self
@@ -118,10 +118,6 @@ def scoped_to(workspace: Workspace, directory: str | os.PathLike[str] | None = N
     chosen = scoped.in_namespace(settings.default_namespace)
     both = tuple(dict.fromkeys((*chosen.projects, *here)))
     return replace(scoped, projects=both, default_scope=chosen.default_scope)
-
-
-def namespace_of(workspace: Workspace, memory: Memory) -> str:
-    return workspace.projects.get(memory.project).name if memory.project else GLOBAL_NAMESPACE
 
 
 def named_project(name: str, *more_keys: str) -> Project:

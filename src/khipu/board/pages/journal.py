@@ -10,32 +10,9 @@ from khipu.errors import InvalidInput
 from khipu.journal import bootstrap, merging, names, resume, roots, searching
 from khipu.journal.archive import Archive
 from khipu.journal.diary import SEGMENTS, NewEntry
-from khipu.journal.errors import JournalError
-from khipu.journal.writer import Writer, require_writable
 
 TABS = ("overview", "diary", "status", "events", "search")
 _PAGE_SIZE = 30
-
-
-def require_unlocked(request: PageRequest) -> None:
-    require_writable(request.workspace.settings)
-    if not request.board.unlocked:
-        raise JournalError("write-locked", "The write switch is off. Turn it on, then try again.")
-
-
-def writer(request: PageRequest) -> Writer:
-    workspace = request.workspace
-    root = roots.require(workspace.settings)
-    require_unlocked(request)
-    return Writer(
-        root, workspace.root, workspace.settings, expect=request["fp"] or request["expect"]
-    )
-
-
-def set_switch(request: PageRequest, on: bool) -> None:
-    if on:
-        require_writable(request.workspace.settings)
-    request.board.unlocked = on
 
 
 def show(request: PageRequest, runs: list[merging.Run] | None = None) -> Response:
@@ -51,7 +28,7 @@ def show(request: PageRequest, runs: list[merging.Run] | None = None) -> Respons
         tab=tab,
         tabs=TABS,
         may_write=settings.read_only == "false",
-        unlocked=settings.read_only == "false" and request.board.unlocked,
+        unlocked=settings.read_only == "false" and request.write_switch.on,
         chosen=chosen
         and {
             "path": chosen,
@@ -70,13 +47,13 @@ def show(request: PageRequest, runs: list[merging.Run] | None = None) -> Respons
 def choose(request: PageRequest) -> Response:
     match request["action"]:
         case "switch":
-            set_switch(request, bool(request["on"]))
+            request.write_switch.turn(request.workspace.settings, on=bool(request["on"]))
         case "resume":
             resume.set_enabled(bool(request["on"]))
         case "adopt":
             roots.adopt(request["path"], request["device"])
         case "bootstrap":
-            require_unlocked(request)
+            request.write_switch.require_on(request.workspace.settings)
             bootstrap.create(request["path"], request.workspace.settings, request["device"])
             return go("journal")
     return go(
@@ -85,7 +62,8 @@ def choose(request: PageRequest) -> Response:
 
 
 def write(request: PageRequest) -> Response:
-    writing = writer(request)
+    workspace = request.workspace
+    writing = request.write_switch.writer(workspace.root, workspace.settings, request["fp"])
     match request["action"]:
         case "append":
             segments = {name: request[name] for name in SEGMENTS}

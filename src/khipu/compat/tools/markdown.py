@@ -13,6 +13,7 @@ from khipu.agent.host import ModelRequest
 from khipu.agent.tools import results
 from khipu.agent.tools.arguments import Importance, Tags, author
 from khipu.agent.tools.definition import Arguments, Result, tool
+from khipu.compat import settings as plugin_settings
 from khipu.compat.tools import replies
 from khipu.errors import InvalidInput, KhipuError
 from khipu.files import note
@@ -73,7 +74,7 @@ class Summarize(Arguments):
     "markdown",
     writes=True,
     available=lambda _, host: host.complete is not None,
-    extra_ms=lambda workspace: workspace.settings.summarize_timeout_ms,
+    extra_ms=lambda workspace: plugin_settings.among(workspace.settings).summarize_timeout_ms,
 )
 def memory_summarize(conversation: Conversation, given: Summarize) -> Result:
     """Have a long text distilled, and save the result as a global note."""
@@ -96,7 +97,7 @@ def memory_summarize(conversation: Conversation, given: Summarize) -> Result:
 
 
 def _ask_model(conversation: Conversation, text: str) -> str:
-    settings = conversation.workspace.settings
+    settings = plugin_settings.among(conversation.workspace.settings)
     if not text.strip():
         raise InvalidInput("The text is blank. Send what is to be summarized.")
     if (size := len(text.encode("utf-8", "replace"))) > settings.summarize_max_input_bytes:

@@ -5,6 +5,7 @@ from pydantic import Field
 from khipu.agent.conversation import Conversation
 from khipu.agent.tools.arguments import Tags, author
 from khipu.agent.tools.definition import Arguments, Result, tool
+from khipu.compat import settings as plugin_settings
 from khipu.errors import InvalidInput
 from khipu.memory import Memory
 from khipu.operations import lifecycle, reading, saving
@@ -40,7 +41,7 @@ def memory_recall(conversation: Conversation, given: Recall) -> Result:
     """Find notes by words. A word in a tag counts double."""
     if not given.query.strip():
         raise InvalidInput("The query is blank. Send the words to look for.")
-    cap = conversation.workspace.settings.recall_limit
+    cap = plugin_settings.among(conversation.workspace.settings).recall_limit
     wanted = set(terms.analyse(given.query))
 
     def matches(memory: Memory) -> int:

@@ -6,9 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from khipu import config
+from khipu.compat import settings as plugin_settings
+from khipu.compat import takeover
 from khipu.errors import KhipuError
 from khipu.files import guarded
-from khipu.hosts.dsh import old_plugins, takeover
+from khipu.hosts.dsh import old_plugins
 from khipu.hosts.dsh.home import ROW_ID, ROW_ORIGIN, Home, has_row, plugin_files
 from khipu.hosts.dsh.patch import Patch, Row, is_literal
 from khipu.operations.health import Finding
@@ -31,7 +33,7 @@ def check(home: Home) -> list[Finding]:
         python = settings.pop("python", None) or home.record().python
         store = settings.pop("store", None) or home.record().store
         literal = {key: value for key, value in settings.items() if is_literal(value)}
-        ignored = config.Settings().overlaid(literal, ROW_ORIGIN).ignored
+        ignored = plugin_settings.among(config.Settings().overlaid(literal, ROW_ORIGIN)).ignored
     except KhipuError as error:
         return [_error(str(error))]
     findings = [Finding("warning", "settings", f"{key} is ignored. Remove it.") for key in ignored]

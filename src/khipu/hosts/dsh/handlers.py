@@ -164,8 +164,8 @@ class Handlers:
             "description": tool.description,
             "parameters": tool.schema(),
         }
-        if tool.name == "memory_summarize":
-            spec["extraMs"] = self.workspace.settings.summarize_timeout_ms
+        if extra := tool.extra_ms(self.workspace):
+            spec["extraMs"] = extra
         return spec
 
 

@@ -4,14 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from khipu.compat import stores
+from khipu.compat.plugins import BOARD, LAYERED, MARKDOWN, VAULT, OldPlugin
+from khipu.compat.settings import PluginSettings
+from khipu.compat.stores import vault
 from khipu.config import Settings, fold_key
 from khipu.errors import Refused
 from khipu.files import settings as settings_file
-from khipu.hosts.dsh import old_plugins
-from khipu.hosts.dsh.home import Home
-from khipu.hosts.dsh.old_plugins import BOARD, LAYERED, MARKDOWN, VAULT, OldPlugin
-from khipu.hosts.dsh.patch import is_literal
-from khipu.importers import discovery, vault
 from khipu.importers.source import Source
 from khipu.operations.workspace import Workspace
 
@@ -62,7 +61,7 @@ def require_no_clash(plugins: list[OldPlugin]) -> None:
             )
 
 
-def plan(home: Home, plugins: list[OldPlugin]) -> Takeover:
+def plan(home: Path, storage_root: Path, plugins: list[OldPlugin]) -> Takeover:
     """Raises `InvalidInput`, before anything has changed, for a setting of the wrong type."""
     takeover = Takeover()
     for plugin in plugins:
@@ -72,8 +71,8 @@ def plan(home: Home, plugins: list[OldPlugin]) -> Takeover:
         if plugin.package in _TOOLSETS:
             takeover.toolsets.append(_TOOLSETS[plugin.package])
     folders = dict.fromkeys(folder for plugin in plugins for folder in _folders(home, plugin))
-    takeover.sources = [source for folder in folders for source in discovery.plugin_folder(folder)]
-    file = old_plugins.storage_root(home) / vault.FILE
+    takeover.sources = [source for folder in folders for source in stores.plugin_folder(folder)]
+    file = storage_root / vault.FILE
     if file.is_file() and any(plugin.package == VAULT for plugin in plugins):
         takeover.sources.append(vault.read(file))
     return takeover
@@ -88,9 +87,9 @@ def map_settings(plugin: OldPlugin) -> tuple[dict[str, Any], list[str]]:
             if key in _SAME_NAME[plugin.package].split()
             else _RENAMED.get((plugin.package, key))
         )
-        if key in _LOCATIONS and is_literal(given):
+        if key in _LOCATIONS and key not in plugin.computed:
             continue
-        if not name or not is_literal(given):
+        if not name or key in plugin.computed:
             ignored.append(f"{key} of {plugin.package}")
             continue
         if name == "capture":
@@ -102,20 +101,26 @@ def map_settings(plugin: OldPlugin) -> tuple[dict[str, Any], list[str]]:
 
 
 def _checked(name: str, value: object, key: str, plugin: OldPlugin) -> Any:
-    checked = Settings().overlaid({name: value}, plugin.origin, called=key)
-    return next(
-        value for field, value in vars(checked).items() if fold_key(field) == fold_key(name)
+    tables = (
+        table.overlaid({name: value}, plugin.origin, called=key)
+        for table in (Settings(), PluginSettings())
     )
+    checked = next(table for table in tables if not table.unread)
+    return {fold_key(field): value for field, value in vars(checked).items()}[fold_key(name)]
 
 
-def _folders(home: Home, plugin: OldPlugin) -> list[Path]:
+def _folders(home: Path, plugin: OldPlugin) -> list[Path]:
     """Each by its plugin's own rule."""
-    given = {key: str(value) for key, value in plugin.config.items() if value and is_literal(value)}
+    given = {
+        key: str(value)
+        for key, value in plugin.config.items()
+        if value and key not in plugin.computed
+    }
     if plugin.package == LAYERED:
         if "memoryDir" in given:
             return [Path(given["memoryDir"]).expanduser()]
-        return [Path.home() / ".dsh" / "memory", home.path / "memory"]
+        return [Path.home() / ".dsh" / "memory", home / "memory"]
     if plugin.package == MARKDOWN:
-        base = Path(given.get("dshHome", home.path)).expanduser()
+        base = Path(given.get("dshHome", home)).expanduser()
         return [base / given.get("memoryDir", "memory").lstrip("/\\")]
     return []

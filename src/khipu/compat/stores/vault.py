@@ -1,11 +1,20 @@
 """The one JSON file of dsh-memory-vault."""
 
+import re
 from pathlib import Path
 
 from khipu.errors import InvalidInput
-from khipu.importers.source import GLOBAL, Entry, Source, json_object, read_text, table
+from khipu.importers.source import GLOBAL, Entry, Source, json_object, read_bytes, read_text, table
 
 FILE = "dsh_memory.json"
+_KEYS = re.compile(rb'"tables"\s*:\s*\{\s*(?:"entries"|\})')
+
+
+def is_vault(path: Path) -> bool:
+    """By its name or, for a copy under another, by its keys."""
+    if path.name == FILE:
+        return True
+    return path.suffix.lower() == ".json" and bool(_KEYS.search(read_bytes(path), 0, 1000))
 
 
 def read(path: Path) -> Source:

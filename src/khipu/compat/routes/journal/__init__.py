@@ -5,8 +5,8 @@ from typing import Any
 
 from starlette.responses import JSONResponse, Response
 
-from khipu.board.journal_api import changes, views
-from khipu.board.request import Handler, PageRequest
+from khipu.compat.routes.journal import changes, views
+from khipu.compat.routes.request import Handler, Request
 from khipu.journal import merging
 from khipu.journal.errors import JournalError
 
@@ -18,8 +18,8 @@ _STATUS = {
 }
 
 
-def _answering(route: Callable[[PageRequest], dict[str, Any]], name: str) -> Handler:
-    def answer(request: PageRequest) -> Response:
+def _answering(route: Callable[[Request], dict[str, Any]], name: str) -> Handler:
+    def answer(request: Request) -> Response:
         try:
             reply = {"ok": True} | route(request)
         except JournalError as error:

@@ -2,10 +2,9 @@
 
 import sys
 
-from khipu.board.journal_api import views
-from khipu.board.journal_api.views import Reply
-from khipu.board.pages import journal as gates
-from khipu.board.request import PageRequest
+from khipu.compat.routes.journal import views
+from khipu.compat.routes.journal.views import Reply
+from khipu.compat.routes.request import Request
 from khipu.journal import bootstrap, merging, names, resume, roots
 from khipu.journal.archive import Archive
 from khipu.journal.diary import SEGMENTS, NewEntry
@@ -17,7 +16,7 @@ _SEGMENT_NAMES = dict(
 )
 
 
-def append_entry(request: PageRequest) -> Reply:
+def append_entry(request: Request) -> Reply:
     given = {segment: request.values.get(name) or "" for segment, name in _SEGMENT_NAMES.items()}
     segments = {
         key: "\n".join(map(str, v)) if isinstance(v, list) else str(v) for key, v in given.items()
@@ -34,38 +33,38 @@ def append_entry(request: PageRequest) -> Reply:
     }
 
 
-def delete_entry(request: PageRequest) -> Reply:
+def delete_entry(request: Request) -> Reply:
     written = _writer(request).delete_entry(request.number("seq", -1), request["ack"])
     return _written(written) | {"seq": written.seq}
 
 
-def edit_section(request: PageRequest) -> Reply:
+def edit_section(request: Request) -> Reply:
     return _written(_writer(request).edit_section(request["title"], request["body"])) | {
         "title": request["title"]
     }
 
 
-def delete_section(request: PageRequest) -> Reply:
+def delete_section(request: Request) -> Reply:
     return _written(_writer(request).delete_section(request["title"], request["ack"])) | {
         "title": request["title"]
     }
 
 
-def append_growth(request: PageRequest) -> Reply:
+def append_growth(request: Request) -> Reply:
     return _written(_writer(request).append_growth(request["line"], dated=False)) | {
         "line": " ".join(request["line"].split())
     }
 
 
-def switch(request: PageRequest) -> Reply:
+def switch(request: Request) -> Reply:
     if on := _is_on(request["on"]):
         _require_confirmed(request)
-    gates.set_switch(request, on)
+    request.write_switch.turn(request.workspace.settings, on=on)
     return views.write_status(request)
 
 
-def create(request: PageRequest) -> Reply:
-    gates.require_unlocked(request)
+def create(request: Request) -> Reply:
+    request.write_switch.require_on(request.workspace.settings)
     _require_confirmed(request)
     used = bootstrap.create(request["root"], request.workspace.settings, request["device"])
     root, chosen = roots.absolute(request["root"]), roots.chosen()
@@ -85,7 +84,7 @@ def create(request: PageRequest) -> Reply:
     } | templates
 
 
-def adopt(request: PageRequest) -> Reply:
+def adopt(request: Request) -> Reply:
     if request["confirm"] != request["path"]:
         raise JournalError("confirm-mismatch", "Send the path again, as `confirm`.")
     state = roots.adopt(request["path"], request["device"])
@@ -98,22 +97,22 @@ def adopt(request: PageRequest) -> Reply:
     }
 
 
-def set_preferences(request: PageRequest) -> Reply:
+def set_preferences(request: Request) -> Reply:
     if request["bootTasksEnabled"]:
         resume.set_enabled(_is_on(request["bootTasksEnabled"]))
     return views.preferences(request)
 
 
-def dry_run(request: PageRequest) -> Reply:
+def dry_run(request: Request) -> Reply:
     """It runs the owner's code, so it needs the write switch, and never answers a GET."""
     merging.require_allowed(request["which"])
     if request.method == "GET":
         raise JournalError("not-allowed", "A dry run executes code. Send it as a POST.")
-    writer = gates.writer(request)
+    writer = _switched_on_writer(request)
     return {"root": str(writer.root)} | report(merging.run(writer, request["which"])[0])
 
 
-def merge(request: PageRequest) -> Reply:
+def merge(request: Request) -> Reply:
     merging.require_allowed(request["which"])
     writer = _writer(request)
     runs = [report(run) for run in merging.run(writer, request["which"], request["ack"])]
@@ -134,13 +133,18 @@ def report(run: merging.Run) -> Reply:
     }
 
 
-def _writer(request: PageRequest) -> Writer:
-    writer = gates.writer(request)
+def _switched_on_writer(request: Request) -> Writer:
+    workspace, expect = request.workspace, request["fp"] or request["expect"]
+    return request.write_switch.writer(workspace.root, workspace.settings, expect)
+
+
+def _writer(request: Request) -> Writer:
+    writer = _switched_on_writer(request)
     _require_confirmed(request)
     return writer
 
 
-def _require_confirmed(request: PageRequest) -> None:
+def _require_confirmed(request: Request) -> None:
     if request["confirm"] != "yes":
         raise JournalError("confirm-required", "Nothing was changed. Send `confirm=yes`.")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from khipu import clock, secrets
+from khipu.compat.stores import layered_text as text
 from khipu.errors import InvalidInput
 from khipu.files.projects import Project
-from khipu.importers import layered_text as text
 from khipu.importers import notes
 from khipu.importers.source import GLOBAL, Entry, Source, json_object, modified, read_text, table
 from khipu.memory import derived_id, fold, one_line

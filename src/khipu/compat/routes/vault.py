@@ -2,13 +2,15 @@
 
 from starlette.responses import JSONResponse, Response
 
-from khipu.board.request import PageRequest
+from khipu.compat.routes.request import Handler, Request
 from khipu.operations import lifecycle, saving
 from khipu.operations.drafts import PERSON, Draft
 
+PREFIX = "/dsh-memory"
 
-def entries(request: PageRequest) -> Response:
-    found = request.workspace.catalog.select(request.place_in("global").view())
+
+def entries(request: Request) -> Response:
+    found = request.workspace.catalog.select(request.scoped.in_namespace("global").view())
     listed = [
         {
             "id": m.id,
@@ -23,8 +25,8 @@ def entries(request: PageRequest) -> Response:
     return JSONResponse({"entries": listed})
 
 
-def change(request: PageRequest) -> Response:
-    scoped, catalog = request.place_in("global"), request.workspace.catalog
+def change(request: Request) -> Response:
+    scoped, catalog = request.scoped.in_namespace("global"), request.workspace.catalog
     if request["action"] == "delete":
         memory = catalog.get(request["id"])
         is_live = (
@@ -46,4 +48,4 @@ def change(request: PageRequest) -> Response:
     )
 
 
-ROUTES = {"GET /dsh-memory/entries": entries, "POST /dsh-memory/entries": change}
+ROUTES: dict[str, Handler] = {f"GET {PREFIX}/entries": entries, f"POST {PREFIX}/entries": change}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from khipu import clock
-from khipu.board.request import PageRequest
+from khipu.compat.routes.request import Request
 from khipu.journal import merging, names, resume, roots
 from khipu.journal.archive import Archive
 from khipu.journal.diary import SEGMENTS, Entry
@@ -11,11 +11,11 @@ from khipu.journal.diary import SEGMENTS, Entry
 Reply = dict[str, Any]
 
 
-def archive_of(request: PageRequest) -> Archive:
+def archive_of(request: Request) -> Archive:
     return Archive(roots.require(request.workspace.settings))
 
 
-def tried(request: PageRequest) -> list[Reply]:
+def tried(request: Request) -> list[Reply]:
     return [
         {
             "source": c.source,
@@ -42,8 +42,8 @@ def counts(archive: Archive) -> Reply:
     }
 
 
-def write_status(request: PageRequest) -> Reply:
-    available, unlocked = request.workspace.settings.read_only == "false", request.board.unlocked
+def write_status(request: Request) -> Reply:
+    available, unlocked = request.workspace.settings.read_only == "false", request.write_switch.on
     return {
         "readOnly": not available,
         "available": available,
@@ -52,7 +52,7 @@ def write_status(request: PageRequest) -> Reply:
     }
 
 
-def summary(request: PageRequest) -> Reply:
+def summary(request: Request) -> Reply:
     archive = archive_of(request)
     shown = archive.overview()
     state, growth = shown["state"], shown["growth"]
@@ -82,11 +82,11 @@ def summary(request: PageRequest) -> Reply:
     }
 
 
-def info(request: PageRequest) -> Reply:
+def info(request: Request) -> Reply:
     return summary(request) | _origin(request)
 
 
-def health(request: PageRequest) -> Reply:
+def health(request: Request) -> Reply:
     found, write = roots.find(request.workspace.settings), write_status(request)
     files = {}
     for name in names.FILES if found else ():
@@ -108,7 +108,7 @@ def health(request: PageRequest) -> Reply:
     }
 
 
-def diary(request: PageRequest) -> Reply:
+def diary(request: Request) -> Reply:
     archive = archive_of(request)
     reply = {"root": str(archive.root), "fingerprint": archive.diary.document.fingerprint}
     if request["seq"]:
@@ -124,7 +124,7 @@ def diary(request: PageRequest) -> Reply:
     }
 
 
-def state(request: PageRequest) -> Reply:
+def state(request: Request) -> Reply:
     archive = archive_of(request)
     found = archive.state
     reply = {"root": str(archive.root), "fingerprint": found.document.fingerprint}
@@ -143,7 +143,7 @@ def state(request: PageRequest) -> Reply:
     }
 
 
-def events(request: PageRequest) -> Reply:
+def events(request: Request) -> Reply:
     archive, limit = archive_of(request), max(1, request.number("limit", 30, 500))
     latest = [event.brief(160) for event in reversed(archive.events[-limit:])]
     return {
@@ -154,7 +154,7 @@ def events(request: PageRequest) -> Reply:
     }
 
 
-def search(request: PageRequest) -> Reply:
+def search(request: Request) -> Reply:
     """Every word, in file order, as callers of this route expect."""
     archive, words = archive_of(request), request["q"].lower().split()
     found = [
@@ -176,7 +176,7 @@ def search(request: PageRequest) -> Reply:
     )
 
 
-def where(request: PageRequest) -> Reply:
+def where(request: Request) -> Reply:
     if not request["path"].strip():
         return {
             "kind": "missing",
@@ -197,16 +197,16 @@ def where(request: PageRequest) -> Reply:
     }
 
 
-def preferences(_: PageRequest) -> Reply:
+def preferences(_: Request) -> Reply:
     return {"bootTasksEnabled": resume.is_enabled()}
 
 
-def merge_status(request: PageRequest) -> Reply:
+def merge_status(request: Request) -> Reply:
     root = archive_of(request).root
     return {"root": str(root), **merging.status(root)}
 
 
-def _origin(request: PageRequest) -> Reply:
+def _origin(request: Request) -> Reply:
     found = roots.find(request.workspace.settings)
     return {"source": found and found.source, "origin": found and found.origin}
 
