@@ -1,3 +1,6 @@
+import random
+import string
+
 import pytest
 
 from khipu import secrets
@@ -55,6 +58,89 @@ def test_a_secret_is_masked_once_and_for_all(text):
     ],
 )
 def test_ordinary_text_is_left_alone(text):
+    assert secrets.mask(text) == text
+
+
+def generated(length, alphabet=string.ascii_letters + string.digits):
+    return "".join(random.Random(length).choices(alphabet, k=length))
+
+
+CHOSEN = "Made" + "Up!" + "2718"
+WORD = "madeup" + "lantern"
+HEX = generated(32, "0123456789abcdef")
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("The job clones with {}.", "glpat" + "-" + generated(20)),
+        ("A provider that no list has: {}", "zzq" + "_" + generated(36)),
+        ("One that says what it is: {}", "acme_api" + "_" + HEX),
+        ("The temporary id {} ends tonight.", "AS" + "IA" + generated(16, "ABCDEFGH234567")),
+        ("https://{}@errors.invalid/7", HEX),
+        ("app:{}@tcp(db.invalid:3306)/shop", CHOSEN),
+        ("https://chat.invalid/api/webhooks/12/{}", generated(40)),
+        ("https://maps.invalid/v1?key={}&zoom=3", HEX),
+        ("Cookie: theme=dark; sid={}; lang=en", generated(26)),
+        ("-H 'X-Subscription-Key: {}'", HEX),
+        ("Proxy-Authorization: Basic {}", generated(22) + "=="),
+        ("machine a.invalid login me password {}", WORD),
+        ("sshpass -p {} ssh pi@a.invalid", CHOSEN),
+        ("redis-cli -h a.invalid -a {} ping", WORD),
+        ("unheard-of-client -u me -p '{}'", CHOSEN),
+        ("echo {} | docker login --password-stdin", WORD),
+        ("CREATE USER a IDENTIFIED BY '{}';", WORD),
+        ("broker:\r\n  password: {}\r\n  port: 1883", WORD),
+        ("- name: DB_PASSWORD\n  value: {}", CHOSEN),
+        ('{\\"pass\\": \\"{}\\"}', CHOSEN),
+        ("<password>{}</password>", WORD),
+        ('source.setPassword("{}");', CHOSEN),
+        ("get(url, auth=('me', '{}'))", CHOSEN),
+        ("BACKUP_PASSWORD='{}'", "made up lantern moss"),
+        ("API_TOKEN={} make", generated(5000)),
+        ("İİİ PASSWORD={}", CHOSEN),
+        ("The password of the old router was changed to {}.", CHOSEN),
+        ("Use {} as the VPN password.", CHOSEN),
+        ("Log in as admin / {}.", CHOSEN),
+        ("测试环境的账号密码是 admin/{}，别外传", CHOSEN),
+        ("邮箱授权码 {}", WORD),
+        ("Das Passwort für den Drucker ist {}.", CHOSEN),
+        ("La contraseña del servidor es {}", CHOSEN),
+        ("管理画面のパスワードは{}です。", CHOSEN),
+        ("Пароль от стенда: {}", CHOSEN),
+    ],
+    ids=lambda text: ascii(text[:30]),
+)
+def test_the_secret_goes_and_nothing_beside_it(text, value):
+    masked = text.replace("{}", secrets.MASK)
+    assert secrets.mask(text.replace("{}", value)) == masked
+    assert secrets.kinds_found(masked) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Client(api_key=key, password=pwd, token=lexer.next_token)",
+        "password: SecretStr | None, private_key: Ed25519PrivateKey",
+        "username, password = split",
+        "docker run --name mysql -u app -p3307:3306 -p 53:53/udp; mysql -h db -P3307 -p shop",
+        "amqp://user:password@host and redis://:${CACHE_PASSWORD}@host",
+        "tlsSecret: wildcard-cert-2025, id-token: write, POSTGRES_PASSWORD_FILE=/run/secrets/pg",
+        '"password": "Mot de passe", "token": "Jeton", "unk_token": "[UNK]"',
+        "The password is SHA-256 hashed, and the token is 32-byte random data.",
+        "The password is case-sensitive. The wrong-password error is E1042.",
+        "Nodes are identified by their name. Use Bearer tokens/cookies.",
+        "--- PASS: TestLogin2FA (0.01s) in PWD=/home/app2",
+        "密钥是AES-256的，令牌为OAuth2.0签发，密码改成PBKDF2存储，密码至少8位。",
+        f"cache_key={HEX}, session_id: {HEX}, the key's fingerprint is {HEX}",
+        f"toolu_01{generated(22)} failed for cus_{generated(14)}, sha512-{generated(86)}==",
+        f"ssh-ed25519 AAAAC3Nza{generated(59)} and https://docs.invalid/d/ab_{generated(40)}/edit",
+        "npm_config_cache_folder, hf_hub_download_timeout and sk-fading-circle-2-large",
+        "A key begins with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----",
+    ],
+    ids=lambda text: ascii(text[:30]),
+)
+def test_what_only_resembles_a_secret_is_left_alone(text):
     assert secrets.mask(text) == text
 
 

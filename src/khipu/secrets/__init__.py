@@ -1,0 +1,59 @@
+"""Credentials in text, known by their own shape or by their shape and what stands around them.
+
+Masking destroys text for good, so a false alarm is a fault too. Time is linear: a plain search
+finds a rule's cue, and only there does a bounded pattern run, compiled when it is first needed.
+"""
+
+from collections.abc import Iterator
+
+from khipu.secrets import assignments, keys, names, sentences, syntax
+from khipu.secrets.scanning import MASK, Found, Text
+
+__all__ = ["MASK", "kinds_found", "mask"]
+
+#: Masking shortens a line, which can bring one more value within reach of its name.
+_MAX_ROUNDS = 4
+
+
+def mask(text: str) -> str:
+    """The text with each secret replaced by `MASK`. Masking twice changes nothing more."""
+    for _ in range(_MAX_ROUNDS):
+        found = _find(text)
+        if not found:
+            break
+        pieces, done = [], 0
+        for start, end, _kind in found:
+            pieces += [text[done:start], MASK]
+            done = end
+        text = "".join(pieces) + text[done:]
+    return text
+
+
+def kinds_found(text: str) -> list[str]:
+    return list(dict.fromkeys(found.kind for found in _find(text)))
+
+
+def _find(raw: str) -> list[Found]:
+    """In order, with those that overlap joined."""
+    text = Text(raw)
+    everything = [*keys.find(text), *syntax.find(text), *_after_names(text)]
+    joined: list[Found] = []
+    for found in sorted(everything, key=lambda found: found.start):
+        if joined and found.start <= joined[-1].end:
+            joined[-1] = joined[-1]._replace(end=max(joined[-1].end, found.end))
+        else:
+            joined.append(found)
+    return joined
+
+
+def _after_names(text: Text) -> Iterator[Found]:
+    done = 0
+    for start, end, role in names.find(text):
+        if end <= done:
+            continue
+        value = assignments.value_of(text, start, end, role)
+        if value := value or sentences.value_of(text, start, end, role):
+            kind = "password" if role is names.Role.PASSWORD else "assigned secret"
+            found = text.found(value, kind)
+            done = found.end
+            yield found

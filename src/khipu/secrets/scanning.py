@@ -1,0 +1,76 @@
+"""What every rule needs: a text that is quick to search, and the value at a place in it."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+MASK = "[secret]"
+
+#: A value is judged by this much of it.
+_JUDGED = 300
+#: Printable ASCII but quotes, the backslash and what separates values: , ; < > |
+_BARE = r"[!#-&(-+\--:=?-\[\]-_a-{}~]"
+_QUOTED = rf"""(\\?["'`]|[“‘「])([^\n]{{0,{_JUDGED}}}?)(?:\1|[”’」])"""
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+class Value(NamedTuple):
+    start: int
+    text: str
+    quoted: bool
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """ASCII classes, so that a word ends where Chinese begins."""
+    return re.compile(pattern, re.ASCII)
+
+
+class Text:
+    def __init__(self, raw: str) -> None:
+        self.raw = raw
+        #: Of the same length: İ is the one letter that grows in lower case.
+        self.lower = raw.replace("İ", "I").lower()
+
+    def places(self, cues: Iterable[str]) -> list[tuple[int, str]]:
+        """Where each cue stands, in any letter case, from first to last."""
+        lower, found = self.lower, []
+        for cue in [cue for cue in cues if cue in lower]:
+            at = lower.find(cue)
+            while at >= 0:
+                found.append((at, cue))
+                at = lower.find(cue, at + len(cue))
+        return sorted(found)
+
+    def before(self, at: int, reach: int) -> str:
+        """The end of the line up to here."""
+        return self.raw[max(0, at - reach) : at].rpartition("\n")[2]
+
+    def value(self, at: int) -> Value | None:
+        """A quoted string, or a bare word without the punctuation that follows it."""
+        if quoted := compiled(_QUOTED).match(self.raw, at):
+            return Value(quoted.start(2), quoted[2], quoted=True)
+        bare = compiled(rf"""["']?({_BARE}{{1,{_JUDGED}}})""").match(self.raw, at)
+        if not bare:
+            return None
+        word = compiled(r"&(?=\w{1,40}=)").split(bare[1], 1)[0]  # a URL's next parameter
+        word = word.rstrip(".:?)]}")
+        if word.count("*") == 2:  # Markdown's bold
+            word = word.removesuffix("**")
+        return Value(bare.start(1), word, quoted=False)
+
+    def found(self, value: Value, kind: str) -> Found:
+        """With the rest of a value that was too long to be judged whole."""
+        too_long = len(value.text) >= _JUDGED
+        rest = compiled(f"{_BARE}+").match(self.raw, value.end) if too_long else None
+        return Found(value.start, rest.end() if rest else value.end, kind)

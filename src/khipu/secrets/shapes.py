@@ -1,0 +1,149 @@
+"""What a value looks like, whatever stands around it."""
+
+from enum import Flag, auto
+from functools import lru_cache
+
+from khipu.secrets.scanning import compiled
+
+
+class Shape(Flag):
+    #: A placeholder, an expression, a path, a quantity, a standard's name, or prose.
+    ORDINARY = auto()
+    #: Letters alone: `lantern`.
+    WORD = auto()
+    #: Words joined as in code or in a resource's name: `dbLogin`, `wildcard-cert-2025`.
+    NAME = auto()
+    #: Several words, none of them grammar.
+    PHRASE = auto()
+    NUMBER = auto()
+    #: Letters with a digit or a sign: `hunter2`.
+    MIXED = auto()
+    #: As password rules demand: both cases, with a sign or several digits.
+    STRONG = auto()
+    #: Generated, but so are hashes and ids: hexadecimal, or a UUID.
+    HEX = auto()
+    RANDOM = auto()
+
+
+GENERATED = Shape.HEX | Shape.RANDOM
+UNMISTAKABLE = Shape.STRONG | GENERATED
+UNLIKE_WORDS = Shape.MIXED | UNMISTAKABLE
+LITERAL = ~Shape.ORDINARY
+
+_STAND_IN = (
+    r"\[secret|\$(?:[{(]|[a-z_][a-z_:\d]*$|\d$)|[<{(\[]|%[(\w]\w{0,40}(?:%|\)s|$)|[#@]\{|!\w+$|[&*]+[a-z_.]+$"
+    r"|.*(?:\.\.\.|…|\*\*\*|xxxx|\$\{|\{\{)|(.)\1*$|--?[a-z]|enc[(\[]|@[\w-]+[./]"
+    r"|(?:.*[_-])?(?:your|example|placeholder|redacted|change_?-?me|replace|dummy)(?![a-z\d])"
+)
+_PLACE = r"(?!base64)[a-z]+\d{0,3}:[\da-f-]{16,}$|(?:~|\.\.?)?/[\w.-]{1,24}(?:/|$)|[a-z]:(?:$|[\\/])|\\|[a-z+]{2,20}://|arn:|projects/"
+_EXPRESSION = (
+    r"[a-z_$][\w$]*(?:(?:[?!]?\.|::|->)[a-z_$][\w$]*)*(?:!?[(\[{].*|[!?])$"
+    r"|[a-z_$][\w$-]*(?:(?:[?!]?\.|::|->)[a-z_$*][\w$-]*)+(?::\d+)*$|[a-z_][\w.-]*=(?:[^=]|$)"
+)
+_QUANTITY = (
+    r"v?\d+(?:[-.:/x]\d+)+(?:t[\d:.]+z?|/tcp|/udp)?$|0x[\da-f]{1,8}$|[#~+-]\d+$"
+    r"|\d[\d.]{0,5}\+?(?:[a-z]{1,2}|-[a-z-]+|bits?|bytes?|chars?|days?|hours?|min|sec)?$(?<!\d)"
+)
+_STANDARD = (
+    r"(?:sha|md|aes|rsa|des|sm|hs|rs|es|ps|ed|x|p|secp|curve|chacha|poly|pbkdf|argon|blake|base|utf"
+    r"|oauth|pkcs|rfc|iso|fips|tls|ssl|wpa|ipv|u?int|u|i|bytes|uuid|ntlm|http|fido|bip|log|s|ec|k)"
+    r"[-_#.v]{0,2}\d{1,5}(?:id|url|[a-z]\d?|array|string)?(?:(?:private|public)key)?(?![a-z\d])"
+    r"|1password|2fa"
+)
+_ABOUT_SECRETS = r"pass(?:w[a-z]*|phrase|e?\b)|pwd|secret|token|(?<!mon)key\b|credential|hash"
+_VOCABULARY = frozenset(
+    """true false none null nil undefined yes off str string text bytes int integer number bool
+    boolean any object unknown varchar value name user username admin test foo bar todo empty blank
+    same auto default env file input prompt hidden plain plaintext write read inherit include omit
+    bearer basic digest bcrypt scrypt argon vault keychain keyring reset change wrong incorrect
+    invalid unset mandatory manager policy field here await new the not and for from with that
+    this too must should will are was has have you enter please lowercase uppercase
+    alphanumeric password passphrase secret token key is to of in or be at on it de la""".split()  # noqa: SIM905
+)
+_INFLECTED = r"(?:ed|ing|ions?|ly|[ai]ble|al|ive|ment|ity|ness|less|ous|ent|ory|ary|ance|ence)$"
+_PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
+
+
+@lru_cache(maxsize=1024)
+def shape_of(value: str) -> Shape:
+    lower = value.lower()
+    if len(value) < 4 or not value.isascii() or _stands_for_another(value, lower):
+        return Shape.ORDINARY
+    if " " in value:
+        return _shape_of_words(value.split())
+    if value.isdigit():
+        return Shape.NUMBER
+    if compiled(r"(?:0x)?[\da-f]{16,}$|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$").match(lower):
+        return Shape.HEX
+    if is_random(value) and not compiled(r"[(\[{]|P(?:rivate|ublic)Key").search(value):
+        return Shape.RANDOM
+    if _is_technical(value, lower):
+        return Shape.ORDINARY
+    return _shape_of_chosen(value, lower)
+
+
+def is_random(value: str) -> bool:
+    """Words come in long runs of one kind of character; generated text changes kind often."""
+    runs = compiled(r"[A-Za-z\d]{5,}").findall(compiled(r"\d{9,}").sub("0", value))
+    letters = "".join(runs)
+    if len(letters) < 16 or 2 * len(letters) < len(value):
+        return False
+    pieces = compiled(_PIECE).findall(" ".join(runs))
+    numbers = sum(map(str.isdigit, pieces))
+    if len(letters) < 3 * len(pieces) or numbers >= len(runs) + 2:
+        return True
+    words = [piece for piece in pieces if _is_pronounceable(piece.lower())]
+    return 2 * sum(map(len, words)) < len(letters)
+
+
+def _is_pronounceable(piece: str) -> bool:
+    vowels = sum(map(piece.count, "aeiouy"))
+    return 5 * vowels >= len(piece) > 2 and not compiled("[^aeiouy]{5}").search(piece)
+
+
+def _stands_for_another(value: str, lower: str) -> bool:
+    if value[0] == "$" and compiled(r"\$[A-Z][a-z]+\w*\d\d").match(value):
+        return False
+    return bool(compiled(f"{_STAND_IN}|{_PLACE}").match(lower))
+
+
+def _is_technical(value: str, lower: str) -> bool:
+    if compiled(r"[A-Z][a-z]\w*\d\d!$|[A-Z]\w*\.\w*\d\d$|(?=.*\d).*[(\[{].*[#%^@]").match(value):
+        return False  # a password with a sign that code uses too
+    return bool(
+        compiled(f"{_EXPRESSION}|{_QUANTITY}|(?:[a-z]+[-_])?(?:{_STANDARD})").match(lower)
+        or compiled(r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|[A-Z]{2,8}-\d{1,5}$").match(value)
+        or compiled(r"[a-z][\w.-]*(?:/[a-z][a-z\d._-]*)+/?$|[\w.+-]+@[\w-]+\.[a-z.]+$").match(value)
+        or not compiled(r"[a-z\d]").search(lower)
+    )
+
+
+def _shape_of_words(words: list[str]) -> Shape:
+    if words and words[0].lower() not in _VOCABULARY and shape_of(words[0]) is Shape.STRONG:
+        return Shape.PHRASE
+    plain = all(word.isalpha() and word.islower() and len(word) > 1 for word in words)
+    is_phrase = len(words) >= 3 and plain and _VOCABULARY.isdisjoint(words)
+    return Shape.PHRASE if is_phrase else Shape.ORDINARY
+
+
+def _is_named_after_a_secret(value: str, lower: str) -> bool:
+    """Such as `db_password` and `mytoken`, but not `supersecret`."""
+    rest = compiled(_ABOUT_SECRETS).sub("", lower)
+    return rest != lower and (len(rest) < 5 or not value.isalpha() or value != lower)
+
+
+def _shape_of_chosen(value: str, lower: str) -> Shape:
+    """A value that a person made up: a password, or the name of something."""
+    digits = sum(map(str.isdigit, value))
+    has_sign = bool(compiled(r"[!@#$%^&*+?~]").search(value))
+    both_cases = value not in (lower, value.upper())
+    if digits < 2 and not has_sign and _is_named_after_a_secret(value, lower):
+        return Shape.ORDINARY
+    if compiled("[A-Za-z][a-z]+$|[A-Z]+$").match(value):
+        is_prose = lower in _VOCABULARY or compiled(_INFLECTED).search(lower)
+        return Shape.ORDINARY if is_prose else Shape.WORD
+    if not has_sign and (not digits or (not both_cases and not value.isalnum())):
+        return Shape.NAME
+    if len(value) >= 8 and digits + has_sign >= 2 and (both_cases or has_sign):
+        return Shape.STRONG
+    return Shape.MIXED
