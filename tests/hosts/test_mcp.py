@@ -55,6 +55,8 @@ def test_tools_policy_and_index(project, mode):
                 hints["memory_search"].read_only_hint and hints["memory_archive"].destructive_hint
             )
             assert not hints["memory_write"].read_only_hint and "memory_summarize" not in hints
+            assert all(hint.destructive_hint != hint.read_only_hint for hint in hints.values())
+            assert (await client.list_resource_templates()).resource_templates == []
 
     anyio.run(session)
 

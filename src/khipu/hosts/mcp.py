@@ -58,6 +58,9 @@ class _Handlers:
         )
         return types.ListResourcesResult(resources=[index])
 
+    async def list_resource_templates(self, *_: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
+
     async def read_resource(
         self, context: Any, wanted: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
@@ -104,7 +107,7 @@ class _Handlers:
 
 def _described(tool: Tool) -> types.Tool:
     hints = types.ToolAnnotations(
-        read_only_hint=not tool.writes, destructive_hint=tool.removes, open_world_hint=False
+        read_only_hint=not tool.writes, destructive_hint=tool.destructive, open_world_hint=False
     )
     return types.Tool(
         name=tool.name, description=tool.description, input_schema=tool.schema(), annotations=hints
@@ -122,6 +125,7 @@ def serve(store: str | None, directory: str | None, toolsets: tuple[str, ...]) -
             on_list_tools=handlers.list_tools,
             on_call_tool=handlers.call_tool,
             on_list_resources=handlers.list_resources,
+            on_list_resource_templates=handlers.list_resource_templates,
             on_read_resource=handlers.read_resource,
         )
 

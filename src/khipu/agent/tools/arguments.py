@@ -1,9 +1,11 @@
 """Arguments that several tools share."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from khipu import triggers
 from khipu.agent.conversation import Conversation
 from khipu.agent.tools.definition import REQUIRED, Arguments
 from khipu.errors import InvalidInput, NotFound
@@ -12,18 +14,28 @@ from khipu.operations.drafts import Author
 from khipu.operations.permissions import Role
 
 
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+def split_at_commas(sent: Any) -> Any:
+    if not isinstance(sent, str):
+        return sent
+    return split_tags(sent[1:-1] if re.fullmatch(r"\[[^\[\]]*\]", sent) else sent)
 
 
-def _listed(value: Any) -> Any:
-    return split_tags(value) if isinstance(value, str) else value
+def _globs(sent: Any) -> Any:
+    return triggers.checked_paths(sent) if isinstance(sent, str) else sent
 
 
-Kind = Annotated[Literal["fact", "sop", "rule"], BeforeValidator(_lower)]
-Importance = Annotated[Literal["high", "medium", "low"], BeforeValidator(_lower)]
-Scope = Annotated[Literal["project", "global", "branch"], BeforeValidator(_lower)]
-Tags = Annotated[list[str], BeforeValidator(_listed)]
+def _alone(sent: Any) -> Any:
+    return [sent] if isinstance(sent, str) else sent
+
+
+Kind = Literal["fact", "sop", "rule"]
+Importance = Literal["high", "medium", "low"]
+Scope = Literal["project", "global", "branch"]
+#: One text is taken apart at its commas.
+Tags = Annotated[list[str], BeforeValidator(split_at_commas)]
+Globs = Annotated[list[str], BeforeValidator(_globs)]
+#: One text is one item, since a command may hold a comma.
+Patterns = Annotated[list[str], BeforeValidator(_alone)]
 
 
 class Selection(Arguments):

@@ -6,7 +6,16 @@ from pydantic import Field
 
 from khipu.agent.conversation import Conversation
 from khipu.agent.tools import results
-from khipu.agent.tools.arguments import Importance, Kind, Scope, Selection, Tags, author
+from khipu.agent.tools.arguments import (
+    Globs,
+    Importance,
+    Kind,
+    Patterns,
+    Scope,
+    Selection,
+    Tags,
+    author,
+)
 from khipu.agent.tools.definition import REQUIRED, Arguments, Result, tool
 from khipu.errors import InvalidInput, NotFound
 from khipu.memory import Hit
@@ -18,6 +27,7 @@ from khipu.search.index import View
 
 PAGE_CHARS = 16_000
 _EVIDENCE = "The successful call that showed it (name its command or file), or the user, quoted."
+_KEPT = "Omit to keep; empty to clear."
 
 
 class Search(Arguments):
@@ -97,6 +107,13 @@ class Write(Arguments):
         None, description="global: preferences and facts about this machine."
     )
     supersedes: str | None = Field(None, description="Id of a memory that this makes obsolete.")
+    commands: Patterns | None = Field(
+        None, description="Show it when a command like these runs: `git push*`."
+    )
+    paths: Globs | None = Field(
+        None, description="Show it when such a file is touched: `migrations/**`, from the root."
+    )
+    until: str | None = Field(None, description="The last day on which it is true: YYYY-MM-DD.")
 
     def draft(self) -> Draft:
         return Draft(
@@ -107,6 +124,10 @@ class Write(Arguments):
             self.importance,
             self.scope,
             self.evidence,
+            # Models fill in every argument, and an empty one must not clear what a namesake has.
+            commands=self.commands or None,
+            paths=self.paths or None,
+            until=(self.until or "").strip() or None,
         )
 
 
@@ -124,9 +145,18 @@ def memory_write(conversation: Conversation, given: Write) -> Result:
 class Update(Selection):
     content: str = Field(description="The whole new text.")
     evidence: str = Field("", description="As for memory_write.", json_schema_extra=REQUIRED)
+    commands: Patterns | None = Field(None, description=_KEPT)
+    paths: Globs | None = Field(None, description=_KEPT)
+    until: str | None = Field(None, description=_KEPT)
 
     def draft(self) -> Draft:
-        return Draft(self.content, evidence=self.evidence)
+        return Draft(
+            self.content,
+            evidence=self.evidence,
+            commands=self.commands,
+            paths=self.paths,
+            until=self.until and self.until.strip(),
+        )
 
 
 @tool("core", writes=True)

@@ -7,6 +7,7 @@ from typing import Any, Self, get_type_hints
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from khipu.agent.conversation import Conversation
+from khipu.agent.tools import leniency
 from khipu.errors import InvalidInput
 from khipu.operations.workspace import Workspace
 
@@ -23,11 +24,8 @@ class Arguments(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _without_nulls(cls, given: Any) -> Any:
-        """Models send null for what they mean to leave out."""
-        return (
-            {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
-        )
+    def _tidied(cls, given: Any) -> Any:
+        return leniency.tidied(given, cls.model_fields)
 
     @classmethod
     def checked(cls, given: object, taker: str) -> Self:
@@ -35,8 +33,9 @@ class Arguments(BaseModel):
             return cls.model_validate({} if given is None else given)
         except ValidationError as error:
             faults = [
-                f"{'.'.join(map(str, e['loc']))[:60] or 'arguments'}: {e['msg']}"
-                for e in error.errors()
+                f"{'.'.join(map(str, fault['loc']))[:60] or 'arguments'}: "
+                + fault["msg"].removeprefix("Value error, ")
+                for fault in error.errors()
             ]
             takes = ", ".join(cls.shown_names()) or "no arguments"
             raise InvalidInput(f"{'; '.join(faults[:4])}. {taker} takes: {takes}.") from None
@@ -54,8 +53,8 @@ class Tool:
     arguments: type[Arguments]
     run: Callable[[Conversation, Any], Result]
     writes: bool
-    #: It takes something out of use, though never for good.
-    removes: bool
+    #: It can replace a text or take one out of use, though never for good.
+    destructive: bool
     #: Whether this host and these settings can offer it.
     available: Callable[..., bool]
     #: How much longer than other tools it may take, in milliseconds.
@@ -86,7 +85,7 @@ def _plain(schema: dict[str, Any]) -> dict[str, Any]:
 def tool(
     *toolsets: str,
     writes: bool = False,
-    removes: bool = False,
+    only_adds: bool = False,
     available: Callable[..., bool] = lambda *_: True,
     extra_ms: Callable[[Workspace], int] = lambda _: 0,
 ) -> Callable[[Callable[[Conversation, Any], Result]], Tool]:
@@ -101,8 +100,8 @@ def tool(
             toolsets,
             arguments,
             run,
-            writes or removes,
-            removes,
+            writes,
+            writes and not only_adds,
             available,
             extra_ms,
         )

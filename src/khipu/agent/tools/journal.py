@@ -72,7 +72,7 @@ class Append(Arguments):
     mood_tail: str = Field("", description="")
 
 
-@tool("journal", writes=True, available=_is_writable)
+@tool("journal", writes=True, only_adds=True, available=_is_writable)
 def journal_append(conversation: Conversation, given: Append) -> Result:
     """Add to the journal. The number, date and device are filled in."""
     workspace = conversation.workspace

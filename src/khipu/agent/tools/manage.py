@@ -47,7 +47,7 @@ class Archive(Selection):
     unarchive: bool = Field(False, description="Bring it back instead.")
 
 
-@tool("manage", removes=True)
+@tool("manage", writes=True)
 def memory_archive(conversation: Conversation, given: Archive) -> Result:
     """Take a memory out of use. It can be brought back."""
     try:
@@ -115,7 +115,7 @@ def memory_accept(conversation: Conversation, given: Accept) -> Result:
     return results.of_write(conversation, saved) | {"accepted": True}
 
 
-@tool("manage", removes=True)
+@tool("manage", writes=True)
 def memory_discard(conversation: Conversation, given: Selection) -> Result:
     """Archive a candidate, so that it is not proposed again."""
     memory = review.discard(

@@ -14,6 +14,7 @@ def describe(memory: Memory) -> Result:
         "importance": memory.importance if memory.importance != "medium" else None,
         "status": memory.status if memory.status != "active" else None,
         "doubted": memory.doubted,
+        **{name: getattr(memory, name) for name in ("commands", "paths", "hold", "until")},
         "conflicts_with": memory.conflicts,
     }
     result: Result = {

@@ -51,7 +51,7 @@ class Delete(Arguments):
     id: str = Field(description="")
 
 
-@tool("markdown", removes=True)
+@tool("markdown", writes=True)
 def memory_delete(conversation: Conversation, given: Delete) -> Result:
     """Archive a memory."""
     catalog = conversation.workspace.catalog

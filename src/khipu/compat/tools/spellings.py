@@ -5,9 +5,9 @@ None has a description, so none is in a schema: they work, and cost a model noth
 
 import copy
 from dataclasses import replace
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from khipu.agent.conversation import Conversation
 from khipu.agent.tools import arguments
@@ -19,6 +19,9 @@ from khipu.operations import saving
 from khipu.operations.drafts import Draft
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.index import View
+
+_Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
+_Numbers = Annotated[list[int], BeforeValidator(arguments.split_at_commas)]
 
 
 def uses_old_spelling(given: Arguments) -> bool:
@@ -37,8 +40,11 @@ def in_namespace(conversation: Conversation, namespace: str | None) -> Conversat
 
 class Entry(Arguments):
     namespace: str = ""
-    kind: str = ""
+    kind: _Word = ""
     key: str = ""
+
+
+_Names = Annotated[list[str | Entry], BeforeValidator(arguments.split_at_commas)]
 
 
 class InNamespace(Arguments):
@@ -61,9 +67,9 @@ class Cited(Arguments):
     """Khipu records the session itself, so of these only the call ids add anything."""
 
     sourceSession: str | None = None
-    sourceSeqs: list[int] | None = None
-    evidence_call_ids: list[str] = Field(default_factory=list)
-    related: list[str | Entry] | None = None
+    sourceSeqs: _Numbers | None = None
+    evidence_call_ids: arguments.Tags = Field(default_factory=list)
+    related: _Names | None = None
 
     def cited_in(self, draft: Draft) -> Draft:
         evidence = " ".join([(draft.evidence or "").strip(), *self.evidence_call_ids]).strip()
@@ -77,7 +83,7 @@ class Selection(InNamespace, arguments.Selection):
     id: str | None = None
     topic: str | None = None
     entry: Entry | None = None
-    entry_type: str | None = None
+    entry_type: _Word | None = None
     if_revision: str | None = None
 
     @model_validator(mode="after")

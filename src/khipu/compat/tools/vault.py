@@ -21,7 +21,7 @@ class Remember(Arguments):
     tags: Tags | None = Field(None, description="")
 
 
-@tool("vault", writes=True)
+@tool("vault", writes=True, only_adds=True)
 def memory_remember(conversation: Conversation, given: Remember) -> Result:
     """Save a note that every project will see. It counts as claimed: memory_write can verify."""
     scoped = conversation.scoped
@@ -64,7 +64,7 @@ class Forget(Arguments):
     tag: str | None = Field(None, description="Every note with exactly this tag.")
 
 
-@tool("vault", removes=True)
+@tool("vault", writes=True)
 def memory_forget(conversation: Conversation, given: Forget) -> Result:
     """Archive notes, by id or by tag."""
     scoped, catalog = conversation.scoped, conversation.workspace.catalog
