@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from khipu.errors import InvalidInput
+from khipu.reasons import Reason
 
 KINDS = ("rule", "fact", "sop")
 IMPORTANCES = ("high", "medium", "low")
@@ -68,6 +69,7 @@ class Memory:
     branch: str = ""
     commit: str = ""
     base: str = ""
+    #: A `Reason`, as stored.
     waiting: str = ""
     replaces: str = ""
     receipts: list[dict[str, str]] = field(default_factory=list)
@@ -83,6 +85,10 @@ class Memory:
             return self.trust == "stated"
         vouched = self.trust != "claimed" or self.imported == digest(self.body)
         return self.importance == "high" and vouched
+
+    @property
+    def wait_reason(self) -> Reason | None:
+        return Reason.read(self.waiting) if self.waiting else None
 
     @property
     def revision(self) -> str:

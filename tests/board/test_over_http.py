@@ -5,6 +5,7 @@ import httpx2
 import pytest
 
 from khipu.board import app, rendering
+from khipu.reasons import Cause
 from tests.support import browser
 from tests.support.disk import fill, snapshot, write
 
@@ -224,4 +225,5 @@ def test_every_string_of_the_pages_has_its_chinese():
         path.read_text("utf-8") for path in Path(rendering.__file__).parent.glob("templates/*")
     )
     strings = set(re.findall(r'\bt\("([^"]+)"', templates))
+    strings |= {cause.value for cause in Cause if cause is not Cause.OTHER}
     assert len(strings) > 100 and strings <= rendering.chinese().keys()

@@ -79,7 +79,11 @@ def warnings(memory: Memory) -> list[str]:
     return [
         *([f"doubted: {memory.doubted}"] if memory.doubted else []),
         *([f"conflicts with {', '.join(memory.conflicts)}"] if memory.conflicts else []),
-        *([f"waiting: {memory.waiting}"] if memory.status == "pending" and memory.waiting else []),
+        *(
+            [f"waiting: {memory.wait_reason}"]
+            if memory.status == "pending" and memory.waiting
+            else []
+        ),
     ]
 
 

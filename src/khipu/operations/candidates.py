@@ -7,6 +7,7 @@ from khipu.memory import STATUSES, Memory, derived_id, fold, new_id, title_from_
 from khipu.operations import lifecycle
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
+from khipu.reasons import Cause, Reason
 from khipu.search.index import View
 from khipu.trust import capture, receipts
 from khipu.trust.session_log import Happenings
@@ -14,8 +15,6 @@ from khipu.trust.verdict import Verdict
 
 MAX_WAITING = 50
 EXPIRY_DAYS = 30
-#: These were active memories once, so they wait for as long as it takes.
-BRANCH_GONE = "its branch is gone without a merge"
 
 
 def propose(scoped: ScopedStore, candidate: Memory, retried: Memory | None = None) -> Memory:
@@ -54,7 +53,7 @@ def capture_turn(scoped: ScopedStore, turn: Happenings) -> list[Memory]:
                 title_from="" if lesson.title else "body",
                 receipt=receipts.issue(Verdict("claimed"), lesson.body, "", scoped.location),
                 receipts=[{key: str(value) for key, value in r.items()} for r in lesson.receipts],
-                waiting=f"it is a {lesson.source} that nobody has reviewed",
+                waiting=Reason(Cause.CAPTURED).stored,
                 source=lesson.source,
                 **home,  # type: ignore[arg-type]
             )
@@ -99,8 +98,9 @@ def _add(scoped: ScopedStore, candidate: Memory) -> Memory:
 
 
 def _expirable(workspace: Workspace, view: View) -> list[Memory]:
-    waiting = workspace.catalog.select(view)
-    return [m for m in waiting if m.waiting and m.waiting != BRANCH_GONE and not m.imported]
+    """What a vanished branch left was active once, so it waits for as long as it takes."""
+    waiting = [m for m in workspace.catalog.select(view) if not m.imported]
+    return [m for m in waiting if m.wait_reason and m.wait_reason.cause is not Cause.BRANCH_GONE]
 
 
 def _scope_of(memory: Memory, *statuses: str) -> View:

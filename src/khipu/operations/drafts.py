@@ -10,6 +10,7 @@ from khipu.memory import Memory
 from khipu.operations import permissions
 from khipu.operations.permissions import Action, Grant, Role
 from khipu.operations.workspace import Workspace
+from khipu.reasons import Cause, Reason
 from khipu.trust import speech
 from khipu.trust.session_log import Happenings
 
@@ -135,7 +136,21 @@ class Saved:
     memory: Memory
     #: `created`, `updated`, `unchanged` or `pending`.
     action: str
-    #: What the writer should know, a sentence each.
-    notes: list[str] = field(default_factory=list)
-    #: Whether the text held a secret.
-    masked: bool = False
+    #: What else the writer should know.
+    remarks: list[Reason] = field(default_factory=list)
+    #: Why it is less than was asked for: a candidate, only claimed, or no rule.
+    shortfalls: list[Reason] = field(default_factory=list)
+
+    @property
+    def masked(self) -> bool:
+        return any(remark.cause is Cause.MASKED for remark in self.remarks)
+
+    @property
+    def notes(self) -> list[str]:
+        """All of it in English, a sentence each."""
+        notes = [remark.sentence for remark in self.remarks]
+        if not self.shortfalls:
+            return notes
+        outcome = "It is only claimed" if self.memory.trust == "claimed" else "It is no rule"
+        outcome = "Not active" if self.action == "pending" else outcome
+        return [f"{outcome}: {'; '.join(map(str, self.shortfalls))}.", *notes]

@@ -13,6 +13,7 @@ from khipu.memory import TRUSTS, Memory, fold
 from khipu.operations import candidates, lifecycle, pairs, reading, statistics
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
+from khipu.reasons import Cause, Reason
 from khipu.scope import merges
 from khipu.search.catalog import Filter
 from khipu.search.index import View, body_key
@@ -100,7 +101,8 @@ def _follow_branches(scoped: ScopedStore, report: Report) -> None:
             report.branches_merged.append(lifecycle.move(workspace, memory, memory.project).id)
         elif fates[key] == "vanished":
             home = lifecycle.home_of(None) | {"project": memory.project}
-            workspace.change(memory, **home, status="pending", waiting=candidates.BRANCH_GONE)
+            waiting = Reason(Cause.BRANCH_GONE).stored
+            workspace.change(memory, **home, status="pending", waiting=waiting)
             report.branches_vanished.append(memory.id)
 
 

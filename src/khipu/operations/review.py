@@ -10,6 +10,7 @@ from khipu.operations.drafts import PERSON, Author, Draft, Saved
 from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
+from khipu.reasons import Cause, Reason
 from khipu.search.catalog import Filter
 from khipu.search.index import View
 from khipu.trust.session_log import Happenings
@@ -73,9 +74,12 @@ def accept(
             or candidate.evidence
             or (None if author.is_person else _carried(candidate)),
             related=edits.related,
+            commands=candidate.commands or None,
+            paths=candidate.paths or None,
+            until=candidate.until,
             supersedes=None if rewrites else old,
         )
-        saved = saving.save(scoped, draft, author, target=rewrites or candidate, or_refuse=True)
+        saved = saving.save(scoped, draft, author, target=rewrites or candidate, accepting=True)
         if rewrites:
             workspace.change(scoped.find(candidate.id), status="archived")
         return saved
@@ -84,7 +88,8 @@ def accept(
 def discard(workspace: Workspace, candidate: Memory, author: Author) -> Memory:
     _require_candidate(candidate)
     author.require(workspace, Action.ARCHIVE, candidate)
-    return workspace.change(candidate, status="archived", waiting=candidate.waiting or "discarded")
+    waiting = candidate.waiting or Reason(Cause.DISCARDED).stored
+    return workspace.change(candidate, status="archived", waiting=waiting)
 
 
 def refreshed(workspace: Workspace, item: Item) -> Item | None:

@@ -1,20 +1,20 @@
-"""The one pipeline of every write: validate, mask, judge trust, find conflicts, write, index."""
+"""The one pipeline of every write: plan, judge, apply."""
 
 from dataclasses import replace
 from typing import Any
 
 from khipu import clock
 from khipu.errors import EditConflict, InvalidInput, Refused
-from khipu.memory import STATUSES, Memory, fold, new_id, one_line, title_from_body
-from khipu.operations import candidates, lifecycle
+from khipu.memory import Memory, fold, one_line
+from khipu.operations import candidates, judging, lifecycle, planning
 from khipu.operations.drafts import Author, Draft, Saved
-from khipu.operations.permissions import Action
+from khipu.operations.judging import Decision
+from khipu.operations.planning import Plan
 from khipu.operations.scoped_store import ScopedStore
-from khipu.search.index import View
-from khipu.trust import evidence, literals, receipts, similarity
+from khipu.reasons import Cause, Reason
+from khipu.trust import receipts, similarity
 from khipu.trust.verdict import Verdict
 
-_SIMILAR_COMPARED = 6
 _CONFLICTS_FLAGGED = 3
 
 
@@ -25,24 +25,30 @@ def save(
     *,
     target: Memory | None = None,
     if_revision: str | None = None,
-    or_refuse: bool = False,
+    accepting: bool = False,
 ) -> Saved:
     """Write a memory: over `target`, else over the one with its title in its scope, else anew.
 
-    What does not pass the gate becomes a candidate or, with `or_refuse`, an error.
+    A `target` keeps its status, and what does not pass the gate becomes a candidate. When
+    `accepting`, the target becomes active, and what does not pass is an error.
     """
     draft, secrets_found = draft.cleaned()
     if draft.body is None and target is None:
         raise InvalidInput("The body is blank. Give the text to remember.")
-    home = {} if target else scoped.home(draft.scope)
+    home = lifecycle.home_of(target) if target else scoped.home(draft.scope)
     with scoped.workspace.writing():
         if target:
             target = scoped.find(target.id)
             require_revision(target, if_revision)
-        saved = _Write(scoped, draft, author, home, target).run(or_refuse)
+        plan = planning.plan(scoped, draft, author, home, target)
+        if plan.is_known:
+            saved = Saved(plan.wanted, "unchanged", [Reason(Cause.KNOWN)])
+        else:
+            decision = judging.judge(scoped, plan, author)
+            saved = _apply(scoped, decision, author, accepting)
     if secrets_found:
-        saved.notes.append(f"A secret was masked ({', '.join(secrets_found)}).")
-    return replace(saved, masked=bool(secrets_found))
+        saved.remarks.append(Reason(Cause.MASKED, ", ".join(secrets_found)))
+    return saved
 
 
 def require_revision(memory: Memory, revision: str | None) -> None:
@@ -52,240 +58,133 @@ def require_revision(memory: Memory, revision: str | None) -> None:
         )
 
 
-class _Write:
-    def __init__(
-        self,
-        scoped: ScopedStore,
-        draft: Draft,
-        author: Author,
-        home: dict[str, str],
-        target: Memory | None,
-    ) -> None:
-        self.scoped, self.draft, self.author = scoped, draft, author
-        self.workspace, self.catalog = scoped.workspace, scoped.workspace.catalog
-        self.home = home or lifecycle.home_of(target)
-        self.target = target or self._namesake()
-        self.wanted = self._wanted()
+def _apply(scoped: ScopedStore, decision: Decision, author: Author, accepting: bool) -> Saved:
+    plan, objection = decision.plan, decision.objection
+    status = "active" if accepting else _status_after(plan, author)
+    if plan.target and plan.target.status == status and _changes_nothing(decision, author):
+        saved = Saved(plan.target, "unchanged")
+    elif objection and accepting:
+        why = "; ".join(map(str, _reasons(decision)))
+        raise Refused(f"Nothing changed: {why}. Cite a call or quote the person.")
+    elif objection:
+        return _queue(scoped, decision, objection, author)
+    else:
+        saved = _write(scoped, decision, author, status)
+    if status == "active":
+        return _settle_others(scoped, decision, saved)
+    saved.remarks.append(Reason(Cause.STILL_WAITS if status == "pending" else Cause.STAYS_ARCHIVED))
+    return saved
 
-    def run(self, or_refuse: bool) -> Saved:
-        if not self.target and (known := self._known()):
-            if not self.author.is_person and known.body != self.wanted.body:
-                return Saved(known, "unchanged", ["It is already known."])
-            self.target, self.draft = known, replace(self.draft, title=None)
-            self.wanted = self._wanted()
-        self._check_triggers()
-        verdict = self._judge()
-        if self._changes_nothing(verdict):
-            assert self.target
-            return self._finish(Saved(self.target, "unchanged"))
-        if reason := self._objection(verdict):
-            if or_refuse:
-                raise Refused(f"Nothing changed: {reason}. Cite a call or quote the person.")
-            return self._queue(reason)
-        saved = self._write(verdict)
-        if verdict.reason:
-            saved.notes.append(f"It is only claimed: {verdict.reason}.")
-        return self._finish(saved)
 
-    def _check_triggers(self) -> None:
-        before, wanted = self.target or Memory("", "", ""), self.wanted
-        self.author.require(self.workspace, Action.WRITE)
-        if wanted.hold != before.hold:
-            self.author.require(self.workspace, Action.HOLD, wanted)
-        if any(getattr(before, n) != getattr(wanted, n) for n in ("commands", "paths", "until")):
-            self.author.require(self.workspace, Action.RETARGET, before)
-        if wanted.hold and wanted.kind != "rule":
-            raise InvalidInput(
-                f"{wanted.id} holds a call, which only a rule can. Lift the hold first."
-            )
-        named = any(item.kind in ("command", "path") for item in literals.extract(wanted.text))
-        if wanted.hold and not (wanted.commands or wanted.paths or named):
-            raise InvalidInput(
-                "A hold needs a call to hold, and this rule names no command or file. "
-                "Give it a command pattern or a path glob."
-            )
+def _status_after(plan: Plan, author: Author) -> str:
+    """An edit changes no status. A model's edit of a candidate is a new try at the gate."""
+    if not (plan.is_edit and plan.target):
+        return "active"
+    is_retry = plan.target.status == "pending" and not plan.target.replaces and not author.is_person
+    return "active" if is_retry else plan.target.status
 
-    def _own_scope(self, *statuses: str) -> View:
-        folder = self.home["project"]
-        folders = [project.folder for project in self.scoped.projects]
-        projects = (folders if folder in folders else [folder]) if folder else []
-        return View(tuple(projects), self.home["branch"], statuses, with_global=not folder)
 
-    def _namesake(self) -> Memory | None:
-        if self.draft.id and (memory := self.catalog.get(self.draft.id)):
-            return memory
-        if not self.draft.title or self.draft.id:
-            return None
-        found = self.catalog.titled(self.draft.title, self._own_scope(*STATUSES))
-        # A candidate that would replace a memory has that memory's title without being it.
-        same = [m for m in found if m.branch == self.home["branch"] and not m.replaces]
-        return min(same, key=lambda memory: STATUSES.index(memory.status), default=None)
+def _changes_nothing(decision: Decision, author: Author) -> bool:
+    """Fresh proof is a change where the memory was unchecked or doubted."""
+    target = decision.plan.target
+    if not target or not decision.plan.keeps_all:
+        return False
+    proven = not author.is_person and decision.verdict.rank == 2
+    return not (proven and (target.doubted or target.trust == "claimed"))
 
-    def _wanted(self) -> Memory:
-        given = {
-            name: value
-            for name in (
-                "body",
-                "kind",
-                "tags",
-                "importance",
-                "related",
-                "commands",
-                "paths",
-                "hold",
-            )
-            if (value := getattr(self.draft, name)) is not None
-        }
-        given |= {} if self.draft.until is None else {"until": self.draft.until or None}
-        blank = Memory(self.draft.id or new_id(), "", "", title_from="body", **self.home)  # type: ignore[arg-type]
-        wanted = replace(self.target or blank, **given)
-        if self.draft.title:
-            return replace(wanted, title=self.draft.title, title_from="")
-        return replace(wanted, title=title_from_body(wanted.body)) if wanted.title_from else wanted
 
-    def _known(self) -> Memory | None:
-        """The memory that says this already. A person who gives a new title means a new one."""
-        if self.draft.id or (self.author.is_person and self.draft.title):
-            return None
-        same = self.catalog.with_body(self.wanted.body, self._own_scope("active", "pending"))
-        if same := [memory for memory in same if not memory.replaces]:
-            return min(same, key=lambda memory: (memory.status, memory.body != self.wanted.body))
-        if self.author.is_person or self.draft.supersedes:
-            return None
-        repeats = (
-            m for m in self._similar() if similarity.relate(self.wanted.body, m.body) == "repeats"
-        )
-        return next(repeats, None)
+def _reasons(decision: Decision) -> list[Reason]:
+    why = decision.verdict.reason
+    reasons = (decision.objection, Reason.read(why) if why else None)
+    return list(dict.fromkeys(filter(None, reasons)))
 
-    def _similar(self) -> list[Memory]:
-        """A global memory must not be lost to, or flagged against, one project's near-duplicate."""
-        view = replace(self._own_scope("active"), with_global=True)
-        found = self.workspace.searcher.similar(self.wanted.body, view, _SIMILAR_COMPARED)
-        return [memory for memory in found if memory.id != self.wanted.id]
 
-    def _judge(self) -> Verdict:
-        if self.author.is_person:
-            return Verdict("stated")
-        given, happened = self.draft.evidence, self.author.happened
-        unchanged = self.target and self.target.body == self.wanted.body
-        if given == "" and not unchanged:
-            raise Refused(
-                "The evidence is blank. Send it again with `evidence` naming the tool call that "
-                "showed this, or quoting the person. If there is neither, do not save it."
-            )
-        if happened is None and self.wanted.kind == "rule" and not self._same_as_target():
-            raise Refused("A rule needs the person's own words. Save it as a fact, or ask them.")
-        if happened is None or not given:
-            return Verdict("claimed")
-        title = "" if self.wanted.title_from else self.wanted.title
-        return evidence.judge(self.wanted.body, given, happened, title=title)
+def _queue(scoped: ScopedStore, decision: Decision, objection: Reason, author: Author) -> Saved:
+    plan = decision.plan
+    replaces = plan.standing or plan.draft.supersedes
+    candidate = replace(
+        plan.wanted,
+        **_provenance(scoped, plan, Verdict("claimed"), author),
+        waiting=objection.stored,
+        replaces=replaces.id if replaces else "",
+    )
+    retried = plan.target if plan.target and plan.target.status == "pending" else None
+    memory = candidates.propose(scoped, candidate, retried)
+    if memory.status != "pending":
+        return Saved(memory, "unchanged", [Reason(Cause.STAYS_DISCARDED)])
+    return Saved(memory, "pending", shortfalls=_reasons(decision))
 
-    def _same_as_target(self) -> bool:
-        target, wanted = self.target, self.wanted
-        return bool(
-            target and (target.revision, target.related) == (wanted.revision, wanted.related)
-        )
 
-    def _changes_nothing(self, verdict: Verdict) -> bool:
-        if not self.target or self.target.status != "active" or not self._same_as_target():
-            return False
-        proven = not self.author.is_person and verdict.rank == 2
-        if proven and self.target.doubted:
-            return False
-        return not (proven and self.target.trust == "claimed")
+def _write(scoped: ScopedStore, decision: Decision, author: Author, status: str) -> Saved:
+    workspace, plan, now = scoped.workspace, decision.plan, clock.now()
+    target, wanted = plan.target, plan.wanted
+    activates = status == "active" and not (target and target.status == "active")
+    new_text = not plan.keeps_body or bool(activates and target and target.status == "pending")
+    changes: dict[str, Any] = {"updated": now}
+    if status == "active":
+        changes |= {"status": status, "waiting": "", "replaces": "", "receipts": []}
+        changes |= _flags(scoped, plan, new_text)
+    proves = decision.verdict.rank == 2 and status == "active"
+    if new_text or (proves and (wanted.trust == "claimed" or not author.is_person)):
+        changes |= _provenance(scoped, plan, decision.verdict, author)
+    if not target:
+        scoped.establish(wanted.project)
+        workspace.history.unmark(wanted.id)
+        fresh = replace(wanted, **changes, created=now, order=clock.tick())
+        return Saved(workspace.create(fresh), "created", shortfalls=_reasons(decision))
+    if new_text and status == "active":
+        lifecycle.unflag(workspace, target, keep=changes["conflicts"])
+    memory = workspace.change(
+        target, **{key: getattr(wanted, key) for key in lifecycle.SAID}, **changes
+    )
+    action = "created" if activates and target.status == "pending" else "updated"
+    return Saved(memory, action, shortfalls=_reasons(decision))
 
-    def _objection(self, verdict: Verdict) -> str:
-        """Why this write must wait for a person; empty if it need not."""
-        target = self.target if self.target and not self.target.waiting else None
-        if "rule" in (self.wanted.kind, target and target.kind) and verdict.trust != "stated":
-            why = f" ({verdict.reason})" if verdict.reason else ""
-            return f"a rule needs the person's own words, in its text and quoted as evidence{why}"
-        keeps_text = target and (target.title, target.body) == (self.wanted.title, self.wanted.body)
-        if verdict.trust is None and not keeps_text:
-            return verdict.reason
-        for known in (None if keeps_text else target, self.draft.supersedes):
-            if known and known.trust != "claimed" and verdict.rank < 2:
-                why = f" ({verdict.reason})" if verdict.reason else ""
-                return f"an unchecked text{why} cannot replace the {known.trust} memory {known.id}"
-            if known and known.kind == "rule" and verdict.trust != "stated":
-                return f"only the person can replace the rule {known.id}"
-        return ""
 
-    def _queue(self, reason: str) -> Saved:
-        target = self.target if self.target and not self.target.waiting else None
-        replaces = target or self.draft.supersedes
-        candidate = replace(
-            self.wanted,
-            **self._provenance(Verdict("claimed")),
-            waiting=one_line(reason, 300),
-            replaces=replaces.id if replaces else "",
-        )
-        retried = self.target if self.target and self.target.status == "pending" else None
-        memory = candidates.propose(self.scoped, candidate, retried)
-        if memory.status != "pending":
-            return Saved(memory, "unchanged", ["This was discarded before, and stays so."])
-        return Saved(memory, "pending", [f"Not active: {reason}."])
+def _provenance(
+    scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author
+) -> dict[str, Any]:
+    session = author.happened.session if author.happened else ""
+    receipt = receipts.issue(verdict, plan.wanted.body, session, scoped.location)
+    return {
+        "trust": verdict.trust,
+        "evidence": plan.draft.evidence or "",
+        "receipt": {} if author.is_person else receipt,
+        "quote": verdict.quote or None,
+    }
 
-    def _provenance(self, verdict: Verdict) -> dict[str, Any]:
-        session = self.author.happened.session if self.author.happened else ""
-        receipt = receipts.issue(verdict, self.wanted.body, session, self.scoped.location)
-        return {
-            "trust": verdict.trust,
-            "evidence": self.draft.evidence or "",
-            "receipt": {} if self.author.is_person else receipt,
-        }
 
-    def _write(self, verdict: Verdict) -> Saved:
-        target, wanted, now = self.target, self.wanted, clock.now()
-        changes: dict[str, Any] = {
-            "status": "active",
-            "waiting": "",
-            "replaces": "",
-            "receipts": [],
-        }
-        new_text = not target or target.body != wanted.body or target.status == "pending"
-        if new_text or verdict.rank == 2:
-            keeps_receipt = not new_text and self.author.is_person and wanted.trust == "verified"
-            changes |= {} if keeps_receipt else self._provenance(verdict)
-        if new_text:
-            changes |= {"conflicts": self._conflicts(), "distinct": []}
-        if target and fold(target.title) != fold(wanted.title):
-            flagged = changes.get("conflicts", target.conflicts)
-            changes["conflicts"] = [*flagged, *lifecycle.namesakes(self.workspace, wanted, flagged)]
-        if target:
-            if new_text:
-                lifecycle.unflag(self.workspace, target, keep=changes["conflicts"])
-            changes |= {name: getattr(wanted, name) for name in lifecycle.SAID} | {"updated": now}
-            memory = self.workspace.change(target, **changes)
-            return Saved(memory, "created" if target.status == "pending" else "updated")
-        self.scoped.establish(wanted.project)
-        self.workspace.history.unmark(wanted.id)
-        fresh = replace(wanted, **changes, created=now, updated=now, order=clock.tick())
-        return Saved(self.workspace.create(fresh), "created")
+def _flags(scoped: ScopedStore, plan: Plan, new_text: bool) -> dict[str, list[str]]:
+    """The memories that it contradicts, and those whose title it takes."""
+    target, wanted, obsolete = plan.target, plan.wanted, plan.draft.supersedes
+    conflicts = wanted.conflicts
+    if new_text:
+        near = [m for m in planning.similar(scoped, wanted) if not obsolete or m.id != obsolete.id]
+        conflicts = [m.id for m in near if similarity.contradict(wanted, m)][:_CONFLICTS_FLAGGED]
+    if target and fold(target.title) != fold(wanted.title):
+        conflicts = [*conflicts, *lifecycle.namesakes(scoped.workspace, wanted, conflicts)]
+    if new_text:
+        return {"conflicts": conflicts, "distinct": []}
+    return {} if conflicts == wanted.conflicts else {"conflicts": conflicts}
 
-    def _conflicts(self) -> list[str]:
-        obsolete = self.draft.supersedes.id if self.draft.supersedes else ""
-        found = (
-            m for m in self._similar() if m.id != obsolete and similarity.contradict(self.wanted, m)
-        )
-        return [memory.id for memory in found][:_CONFLICTS_FLAGGED]
 
-    def _finish(self, saved: Saved) -> Saved:
-        memory, old = saved.memory, self.draft.supersedes
-        if saved.action != "unchanged":
-            candidates.withdraw_for(self.workspace, memory)
-            if memory.doubted:
-                self.workspace.record_use("confirm", [memory])
-        if old and old.id != memory.id and old.status == "active":
-            if reason := self._objection(Verdict(memory.trust)):
-                saved.notes.append(f"{old.id} stays: {reason}.")
-            else:
-                self.workspace.change(old, status="archived")
-                saved.notes.append(f"It supersedes {old.id}, which is now archived.")
-        memory = self.catalog.get(memory.id) or memory if old or memory.doubted else memory
-        for other in self.catalog.get_all(memory.conflicts).values() if memory.conflicts else ():
-            saved.notes.append(
-                f'It conflicts with {other.id} ("{one_line(other.body, 100)}"). Both are kept; '
-                "archive or supersede the one that is wrong."
-            )
-        return replace(saved, memory=memory)
+def _settle_others(scoped: ScopedStore, decision: Decision, saved: Saved) -> Saved:
+    """An active memory ends the tries at it, its own doubt, and what it supersedes."""
+    workspace, memory, remarks = scoped.workspace, saved.memory, saved.remarks
+    if saved.action != "unchanged":
+        candidates.withdraw_for(workspace, memory)
+        if memory.doubted:
+            workspace.record_use("confirm", [memory])
+    old = decision.plan.draft.supersedes
+    if old and old.id != memory.id and old.status == "active":
+        if decision.objection:
+            remarks.append(decision.objection)
+        else:
+            workspace.change(old, status="archived")
+            remarks.append(Reason(Cause.SUPERSEDES, old.id))
+    if old or memory.doubted:
+        memory = workspace.catalog.get(memory.id) or memory
+    if memory.conflicts:
+        rivals = workspace.catalog.get_all(memory.conflicts).values()
+        remarks += [Reason(Cause.CONFLICTS, m.id, one_line(m.body, 100)) for m in rivals]
+    return replace(saved, memory=memory)

@@ -73,7 +73,8 @@ def memory_read(conversation: Conversation, given: Read) -> Result:
     except NotFound as missing:
         return {"not_found": True, "name": given.key[:200], "note": str(missing)}
     conversation.workspace.record_use("read", [memory])
-    about = {"evidence": memory.evidence, "related": memory.related, "waiting": memory.waiting}
+    waiting = str(memory.wait_reason or "")
+    about = {"evidence": memory.evidence, "related": memory.related, "waiting": waiting}
     result = results.describe(memory) | {key: value for key, value in about.items() if value}
     lines = memory.body.split("\n")
     page = given.page(lines)

@@ -92,7 +92,8 @@ def memory_pending(conversation: Conversation, given: Arguments) -> Result:
     scoped = conversation.scoped
     waiting = scoped.workspace.catalog.select(scoped.view("pending"), limit=_PAGE)
     listed = [
-        {"name": m.id, "title": m.title, "content": results.preview(m, 600), "waiting": m.waiting}
+        {"name": m.id, "title": m.title, "content": results.preview(m, 600)}
+        | {"waiting": str(m.wait_reason or "")}
         for m in waiting
     ]
     return {"pending": listed}

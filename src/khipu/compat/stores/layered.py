@@ -14,6 +14,7 @@ from khipu.importers import notes
 from khipu.importers.source import GLOBAL, Entry, Source, json_object, modified, read_text, table
 from khipu.memory import derived_id, fold, one_line
 from khipu.operations.scoped_store import named_project
+from khipu.reasons import Cause, Reason
 from khipu.scope.location import locate
 
 _MARKERS = (
@@ -136,7 +137,7 @@ class _Namespace:
         values = {
             "id": path.name,
             "status": "pending",
-            "waiting": "it was a candidate in dsh-layered-memory",
+            "waiting": Reason(Cause.IMPORTED_CANDIDATE, "dsh-layered-memory").stored,
             "receipt": _provenance(fields),
             "updated": fields.get("capturedAt"),
         }

@@ -1,0 +1,70 @@
+"""The second step of a write: whether it is allowed, and how far it is believed."""
+
+from dataclasses import dataclass
+
+from khipu.errors import Refused
+from khipu.memory import Memory
+from khipu.operations import planning
+from khipu.operations.drafts import Author
+from khipu.operations.permissions import Action
+from khipu.operations.planning import Plan
+from khipu.operations.scoped_store import ScopedStore
+from khipu.reasons import Cause, Reason
+from khipu.trust import evidence
+from khipu.trust.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Decision:
+    plan: Plan
+    verdict: Verdict
+    #: Why the write must wait for a person; None if it need not.
+    objection: Reason | None = None
+
+
+def judge(scoped: ScopedStore, plan: Plan, author: Author) -> Decision:
+    _check_permission(scoped, plan, author)
+    planning.check_hold(plan.wanted)
+    verdict = _verdict(plan, author)
+    return Decision(plan, verdict, _objection(plan, verdict))
+
+
+def _check_permission(scoped: ScopedStore, plan: Plan, author: Author) -> None:
+    before, wanted = plan.target or Memory("", "", ""), plan.wanted
+    author.require(scoped.workspace, Action.WRITE)
+    if wanted.hold != before.hold:
+        author.require(scoped.workspace, Action.HOLD, plan.target)
+    if any(getattr(before, key) != getattr(wanted, key) for key in ("commands", "paths", "until")):
+        author.require(scoped.workspace, Action.RETARGET, before)
+
+
+def _verdict(plan: Plan, author: Author) -> Verdict:
+    if author.is_person:
+        return Verdict("stated")
+    given, wanted = plan.draft.evidence, plan.wanted
+    if given == "" and not plan.keeps_body:
+        raise Refused(
+            "The evidence is blank. Send it again with `evidence` naming the tool call that "
+            "showed this, or quoting the person. If there is neither, do not save it."
+        )
+    if author.happened is None and wanted.kind == "rule" and not plan.keeps_all:
+        raise Refused("A rule needs the person's own words. Save it as a fact, or ask them.")
+    if author.happened is None or not given:
+        return Verdict("claimed")
+    title = "" if wanted.title_from else wanted.title
+    return evidence.judge(wanted.body, given, author.happened, title=title)
+
+
+def _objection(plan: Plan, verdict: Verdict) -> Reason | None:
+    kinds = (plan.wanted.kind, plan.standing and plan.standing.kind)
+    if "rule" in kinds and verdict.trust != "stated":
+        return Reason(Cause.RULE_NEEDS_PERSON)
+    if verdict.trust is None and not plan.keeps_text:
+        return Reason.read(verdict.reason)
+    replaced = (None if plan.keeps_text else plan.standing, plan.draft.supersedes)
+    for old in filter(None, replaced):
+        if old.trust != "claimed" and verdict.rank < 2:
+            return Reason(Cause.UNCHECKED_REPLACEMENT, old.id)
+        if old.kind == "rule" and verdict.trust != "stated":
+            return Reason(Cause.PERSONS_RULE, old.id)
+    return None

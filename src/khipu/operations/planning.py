@@ -1,0 +1,135 @@
+"""The first step of a write: which memory it is about, and what that is to say. Nothing changes."""
+
+from dataclasses import dataclass, replace
+
+from khipu.errors import InvalidInput
+from khipu.memory import STATUSES, Memory, new_id, title_from_body
+from khipu.operations.drafts import Author, Draft
+from khipu.operations.scoped_store import ScopedStore
+from khipu.search.index import View
+from khipu.trust import literals, similarity
+
+_SIMILAR_COMPARED = 6
+_GIVEN_AS_THEY_ARE = ("body", "kind", "tags", "importance", "related", "commands", "paths", "hold")
+
+
+@dataclass(frozen=True)
+class Plan:
+    draft: Draft
+    #: The memory as it is to be.
+    wanted: Memory
+    #: The memory as it is, if there is one.
+    target: Memory | None = None
+    #: The caller named the target, as in an edit.
+    is_edit: bool = False
+    #: The target says this already, in words that are as good.
+    is_known: bool = False
+
+    @property
+    def standing(self) -> Memory | None:
+        """The target, unless that is only an earlier try at this write."""
+        return self.target if self.target and not self.target.waiting else None
+
+    @property
+    def keeps_body(self) -> bool:
+        return self.target is not None and self.target.body == self.wanted.body
+
+    @property
+    def keeps_text(self) -> bool:
+        standing = self.standing
+        return standing is not None and self.keeps_body and standing.title == self.wanted.title
+
+    @property
+    def keeps_all(self) -> bool:
+        target, wanted = self.target, self.wanted
+        if not target:
+            return False
+        return target.revision == wanted.revision and target.related == wanted.related
+
+
+def plan(
+    scoped: ScopedStore,
+    draft: Draft,
+    author: Author,
+    home: dict[str, str],
+    target: Memory | None = None,
+) -> Plan:
+    """Over `target`, else over the memory with this title or this text in the scope, else anew."""
+    if target:
+        return Plan(draft, _wanted(draft, target), target, is_edit=True)
+    blank = Memory(draft.id or new_id(), "", "", title_from="body", **home)  # type: ignore[arg-type]
+    if namesake := _namesake(scoped, draft, blank):
+        return Plan(draft, _wanted(draft, namesake), namesake)
+    wanted = _wanted(draft, blank)
+    known = _known(scoped, draft, author, wanted)
+    if not known:
+        return Plan(draft, wanted)
+    becomes_rule = wanted.kind == "rule" and known.kind != "rule"
+    if known.body != wanted.body and not author.is_person and not becomes_rule:
+        return Plan(draft, known, known, is_known=True)
+    draft = replace(draft, title=None)
+    return Plan(draft, _wanted(draft, known), known)
+
+
+def similar(scoped: ScopedStore, memory: Memory) -> list[Memory]:
+    """A global memory must not be lost to, or flagged against, one project's near-duplicate."""
+    view = replace(own_scope(scoped, memory, "active"), with_global=True)
+    found = scoped.workspace.searcher.similar(memory.body, view, _SIMILAR_COMPARED)
+    return [other for other in found if other.id != memory.id]
+
+
+def own_scope(scoped: ScopedStore, memory: Memory, *statuses: str) -> View:
+    if not memory.project:
+        return View((), memory.branch, statuses)
+    folders = tuple(project.folder for project in scoped.projects)
+    projects = folders if memory.project in folders else (memory.project,)
+    return View(projects, memory.branch, statuses, with_global=False)
+
+
+def check_hold(memory: Memory) -> None:
+    if not memory.hold:
+        return
+    if memory.kind != "rule":
+        raise InvalidInput(f"{memory.id} holds a call, which only a rule can. Lift the hold first.")
+    named = [item for item in literals.extract(memory.text) if item.kind in ("command", "path")]
+    if not (memory.commands or memory.paths or named):
+        raise InvalidInput(
+            "A hold needs a call to hold, and this rule names no command or file. "
+            "Give it a command pattern or a path glob."
+        )
+
+
+def _wanted(draft: Draft, base: Memory) -> Memory:
+    given = {name: getattr(draft, name) for name in _GIVEN_AS_THEY_ARE}
+    wanted = replace(base, **{name: value for name, value in given.items() if value is not None})
+    if draft.until is not None:
+        wanted = replace(wanted, until=draft.until or None)
+    if draft.title:
+        return replace(wanted, title=draft.title, title_from="")
+    return replace(wanted, title=title_from_body(wanted.body)) if wanted.title_from else wanted
+
+
+def _namesake(scoped: ScopedStore, draft: Draft, blank: Memory) -> Memory | None:
+    catalog = scoped.workspace.catalog
+    if draft.id:
+        return catalog.get(draft.id)
+    if not draft.title:
+        return None
+    found = catalog.titled(draft.title, own_scope(scoped, blank, *STATUSES))
+    # A candidate that would replace a memory has that memory's title without being it.
+    same = [memory for memory in found if memory.branch == blank.branch and not memory.replaces]
+    return min(same, key=lambda memory: STATUSES.index(memory.status), default=None)
+
+
+def _known(scoped: ScopedStore, draft: Draft, author: Author, wanted: Memory) -> Memory | None:
+    """The memory that says this already. A person who gives a new title means a new one."""
+    if draft.id or (author.is_person and draft.title):
+        return None
+    view = own_scope(scoped, wanted, "active", "pending")
+    same = [m for m in scoped.workspace.catalog.with_body(wanted.body, view) if not m.replaces]
+    if same:
+        return min(same, key=lambda memory: (memory.status, memory.body != wanted.body))
+    if author.is_person or draft.supersedes:
+        return None
+    near = similar(scoped, wanted)
+    return next((m for m in near if similarity.relate(wanted.body, m.body) == "repeats"), None)
