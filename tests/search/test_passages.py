@@ -1,0 +1,37 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from khipu.search import passages
+
+BULB = "The spare projector bulb is in locker 12."
+FUSE = "备用保险丝放在配电箱旁边的抽屉里。"
+LINES = [f"Item {n}: check shelf {n} and note the count." for n in range(300)]
+INVENTORY = "\n".join([*LINES[:120], FUSE, *LINES[120:250], BULB, *LINES[250:]])
+
+
+def test_the_best_passage_holds_the_match_and_whole_lines_around_it():
+    passage = passages.best(INVENTORY, "where are the spare bulbs?", 200)
+    assert passage.match == BULB
+    assert str(passage) == "…" + "\n".join([LINES[249], BULB, *LINES[250:252]]) + "…"
+    assert passages.best(INVENTORY, "保险丝在哪？", 200).match == FUSE
+
+
+def test_without_a_match_it_is_the_start():
+    passage = passages.best(INVENTORY, "zebra", 100)
+    assert (str(passage), passage.match) == ("\n".join(LINES[:2]) + "…", "")
+
+
+def test_a_heading_tells_like_sentences_apart():
+    steps = "\n".join(LINES[:9])
+    text = f"# Staging\nThe port is 8443.\n{steps}\n# Production\nThe port is 443.\n{steps}"
+    assert "is 443" in passages.best(text, "production port", 80).text
+
+
+@settings(max_examples=60, deadline=None)
+@given(st.text("ab .\n。字🎉", max_size=400), st.integers(4, 300))
+def test_passages_keep_to_their_size_and_lose_nothing(text, size):
+    pieces = passages.split(text, size)
+    assert "".join(pieces) == text
+    best = passages.best(text, "ab 字", size).text
+    assert best in text
+    assert all(len(piece.encode()) <= size for piece in [*pieces, best])
