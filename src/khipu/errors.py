@@ -1,6 +1,7 @@
 """Every failure that Khipu reports. A message is one line: the cause, then the next step."""
 
 import errno
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,8 +50,10 @@ def disk_errors(action: str, path: Path | str) -> Iterator[None]:
         raise StorageError(f"Cannot {action} {path}: {cause}. {remedy}") from error
 
 
-def decode(data: bytes, source: Path | str) -> str:
+def decode(data: bytes, source: Path | str, *, may_hold_nul: bool = False) -> str:
     """The text of a UTF-8 file, without its byte order mark."""
+    if not may_hold_nul and re.search(rb"\0[^\0]\0", data):  # UTF-16 can be valid UTF-8 as well
+        raise InvalidInput(f"{source} is not UTF-8 text (it looks like UTF-16). Save it as UTF-8.")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

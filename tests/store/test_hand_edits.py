@@ -119,6 +119,21 @@ def test_a_hand_edit_destroys_no_version(khipu):
     ]
 
 
+def test_a_title_that_was_only_the_files_name_survives_a_rollback(khipu, root):
+    write(root / "global" / "My Note.md", "first")
+    khipu("edit", "My Note", "--body", "second")
+    back = khipu("rollback", "My Note")
+    assert (back["title"], back["body"]) == ("My Note", "first")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_a_mark_is_refused_and_named(khipu, root, encoding):
+    write(root / "global" / "ports.md", data := "Grafana is on 3001.".encode(encoding))
+    assert "ports.md is not UTF-8" in khipu.text("doctor")
+    assert "UTF-16" in khipu.fails("add", "-", stdin=data)
+    assert khipu("list") == []
+
+
 def test_doctor_names_what_is_wrong_and_the_rest_stays_readable(khipu, root):
     original = khipu("add", "copied", "--title", "a", "--scope", "global")
     shutil.copy(original["path"], root / "global" / "a copy.md")

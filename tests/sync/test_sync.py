@@ -7,37 +7,7 @@ import pytest
 from khipu.sync import background
 from tests.support.disk import files_holding, snapshot, write
 from tests.support.repositories import commit, git
-
-
-@pytest.fixture
-def remote(tmp_path):
-    git(tmp_path, "init", "-q", "--bare", "-b", "main", "remote.git")
-    return tmp_path / "remote.git"
-
-
-@pytest.fixture
-def devices(khipu, tmp_path, remote):
-    def device(name):
-        def run(*arguments, how=khipu):
-            return how("--store", tmp_path / name, *arguments)
-
-        run.root = tmp_path / name
-        run("sync", remote)
-        return run
-
-    return device("laptop"), device("desktop")
-
-
-def settle(*devices):
-    for device in (*devices, *devices):
-        device("sync")
-    first, *others = (snapshot(device.root) for device in devices)
-    assert all(other == first for other in others)
-    assert not any(b"<<<<<<<" in data for data in first.values())
-
-
-def bodies(device):
-    return sorted(memory["body"] for memory in device("list"))
+from tests.sync.devices import bodies, settle
 
 
 def test_two_stores_that_hold_memories_join_and_nothing_local_travels(khipu, remote, tmp_path):

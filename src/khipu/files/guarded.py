@@ -4,6 +4,7 @@ Callers hold `locked` around reading, deciding and writing. Editors take no lock
 also compares the file with what the caller read, once more just before it replaces it.
 """
 
+import errno
 import os
 import stat
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from khipu.errors import EditConflict, StorageError, disk_errors
+from khipu.memory import fold
 
 T = TypeVar("T")
 
@@ -22,7 +24,8 @@ LOCK_SECONDS = 30.0
 SCRATCH_SUFFIX = ".khipu-tmp"
 
 _PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
-_syncs_later = ContextVar("syncs_later", default=False)
+#: During `in_bulk`: the folder that was last written to.
+_in_bulk: ContextVar[list[Path] | None] = ContextVar("in_bulk", default=None)
 
 
 @contextmanager
@@ -46,24 +49,30 @@ def locked(lock_file: Path, timeout: float = LOCK_SECONDS) -> Iterator[None]:
 
 @contextmanager
 def in_bulk() -> Iterator[None]:
-    """New files become durable together at the end, not one by one, which is ten times as fast.
-
-    Only Linux promises that `sync` waits for the disk, so elsewhere this changes nothing.
-    """
-    token = _syncs_later.set(sys.platform == "linux")
+    """New files become durable together at the end, not one by one, which is ten times as fast."""
+    written: list[Path] = []
+    token = _in_bulk.set(written)
     try:
         yield
     finally:
-        if _syncs_later.get():
+        _in_bulk.reset(token)
+        if sys.platform == "linux":
             os.sync()
-        _syncs_later.reset(token)
+        elif written:
+            with suppress(OSError):
+                _sync_folder(written[0])
 
 
-def read(path: Path) -> bytes | None:
-    """The file's bytes, or None where there is no file."""
+def read(path: Path, limit: int | None = None) -> bytes | None:
+    """The file's bytes, or None where there is no file. Of one past `limit`, a byte more."""
+
+    def head() -> bytes:
+        with open(path, "rb") as file:
+            return file.read(limit and limit + 1)
+
     with disk_errors("read", path):
         try:
-            return _with_retries(path.read_bytes)
+            return _with_retries(path.read_bytes if limit is None else head)
         except (FileNotFoundError, NotADirectoryError):
             return None
 
@@ -86,15 +95,14 @@ def write(
     if keep and expected is not None:
         keep(expected)
     target = Path(os.path.realpath(path)) if path.is_symlink() else path
-    scratch = target.with_name(f".{os.urandom(8).hex()}{SCRATCH_SUFFIX}")
+    scratch = _scratch_beside(target)
     with disk_errors("write", path):
         make_folder(target.parent)
         try:
             with open(scratch, "xb", opener=owner_only) as file:
                 file.write(data)
                 file.flush()
-                if expected is not None or not _syncs_later.get():
-                    os.fsync(file.fileno())
+                _flush(file.fileno(), may_wait=expected is None)
             if expected is not None:
                 scratch.chmod(stat.S_IMODE(target.stat().st_mode))
             _require(path, expected)
@@ -127,13 +135,36 @@ def remove(path: Path, *, expected: bytes | None) -> None:
 
 
 def move(source: Path, target: Path) -> None:
-    """Rename a file to a free name, so that a crash leaves it in exactly one place."""
-    _require(target, None)
+    """Rename a file to a free name, so that a crash leaves it in exactly one place.
+
+    A link still leads to its file. To another disk the file is copied first, and then deleted.
+    """
+    if not is_respelling(source, target):
+        _require(target, None)
     with disk_errors("move", source):
         make_folder(target.parent)
-        _with_retries(lambda: os.replace(source, target))
+        if source.is_symlink() and not source.readlink().is_absolute():
+            scratch = _scratch_beside(source)
+            scratch.symlink_to(os.path.realpath(source))
+            os.replace(scratch, source)
+        try:
+            _with_retries(lambda: os.replace(source, target))
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            data = source.read_bytes()
+            write(target, data, expected=None)
+            remove(source, expected=data)
         _sync_folder(target.parent)
         _sync_folder(source.parent)
+
+
+def is_respelling(one: Path, other: Path) -> bool:
+    """Whether the disk takes both for one name, as macOS does with letter case and accents."""
+    try:
+        return fold(str(one)) == fold(str(other)) and os.path.samestat(one.lstat(), other.lstat())
+    except OSError:
+        return False
 
 
 def make_folder(path: Path) -> None:
@@ -164,11 +195,34 @@ def _with_retries(action: Callable[[], T]) -> T:
     return action()
 
 
+def _scratch_beside(file: Path) -> Path:
+    return file.with_name(f".{os.urandom(8).hex()}{SCRATCH_SUFFIX}")
+
+
+def _flush(descriptor: int, *, may_wait: bool) -> None:
+    """`may_wait`: nothing older is at stake, so the end of `in_bulk` is soon enough."""
+    waits = may_wait and _in_bulk.get() is not None
+    if waits and sys.platform == "linux":  # no other system promises that `sync` waits for the disk
+        return
+    if sys.platform == "darwin" and not waits:
+        import fcntl
+
+        # There `fsync` leaves the bytes in the drive's cache, and this empties all of it.
+        with suppress(OSError):  # network and FAT volumes lack it
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def _sync_folder(path: Path) -> None:
-    if sys.platform != "win32" and not _syncs_later.get():
+    if (written := _in_bulk.get()) is not None:
+        written[:] = [path]
+        if sys.platform == "linux":
+            return
+    if sys.platform != "win32":
         descriptor = os.open(path, os.O_RDONLY)
         try:
             with suppress(OSError):  # some network file systems cannot sync a folder
-                os.fsync(descriptor)
+                _flush(descriptor, may_wait=True)
         finally:
             os.close(descriptor)

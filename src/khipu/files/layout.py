@@ -21,6 +21,7 @@ PURGED = ".purged"
 LOCAL = ".local"
 SYNC_REPOSITORY = "sync.git"
 
+_NOT_UNICODE = re.compile("[\ud800-\udfff]")
 _ON_WINDOWS = sys.platform == "win32"
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
@@ -94,33 +95,92 @@ def is_note(relative: str) -> bool:
     return in_scope and not hidden and relative.lower().endswith(".md")
 
 
+def can_be_listed(relative: str) -> bool:
+    """A name whose bytes are not Unicode cannot be stored or shown."""
+    return not _NOT_UNICODE.search(relative)
+
+
 def scan(root: Path) -> Iterator[tuple[str, str]]:
     """Every note's relative path and signature."""
-    folders = [GLOBAL, PROJECTS]
-    while folders:
-        folder = folders.pop()
+    for relative, entry, _ in walk(root, GLOBAL, PROJECTS):
         try:
+            if entry.name[-3:].lower() == ".md" and entry.is_file() and is_note(relative):
+                yield relative, signature(entry.stat())
+        except OSError:  # deleted during the scan
+            continue
+
+
+def walk(root: Path, *tops: str) -> Iterator[tuple[str, os.DirEntry[str], bool]]:
+    """Every entry but the folders: its relative path, and whether a linked folder leads to it.
+
+    Links are followed last, and only to a folder that has not been seen, so none is read twice.
+    """
+    folders = [(top, os.path.islink(root / top)) for top in tops]
+    links: list[str] = []
+    seen: set[tuple[int, int]] = set()
+    while folders or links:
+        if not folders:
+            links.sort(reverse=True)
+            folders.append((links.pop(), True))
+        folder, linked = folders.pop()
+        try:
+            stat = os.stat(root / folder)
+            if linked and ((stat.st_dev, stat.st_ino) in seen or _leads_back(root, folder)):
+                continue
+            seen.add((stat.st_dev, stat.st_ino))
             entries = list(os.scandir(root / folder))
         except OSError:  # absent, or closed to us: it offers no notes
             continue
         for entry in entries:
             relative = f"{folder}/{entry.name}"
-            try:
-                if entry.name[-3:].lower() == ".md" and entry.is_file():
-                    if is_note(relative):
-                        yield relative, signature(entry.stat())
-                elif entry.name[0] != "." and entry.is_dir(follow_symlinks=False):
-                    folders.append(relative)
-            except OSError:  # deleted during the scan
+            if not _is_folder(entry):
+                yield relative, entry, linked
+            elif entry.name[0] == ".":
                 continue
+            elif entry.is_symlink():
+                links.append(relative)
+            else:
+                folders.append((relative, linked))
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that leads to itself
+        return False
+
+
+def _leads_back(root: Path, folder: str) -> bool:
+    """Whether it is the store, or holds it."""
+    return Path(os.path.realpath(root)).is_relative_to(os.path.realpath(root / folder))
+
+
+def broken_link(root: Path, relative: str) -> str:
+    """The problem, if this is a link whose file or folder is not there."""
+    path = root / relative
+    if not os.path.islink(path) or os.path.exists(path):
+        return ""
+    return f"{path} links to {os.readlink(path)}, which is not there. Mend or delete the link."
+
+
+def unread(root: Path) -> list[str]:
+    """A problem for each thing that may be a note or hold some, and that `scan` cannot use."""
+    problems = [broken_link(root, top) for top in (GLOBAL, PROJECTS)]
+    for relative, entry, _ in walk(root, GLOBAL, PROJECTS):
+        if entry.is_symlink() and entry.name[0] != ".":
+            problems.append(broken_link(root, relative))
+        if is_note(relative) and not can_be_listed(relative):
+            name = repr(str(root / relative))
+            problems.append(f"The name {name} is not UTF-8, so the note is not read. Rename it.")
+    return sorted(filter(None, problems))
 
 
 def clear_scratch(root: Path) -> None:
     """Delete what killed writers left beside notes. The caller holds the store's lock."""
-    for folder in (GLOBAL, PROJECTS):
-        for file in (root / folder).rglob(f".*{guarded.SCRATCH_SUFFIX}"):
+    for _, entry, _ in walk(root, GLOBAL, PROJECTS):
+        if entry.name[0] == "." and entry.name.endswith(guarded.SCRATCH_SUFFIX):
             with suppress(OSError):
-                file.unlink()
+                os.unlink(entry)
 
 
 def signature(stat: os.stat_result) -> str:

@@ -1,5 +1,6 @@
 """A memory as the text of a Markdown file, and back. docs/format.md is the specification."""
 
+import codecs
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -47,7 +48,9 @@ def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
     path = root / relative
     if len(data) > MAX_FILE_BYTES:
         raise InvalidInput(f"{path} is over the limit of 256 KiB for a body. Split it.")
-    text = decode(data, path)
+    # Khipu itself stores any text that a program gives it, NUL included, under a header.
+    has_header = data.removeprefix(codecs.BOM_UTF8).startswith(b"---")
+    text = decode(data, path, may_hold_nul=has_header)
     parts = header.split(text)
     values, broken = header.read(parts)
     fields, problems = read_fields(values)
@@ -57,6 +60,10 @@ def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
     if found := secrets.kinds_found(text):
         problems.append(f"{HOLDS_SECRET} ({', '.join(found)}). Remove it from the file")
         body, fields = secrets.mask(body), masked(fields)
+    elif "\0" in text and (found := secrets.kinds_found(text.replace("\0", ""))):
+        # PowerShell's `>>` appends UTF-16 to a UTF-8 file.
+        problems.append(f"{HOLDS_SECRET} ({', '.join(found)}), in UTF-16. Remove it from the file")
+        body = secrets.mask(body.replace("\0", ""))
     created = fields.get("created") or fields.get("updated") or clock.stamp(modified)
     implied: dict[str, Any] = {
         "id": model.derived_id(relative),
@@ -166,6 +173,9 @@ def rewrite(data: bytes, old: Memory, new: Memory) -> bytes:
     keys |= {key for key in _IMPLIED if not present.get(key)}
     if present.get("id") != new.id:
         keys.add("id")
+        if present.get("id") and not new.session:  # a copy has only borrowed that moment
+            new = replace(new, order=0)
+            keys.add("order")
     if present.get("receipt") and not old.receipt:
         keys |= {"trust", "receipt", "evidence", "quote"}
     changes = {key: getattr(new, key) for key in KEYS if key in keys}

@@ -16,7 +16,11 @@ def default() -> str:
 
 
 def read(root: Path) -> str:
-    data = guarded.read(root / FILE) or b""
+    return secrets.mask(as_written(root)) or default()
+
+
+def as_written(root: Path) -> str:
+    data = guarded.read(root / FILE, MAX_BYTES) or b""
     if len(data) > MAX_BYTES:
         raise InvalidInput(f"{root / FILE} is over the limit of 16 KiB. Shorten it.")
-    return secrets.mask(tidy_body(decode(data, root / FILE))) or default()
+    return tidy_body(decode(data, root / FILE))

@@ -55,6 +55,7 @@ def check(workspace: Workspace) -> list[Finding]:
     except KhipuError as error:
         findings.append(Finding("warning", "policy", f"{error} The default stands in."))
     problems = [*workspace.catalog.problems(), *(p.problem for p in workspace.projects.all())]
+    problems += layout.unread(root)
     findings += [Finding("warning", "notes", problem) for problem in problems if problem]
     state = model_state(workspace)
     level: Level = "warning" if model.is_wanted() and not state.active else "ok"

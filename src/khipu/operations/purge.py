@@ -1,11 +1,14 @@
 """The one way in which text leaves the store."""
 
 from khipu.files import guarded, layout
-from khipu.memory import Memory
+from khipu.memory import Memory, fold
+from khipu.operations import identity
 from khipu.operations.drafts import Author
 from khipu.operations.permissions import Action
 from khipu.operations.workspace import Workspace
 from khipu.search import terms
+from khipu.search.catalog import EVERYTHING
+from khipu.search.index import View
 from khipu.trust import session_log
 
 
@@ -15,25 +18,63 @@ def purge_memory(workspace: Workspace, memory: Memory, author: Author) -> list[s
     Return what the person should know about copies that are out of reach.
     """
     author.require(workspace, Action.PURGE, memory)
-    destroy(workspace, memory.id)
+    notes = destroy(workspace, memory.id)
     if workspace.settings.sync_remote:
-        return ["Git history, and other devices until they sync, may still hold the text."]
-    return []
+        notes.append("Git history, and other devices until they sync, may still hold the text.")
+    return notes
 
 
-def destroy(workspace: Workspace, memory_id: str) -> None:
+def destroy(workspace: Workspace, memory_id: str) -> list[str]:
     """What a purge does, on the device where it is ordered and on those that it reaches."""
     with workspace.writing():
-        texts = [version.memory for version in workspace.history.versions(memory_id)]
-        if memory := workspace.catalog.get(memory_id):
-            texts.append(memory)
-            guarded.overwrite(memory.path, None)
-        _clear_traces(workspace, memory_id, texts)
+        workspace.live_index.expire()
+        texts = _texts_of(workspace, memory_id)
+        doomed = [*(draft.id for draft in _settled_drafts(workspace, memory_id, texts)), memory_id]
+        texts += [text for name in doomed[:-1] for text in _texts_of(workspace, name)]
+        for copy, original in workspace.catalog.copies():
+            if copy.id in doomed or original.id in doomed:  # else one would take the other's id
+                identity.separate(workspace, copy, original)
+        notes = [said for name in doomed for said in _erase(workspace, name)]
+        _clear_traces(workspace, texts)
+        return notes + _other_holders(workspace, memory_id, texts)
 
 
-def _clear_traces(workspace: Workspace, memory_id: str, texts: list[Memory]) -> None:
-    workspace.history.purge(memory_id)
+def _texts_of(workspace: Workspace, memory_id: str) -> list[Memory]:
+    kept = [version.memory for version in workspace.history.versions(memory_id)]
+    return [*kept, *workspace.catalog.get_all([memory_id]).values()]
+
+
+def _settled_drafts(workspace: Workspace, memory_id: str, texts: list[Memory]) -> list[Memory]:
+    """Candidates that were new texts for this memory, and are accepted or discarded."""
+    titles, bodies = {fold(text.title) for text in texts}, {text.body for text in texts}
+    archived = workspace.catalog.replacing(memory_id, View(statuses=("archived",)))
+    return [m for m in archived if m.waiting and (fold(m.title) in titles or m.body in bodies)]
+
+
+def _erase(workspace: Workspace, memory_id: str) -> list[str]:
+    """Of a link only the link goes: the file that it leads to may serve something else."""
+    memory, notes = workspace.catalog.get(memory_id), []
+    stamps = identity.stamps(workspace, memory_id, memory)
+    if memory:
+        if memory.path.is_symlink():
+            notes.append(f"Its note was a link. {memory.path.resolve()} still holds the text.")
+        guarded.overwrite(memory.path, None)
+    workspace.history.purge(memory_id, stamps)
     workspace.usage.forget(memory_id)
+    return notes
+
+
+def _other_holders(workspace: Workspace, memory_id: str, texts: list[Memory]) -> list[str]:
+    catalog = workspace.catalog
+    twins = [m for body in {t.body for t in texts} for m in catalog.with_body(body, EVERYTHING)]
+    waiting = catalog.replacing(memory_id, View(statuses=("pending",)))
+    return [
+        *(f"{m.id} ({m.path}) is another memory with the same text, and stays." for m in twins),
+        *(f"{m.id} was to replace it, and still waits in `khipu review`." for m in waiting),
+    ]
+
+
+def _clear_traces(workspace: Workspace, texts: list[Memory]) -> None:
     layout.clear_scratch(workspace.root)
     workspace.live_index.expire()
     said = " ".join(f"{text.text} {' '.join(text.tags)} {text.evidence}" for text in texts)

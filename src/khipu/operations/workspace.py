@@ -120,7 +120,7 @@ class Workspace:
             if new == old:
                 return memory
             rewritten = note.rewrite(data, old, new)
-            self.history.record(old.id, old.project, data)
+            self.history.record(old.id, old.project, data, title=old.title)
             guarded.write(memory.path, rewritten, expected=data)
             paths = [path]
             if new.project != old.project:

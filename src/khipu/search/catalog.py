@@ -134,10 +134,32 @@ class Catalog:
         known = {name: Use(uses, usage.heat(warmth)) for name, uses, warmth in found}
         return {name: known.get(name, Use()) for name in ids}
 
+    def replacing(self, memory_id: str, view: View) -> list[Memory]:
+        """Reads every note in the view."""
+        condition = (
+            "(SELECT json_extract(fields, '$.replaces') FROM contents WHERE row = notes.row)"
+        )
+        return self._where(view, f"{condition} = ?", memory_id)
+
+    def copies(self) -> list[tuple[Memory, Memory]]:
+        """Each note that repeats an id, and the note that has it."""
+        pairs = self._ask("id, header_id", EVERYTHING, "id != header_id")
+        found = self.get_all([name for pair in pairs for name in pair])
+        return [(found[copy], found[own]) for copy, own in pairs if copy in found and own in found]
+
+    def unreadable(self) -> list[str]:
+        """The relative paths of the files that could not be read as notes."""
+        sql = """SELECT path FROM files WHERE problems IS NOT NULL
+                 AND path NOT IN (SELECT path FROM notes)"""
+        return [path for (path,) in self._live_index.use(lambda index: index.run(sql))]
+
+    def problems_by_path(self) -> dict[str, list[str]]:
+        sql = "SELECT path, problems FROM files WHERE problems IS NOT NULL ORDER BY path"
+        listed = self._live_index.use(lambda index: index.run(sql))
+        return {path: json.loads(problems) for path, problems in listed}
+
     def problems(self) -> list[str]:
         """What is wrong with the files, each with its remedy."""
-        sql = "SELECT problems FROM files WHERE problems IS NOT NULL ORDER BY path"
-        listed = self._live_index.use(lambda index: index.run(sql))
         copies = [
             f"{self._live_index.root / path} repeats the id {header_id}, so it goes by {given}. "
             "Delete the copy, or its `id` line."
@@ -145,7 +167,7 @@ class Catalog:
                 "path, header_id, id", EVERYTHING, "id != header_id"
             )
         ]
-        return [*(problem for (text,) in listed for problem in json.loads(text)), *copies]
+        return [*(one for listed in self.problems_by_path().values() for one in listed), *copies]
 
     def checked(self, find: Callable[[Index], list[int]]) -> dict[int, Memory]:
         """The memories in the rows that `find` gives. If a file has changed, it is asked again."""

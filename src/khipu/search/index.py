@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from khipu.memory import Memory, derived_id, digest, fold
+from khipu.files import copies
+from khipu.memory import Memory, digest, fold
 from khipu.search import terms
 
 #: Raise it when the tables, the terms or the reading of a note change. It is in the file's name,
 #: so two releases can share a store.
-VERSION = 2
+VERSION = 3
 
 #: A partition is one project, branch and status. Its number is the top of its notes' row numbers,
 #: which lets a full-text query drop other scopes before it scores anything.
@@ -75,7 +77,8 @@ class View:
 
 
 class Index:
-    def __init__(self, file: str, busy_seconds: float) -> None:
+    def __init__(self, root: Path, file: str, busy_seconds: float) -> None:
+        self._root = root
         self._db = sqlite3.connect(
             file, timeout=busy_seconds, isolation_level=None, check_same_thread=False
         )
@@ -212,11 +215,10 @@ class Index:
         self._db.executemany("DELETE FROM frequencies WHERE term = ? AND notes <= 0", fallen)
 
     def _share_out(self, header_id: str) -> None:
-        """Of copied files, the shortest path keeps the id; the others get one from their path."""
-        sql = "SELECT row, path, id FROM notes WHERE header_id = ? ORDER BY length(path), path"
-        for rank, (row, path, current) in enumerate(self.run(sql, header_id)):
-            if current != (wanted := derived_id(path) if rank else header_id):
-                self.run("UPDATE notes SET id = ? WHERE row = ?", wanted, row)
+        sql = "SELECT path, title_key, body_digest FROM notes WHERE header_id = ?"
+        claimants = [copies.Claimant(*row) for row in self.run(sql, header_id)]
+        for path, given in copies.share_out(self._root, header_id, claimants).items():
+            self.run("UPDATE notes SET id = ?1 WHERE path = ?2 AND id != ?1", given, path)
 
 
 def body_key(body: str) -> str:

@@ -20,8 +20,7 @@ _TAIL_BYTES = 256
 def changed_paths(index: Index, root: Path) -> list[str]:
     known = dict(index.run("SELECT path, signature FROM files"))
     changed = [path for path, mark in layout.scan(root) if known.pop(path, None) != mark]
-    # A name that is not valid Unicode cannot be stored or shown.
-    return sorted(path for path in [*changed, *known] if path.isascii() or path.isprintable())
+    return sorted(filter(layout.can_be_listed, [*changed, *known]))
 
 
 def is_current(index: Index, root: Path, path: str) -> bool:

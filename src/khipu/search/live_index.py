@@ -121,7 +121,8 @@ class LiveIndex:
                 guarded.make_folder(self.file.parent)
             except OSError:
                 on_disk, self._unwritable_since = False, time.monotonic()
-        self._index = Index(str(self.file) if on_disk else ":memory:", self._lock_timeout)
+        file = str(self.file) if on_disk else ":memory:"
+        self._index = Index(self.root, file, self._lock_timeout)
         self._identity = self._file_identity() if on_disk else None
         return self._index
 

@@ -79,7 +79,7 @@ class Watcher:
                 return
 
     def _note(self, relative: str) -> None:
-        if layout.is_note(relative) and relative.isprintable():
+        if layout.is_note(relative) and layout.can_be_listed(relative):
             self._paths.add(relative)
         elif "/." not in relative and not os.path.isfile(self._root / relative):
             self._must_scan = True  # perhaps a folder, which moves its notes without an event each

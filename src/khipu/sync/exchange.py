@@ -2,21 +2,21 @@
 
 import os
 import re
+from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from khipu import clock, secrets
 from khipu.config import FORMAT_VERSION
-from khipu.errors import InvalidInput, KhipuError, Refused, StorageError
-from khipu.files import guarded, incidents, layout, note, policy, settings, side_files
+from khipu.errors import InvalidInput, KhipuError, StorageError
+from khipu.files import guarded, incidents, layout, settings, side_files
 from khipu.operations.workspace import Workspace
-from khipu.sync import hand_edits
+from khipu.sync import guards, hand_edits, outgoing, purges
 from khipu.sync.incoming import Incoming
-from khipu.sync.repository import FORMAT_FILE, Difference, Repository, travels
+from khipu.sync.repository import Difference, Repository
 
 _TRIES = 3
-_MASS_DELETION = 20
 _LAST_FILE = "last-sync.json"
 
 
@@ -48,12 +48,16 @@ def sync(
     report = Report(secrets.mask(remote), clock.now(), dry_run)
     try:
         with guarded.locked(workspace.root / layout.LOCAL / "sync.lock", timeout=120):
-            _Sync(workspace, remote, report, may_ask, may_delete).run()
+            exchange = _Sync(workspace, remote, report, may_ask, may_delete)
+            exchange.run()
     except KhipuError as error:
         incidents.report(workspace.root, "sync", f"The last sync failed: {error}")
         raise
+    report.notes += exchange.not_sent
     if not dry_run:
         incidents.clear(workspace.root, "sync")
+        if exchange.not_sent:  # nobody reads the report of a sync in the background
+            incidents.report(workspace.root, "sync", exchange.not_sent[0])
         file = workspace.root / layout.LOCAL / _LAST_FILE
         summary = asdict(report) | {"sent": len(report.sent), "received": len(report.received)}
         side_files.write(file, summary)
@@ -76,6 +80,7 @@ class _Sync:
             may_delete,
         )
         self.repository = Repository(workspace.root, may_ask=may_ask)
+        self.not_sent: list[str] = []
 
     def run(self) -> None:
         theirs = self.repository.fetch(self.remote)
@@ -93,71 +98,70 @@ class _Sync:
                     raise
 
     def _merge(self, theirs: str) -> str:
-        repository, report, head = self.repository, self.report, self.repository.head()
-        self._refuse_secrets()
+        workspace, repository, report = self.workspace, self.repository, self.report
+        head = repository.head()
+        guards.refuse_secrets(workspace)
         if not report.dry_run:
             self._prepare()
-        tree, base = repository.snapshot(), repository.base(head, theirs)
-        ours = repository.differences(base, tree)
-        arriving = repository.differences(base, theirs) if theirs else []
-        self._refuse_newer_format(arriving)
+        tree, base = self._snapshot(), repository.base(head, theirs)
+        ours = self._differences(base, tree)
+        arriving = [d for d in self._differences(base, theirs) if d.is_file] if theirs else []
+        guards.refuse_newer_format(repository, arriving)
         report.sent = [d.path for d in ours if layout.is_note(d.path)]
         report.received += [d.path for d in arriving if layout.is_note(d.path)]
         if report.dry_run:
             return head
-        self._refuse_mass_deletion(ours)
-        if hand_edits.keep_all(self.workspace, ours):
-            tree = repository.snapshot()
-        if not arriving and base == theirs:
-            return repository.commit(tree, [head])
-        taken = [d for d in arriving if travels(d.path) and (d.mode.startswith("100") or not d.new)]
-        incoming = Incoming(self.workspace, repository, taken, ours)
-        with guarded.in_bulk() if len(taken) > 200 else nullcontext():
-            incoming.apply()
-        report.conflicts += incoming.conflicts
-        report.notes += incoming.notes
-        self._refuse_secrets(arrived=report.received)
-        return repository.commit(
-            repository.snapshot(d for d in arriving if not travels(d.path)), [head, theirs]
-        )
+        if not self.may_delete:
+            guards.refuse_mass_deletion(ours)
+            guards.refuse_emptied_remote(repository, base, theirs, arriving)
+        if hand_edits.keep_all(workspace, ours):
+            tree = self._snapshot()
+            ours = self._differences(base, tree)
+        if arriving:
+            self._receive(arriving, ours)
+            tree = self._snapshot(superseded={d.path for d in arriving})
+        return repository.commit(tree, theirs)
 
     def _prepare(self) -> None:
-        workspace, marker = self.workspace, self.workspace.root / FORMAT_FILE
-        guarded.overwrite(marker, b"%d\n" % FORMAT_VERSION)
+        workspace = self.workspace
+        guarded.overwrite(workspace.root / outgoing.FORMAT_FILE, b"%d\n" % FORMAT_VERSION)
         if workspace.settings.sync_remote != self.remote:
             settings.save(workspace.root, {"syncRemote": self.remote})
+        purges.settle_ids(workspace)
 
-    def _refuse_secrets(self, arrived: list[str] | None = None) -> None:
-        """Before a commit: once git has the text, every later push would carry it."""
-        root = self.workspace.root
-        self.workspace.live_index.expire()
-        found = [p for p in self.workspace.catalog.problems() if note.HOLDS_SECRET in p]
-        found = [
-            p for p in found if not any(p.startswith(f"{root / path}:") for path in arrived or ())
+    def _receive(self, arriving: list[Difference], ours: list[Difference]) -> None:
+        incoming = Incoming(self.workspace, self.repository, arriving, ours)
+        with guarded.in_bulk() if len(arriving) > 200 else nullcontext():
+            incoming.apply()
+        self.report.conflicts += incoming.conflicts
+        self.report.notes += incoming.notes
+        guards.refuse_secrets(self.workspace, besides=set(self.report.received))
+
+    def _snapshot(self, superseded: Collection[str] = ()) -> str:
+        """A file that cannot be read cannot be searched for secrets, so it stays here.
+
+        The remote keeps what it had under that name, unless that is `superseded`.
+        """
+        root, catalog = self.workspace.root, self.workspace.catalog
+        listing = outgoing.listing(root)
+        held = self.repository.never_seen([p for p in catalog.unreadable() if p in listing.files])
+        problems = catalog.problems_by_path() if held else {}
+        self.not_sent = [
+            *(
+                f"Not sent: {problem}"
+                for path in sorted(held)
+                for problem in problems.get(path, ())
+            ),
+            *(
+                f"Not sent: {str(root / path)!r} has a name that not every system takes. Rename it."
+                for path in listing.misnamed
+            ),
         ]
-        if secrets.kinds_found(
-            (guarded.read(root / policy.FILE) or b"").decode("utf-8", "replace")
-        ):
-            found.append(f"{root / policy.FILE}: {note.HOLDS_SECRET}. Remove it from the file.")
-        if found:
-            raise Refused(f"Nothing was pushed. {found[0]}")
+        files = {path: linked for path, linked in listing.files.items() if path not in held}
+        return self.repository.snapshot(files, untouched=held.difference(superseded))
 
-    def _refuse_newer_format(self, arriving: list[Difference]) -> None:
-        for text in self.repository.read(d.new for d in arriving if d.path == FORMAT_FILE).values():
-            if text.strip()[:9].isdigit() and int(text.strip()[:9]) > FORMAT_VERSION:
-                raise StorageError(
-                    "The remote's store has a newer format. Upgrade Khipu, then sync."
-                )
-
-    def _refuse_mass_deletion(self, ours: list[Difference]) -> None:
-        changed = [d for d in ours if layout.is_note(d.path)]
-        purged = sum(d.path.startswith(layout.PURGED) for d in ours)
-        gone = sum(not d.new for d in changed) - sum(not d.old for d in changed) - purged
-        if gone >= _MASS_DELETION and not self.may_delete:
-            raise Refused(
-                f"{gone} notes were deleted here by hand. To delete them on every device, "
-                "sync with --yes; else put the files back."
-            )
+    def _differences(self, old: str, new: str) -> list[Difference]:
+        return [d for d in self.repository.differences(old, new) if outgoing.travels(d.path)]
 
 
 def _checked(remote: str) -> str:

@@ -11,7 +11,9 @@ def keep(workspace: Workspace, side: Side) -> bool:
     """Whether the text was new to its history."""
     if not side.memory or workspace.history.has(side.memory.id, side.memory.body):
         return False
-    workspace.history.record(side.memory.id, side.memory.project, side.data)
+    workspace.history.record(
+        side.memory.id, side.memory.project, side.data, title=side.memory.title
+    )
     return True
 
 

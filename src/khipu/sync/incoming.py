@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from khipu.errors import KhipuError, decode
-from khipu.files import guarded, layout, note, policy, projects
+from khipu.files import guarded, layout, note, policy, projects, purge_marks
 from khipu.memory import derived_id, digest, tidy_body
-from khipu.operations import lifecycle, purge
+from khipu.operations import identity, lifecycle
 from khipu.operations.drafts import SYNC
 from khipu.operations.permissions import Action
 from khipu.operations.workspace import Workspace
-from khipu.sync import hand_edits, note_merge
+from khipu.sync import hand_edits, note_merge, outgoing, purges
 from khipu.sync.note_merge import Side
 from khipu.sync.repository import Difference, Repository
 
@@ -31,30 +31,68 @@ class Incoming:
         self.theirs, self.added_here = theirs, {d.path for d in ours if not d.old}
         self.blobs = repository.read(blob for d in theirs for blob in (d.old, d.new))
         self.their_versions = hand_edits.versions_among(theirs)
+        self.purges = purges.Purges(workspace, theirs, ours)
+        self.present = outgoing.listing(self.root).files
         self.added_there: list[str] = []
         self.merged: list[Side] = []
         self.conflicts: list[tuple[str, str]] = []
         self.notes: list[str] = []
 
     def apply(self) -> None:
-        SYNC.require(self.workspace, Action.WRITE)
-        for difference in self._under(layout.PURGED):
+        workspace = self.workspace
+        SYNC.require(workspace, Action.WRITE)
+        before, after = self._sides()
+        self.notes += self.purges.receive(self.blobs)
+        barred = self.purges.barred({name: side.memory for name, side in after})
+        after = [(name, side) for name, side in after if digest(name) not in barred]
+        self._part_strangers({name: side for name, side in after if name not in before})
+        versions = [d for d in self.theirs if d.new and purges.mark_of(d.path)]
+        versions = [d for d in versions if purges.mark_of(d.path) not in barred]
+        # No note arrives without the stamps that a purge knows it by. But a merge asks the history
+        # which side is ahead, so those of the notes that are here already come afterwards.
+        here = set(map(digest, workspace.catalog.get_all([name for name, _ in after])))
+        for difference in (d for d in versions if purges.mark_of(d.path) not in here):
             self._take(difference)
-        purged = {path.name for path in (self.root / layout.PURGED).glob("*")}
-        self._purge({d.path.rpartition("/")[2] for d in self._under(layout.PURGED)} & purged)
-        self._notes(purged)
-        for difference in self._under(layout.HISTORY):
-            folder = difference.path.split("/")[1]
-            if difference.new and not {folder, digest(folder)} & purged:
-                self._take(difference)
+        self._notes(before, after)
+        for difference in (d for d in versions if purges.mark_of(d.path) in here):
+            self._take(difference)
         for side in self.merged:  # after their versions, so that it is the newest
             assert side.memory
-            self.workspace.history.record(side.memory.id, side.memory.project, side.data)
+            workspace.history.record(side.memory.id, side.memory.project, side.data)
         for difference in self.theirs:
             if difference.new and not layout.is_note(difference.path):
                 self._other_file(difference)
-        self.workspace.live_index.expire()
+        purges.settle_ids(workspace)  # an older release sends copies and reused ids as they are
+        hand_edits.keep_all(workspace, self.theirs)  # a commit by hand brings no version along
         self._flag_namesakes()
+
+    def _sides(self) -> tuple[dict[str, list[Side]], list[tuple[str, Side]]]:
+        """The notes that they changed, as they were and as they are, with their ids."""
+        before: dict[str, list[Side]] = {}
+        after: list[tuple[str, Side]] = []
+        for difference in (d for d in self.theirs if layout.is_note(d.path)):
+            if difference.old:
+                side = Side.parse(self.root, difference.path, self.blobs[difference.old])
+                before.setdefault(_identity(side), []).append(side)
+            if difference.new:
+                side = Side.parse(self.root, difference.path, self.blobs[difference.new])
+                after.append((_identity(side), side))
+        return before, after
+
+    def _part_strangers(self, added_there: dict[str, Side]) -> None:
+        """Two notes that have nothing in common but a file name stay two memories."""
+        workspace = self.workspace
+        theirs = purges.moments(d.path for d in self.theirs if d.new)
+        unsent = purges.moments(self.added_here)
+        for name, ours in workspace.catalog.get_all(list(added_there)).items():
+            other = added_there[name].memory
+            if not other or other.body == ours.body or workspace.history.has(name, other.body):
+                continue
+            their_stamps = theirs[digest(name)] | purge_marks.birth_stamp(other)
+            is_new_here = workspace.history.moments(name) <= unsent[digest(name)]
+            is_related = their_stamps & identity.stamps(workspace, name, ours)
+            if is_new_here and not is_related and outgoing.is_shared(self.root, ours):
+                identity.renew(workspace, name)
 
     def _flag_namesakes(self) -> None:
         """Each device has saved its own text under one title."""
@@ -68,45 +106,23 @@ class Incoming:
                 self.workspace.change(theirs, conflicts=[*theirs.conflicts, *ours])
                 self.conflicts += [(name, theirs.id) for name in ours]
 
-    def _under(self, folder: str) -> list[Difference]:
-        return [
-            difference for difference in self.theirs if difference.path.startswith(f"{folder}/")
-        ]
-
     def _take(self, difference: Difference) -> None:
         guarded.overwrite(self.root / difference.path, self.blobs.get(difference.new))
 
-    def _purge(self, marks: set[str]) -> None:
-        if not marks:
-            return
-        known = self.workspace.catalog.ids()
-        remembered = [folder.name for folder in (self.root / layout.HISTORY).glob("*")]
-        for name in dict.fromkeys(name for name in (*known, *remembered) if digest(name) in marks):
-            SYNC.require(self.workspace, Action.PURGE)
-            purge.destroy(self.workspace, name)
-
-    def _notes(self, purged: set[str]) -> None:
-        before: dict[str, list[Side]] = {}
-        after: list[tuple[str, Side]] = []
-        for difference in (d for d in self.theirs if layout.is_note(d.path)):
-            if difference.old:
-                side = Side.parse(self.root, difference.path, self.blobs[difference.old])
-                before.setdefault(_identity(side), []).append(side)
-            if difference.new:
-                side = Side.parse(self.root, difference.path, self.blobs[difference.new])
-                after.append((_identity(side), side))
+    def _notes(self, before: dict[str, list[Side]], after: list[tuple[str, Side]]) -> None:
         here = self.workspace.catalog.get_all([*before, *(name for name, _ in after)])
-        paths = {name: self.workspace.relative(memory.path) for name, memory in here.items()}
+        paths = {
+            name: self.workspace.relative(memory.path)
+            for name, memory in here.items()
+            if outgoing.is_shared(self.root, memory)
+        }
         self.added_there = [name for name, _ in after if name not in before]
         steps = []
         for name, theirs in after:
             olds = before.get(name, [])
             base = next((old for old in olds if old.path == theirs.path), olds[0] if olds else None)
             olds[:] = [old for old in olds if old is not base]
-            if digest(name) not in purged:
-                steps.append(
-                    (base, self._ours(name, base or theirs, paths, is_new=not base), theirs)
-                )
+            steps.append((base, self._ours(name, base or theirs, paths, is_new=not base), theirs))
         for name, base in ((name, old) for name, olds in before.items() for old in olds):
             if (ours := self._ours(name, base, paths, is_new=False)) and ours.data == base.data:
                 hand_edits.keep(self.workspace, ours)
@@ -119,7 +135,8 @@ class Incoming:
         """Our file of that memory. One that both sides had before is the original of a copy."""
         elsewhere = paths.get(name)
         for path in (near.path, elsewhere if not is_new or elsewhere in self.added_here else None):
-            data = guarded.read(self.root / path) if path and layout.can_exist(path) else None
+            # Where letter case does not count, reading any other name could give another note.
+            data = guarded.read(self.root / path) if path and path in self.present else None
             if (
                 path
                 and data is not None
@@ -139,7 +156,8 @@ class Incoming:
             guarded.write(self.root / ours.path, data, expected=ours.data)
         path = ours.path
         if theirs.path != path and (not base or base.path == path):
-            path = self._free(theirs)
+            respelled = guarded.is_respelling(self.root / path, self.root / theirs.path)
+            path = theirs.path if respelled else self._free(theirs)
             guarded.move(self.root / ours.path, self.root / path)
         if data not in (ours.data, theirs.data):
             self.merged.append(Side.parse(self.root, path, data))

@@ -1,36 +1,38 @@
 """The store's git repository. Git stores and carries files; it never changes one in the store."""
 
 import os
-import re
+import shlex
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from khipu import secrets
 from khipu.errors import StorageError, disk_errors
-from khipu.files import guarded, layout, policy
-from khipu.files.projects import PROJECT_FILE
+from khipu.files import guarded, layout
 from khipu.scope.git import run_git
+from khipu.sync import outgoing
 
 BRANCH = "refs/heads/main"
-FORMAT_FILE = ".format"
 _THEIRS = "refs/remotes/origin/main"
-_OTHER_FILES = re.compile(
-    rf"{layout.HISTORY}/\w+/\d[^/]*\.md|{layout.USAGE}/[\w-]+\.jsonl|{layout.PURGED}/\w+"
-    rf"|{layout.PROJECTS}/[^./][^/]*/{PROJECT_FILE}|{policy.FILE}|{FORMAT_FILE}"
-)
-_SETTINGS = (
-    "core.autocrlf=false",
-    "core.fsmonitor=false",
-    "gc.autoDetach=false",
-    "commit.gpgSign=false",
-    "core.precomposeUnicode=true",
-)
+_EMAIL = "khipu@localhost"
+#: The user's own settings are meant for code. Only those that reach the remote should count.
+_SETTINGS = [
+    flag
+    for setting in (
+        f"core.hooksPath={os.devnull}",
+        *("core.autocrlf=false", "core.fsmonitor=false", "core.sparseCheckout=false"),
+        *("core.ignoreStat=false", "core.checkStat=default", "core.trustctime=true"),
+        *("core.ignoreCase=false", "core.precomposeUnicode=true"),
+        *("commit.gpgSign=false", "push.gpgSign=false", "push.pushOption="),
+        *("submodule.recurse=false", "gc.autoDetach=false"),
+    )
+    for flag in ("-c", setting)
+]
 _IDENTITY = {
     f"GIT_{role}_{key}": value
     for role in ("AUTHOR", "COMMITTER")
-    for key, value in (("NAME", "Khipu"), ("EMAIL", "khipu@localhost"))
+    for key, value in (("NAME", "Khipu"), ("EMAIL", _EMAIL))
 }
 
 
@@ -42,31 +44,26 @@ class Difference:
     new: str
     mode: str
 
-
-def travels(path: str) -> bool:
-    """Nothing else is sent, and nothing else that a remote holds is written to disk."""
-    return (
-        "\\" not in path
-        and path.isprintable()
-        and (layout.is_note(path) or _OTHER_FILES.fullmatch(path) is not None)
-    )
+    @property
+    def is_file(self) -> bool:
+        """Or a deletion; not a link or a submodule."""
+        return not self.new or self.mode.startswith("100")
 
 
 class Repository:
     def __init__(self, root: Path, *, may_ask: bool) -> None:
         """The caller holds the sync lock. `may_ask`: git may prompt for credentials."""
-        self._root, self._folder = root, root / layout.LOCAL / layout.SYNC_REPOSITORY
+        self._root, self.folder = root, root / layout.LOCAL / layout.SYNC_REPOSITORY
         self._environment = _IDENTITY | (
             {} if may_ask else {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
         )
-        with disk_errors("write to", self._folder):
-            for lock in (*self._folder.glob("*.lock"), *self._folder.glob("refs/**/*.lock")):
+        with disk_errors("write to", self.folder):
+            for lock in (*self.folder.glob("*.lock"), *self.folder.glob("refs/**/*.lock")):
                 lock.unlink()  # a killed git left it
-            attributes = self._folder / "info" / "attributes"
+            attributes = self.folder / "info" / "attributes"
             if not attributes.exists():
-                run_git(
-                    root, "init", "--quiet", "--bare", "--template=", str(self._folder), timeout=60
-                )
+                create = ("init", "--quiet", "--bare", "--template=", str(self.folder))
+                run_git(root, *_SETTINGS, *create, timeout=60)
                 guarded.write(
                     attributes, b"* -text -filter -ident -working-tree-encoding\n", expected=None
                 )
@@ -89,41 +86,60 @@ class Repository:
         return self._ask("rev-parse", "--verify", "--quiet", _THEIRS)
 
     def push(self, remote: str) -> None:
-        self._git("push", "--quiet", "--", remote, f"{BRANCH}:{BRANCH}", doing=f"push to {remote}")
+        options = ("--quiet", *self._with_its_own_hooks(remote))
+        self._git("push", *options, "--", remote, f"{BRANCH}:{BRANCH}", doing=f"push to {remote}")
 
-    def snapshot(self, foreign: Iterable[Difference] = ()) -> str:
-        """The store's files as a tree. The remote's `foreign` files are carried along."""
-        if listed := b"".join(
-            f"{d.mode if d.new else 0} {d.new or d.old}\t".encode() + os.fsencode(d.path) + b"\0"
-            for d in foreign
-        ):
-            self._git("update-index", "-z", "--index-info", stdin=listed)
-        staged = (os.fsdecode(path) for path in self._git("ls-files", "-z").split(b"\0"))
-        paths = sorted(path for path in {*staged, *self._files()} if travels(path))
-        self._git(
-            "update-index",
-            "--add",
-            "--remove",
-            "--replace",
-            "-z",
-            "--stdin",
-            stdin=b"".join(os.fsencode(p) + b"\0" for p in paths),
-        )
+    def snapshot(self, files: dict[str, bool], untouched: Collection[str] = ()) -> str:
+        """A tree of the store's `files`, and of the `untouched` ones as they last were.
+
+        Of a file that a link leads to, which `files` says, the tree has the text.
+        """
+        staged = _paths(self._git("ls-files", "-z"))
+        gone = [p for p in staged if p not in files and p not in untouched and outgoing.travels(p)]
+        outgoing.require_deleted(self._root, gone)
+        self._stage(Difference(path, "", "", "") for path in gone)
+        paths = sorted(files)
+        linked = [path for path in paths if files[path]]
+        blobs = self._hashes(linked, "-w")
+        self._stage(Difference(p, "", b, "100644") for p, b in zip(linked, blobs, strict=True))
+        plain = _listed(path for path in paths if not files[path])
+        self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=plain)
         return self._git("write-tree").decode().strip()
 
-    def commit(self, tree: str, parents: list[str]) -> str:
-        """Move the branch to that tree. A parent that has it already is reused."""
-        parents = [parent for parent in parents if parent]
-        if len(parents) == 2 and self.base(*parents) == parents[0]:
-            parents = parents[1:]
-        if len(parents) == 1 and self._ask("rev-parse", f"{parents[0]}^{{tree}}") == tree:
-            commit = parents[0]
+    def never_seen(self, paths: Sequence[str]) -> set[str]:
+        """The files whose present bytes git does not hold. Asking stores none of them."""
+        if not paths:
+            return set()
+        asked = "".join(f"{blob}\n" for blob in self._hashes(paths)).encode()
+        answers = self._git("cat-file", "--batch-check", stdin=asked).splitlines()
+        return {path for path, said in zip(paths, answers, strict=True) if b"missing" in said}
+
+    def commit(self, tree: str, theirs: str) -> str:
+        """Move the branch to that tree, with the remote's own files as the remote has them.
+
+        The only parent is the remote's commit, so no history that it has dropped returns to it.
+        """
+        changes = self.differences(tree, theirs)
+        if foreign := [d for d in changes if not outgoing.travels(d.path)]:
+            self._stage(foreign)
+            tree = self._git("write-tree").decode().strip()
+        if theirs and len(foreign) == len(changes):
+            commit = theirs
         else:
-            flags = [flag for parent in parents for flag in ("-p", parent)]
+            parent = ("-p", theirs) if theirs else ()
             message = f"Sync from {layout.device_id(self._root)}"
-            commit = self._git("commit-tree", tree, *flags, "-m", message).decode().strip()
+            commit = self._git("commit-tree", tree, *parent, "-m", message).decode().strip()
         self._git("update-ref", BRANCH, commit)
         return commit
+
+    def deleted_by_others(self, base: str, theirs: str) -> set[str]:
+        """The paths that commits of other programs than Khipu have deleted since `base`."""
+        listed = self._git("rev-list", "--format=%H %ce", f"{base}..{theirs}").splitlines()[1::2]
+        others = [line.split()[0] for line in listed if line.split()[1:] != [_EMAIL.encode()]]
+        options = ("-r", "-m", "-z", "--no-renames", "--no-commit-id", "--name-only")
+        commits = b"".join(commit + b"\n" for commit in others)
+        deleted = self._git("diff-tree", "--stdin", *options, "--diff-filter=D", stdin=commits)
+        return set(_paths(deleted))
 
     def base(self, one: str, other: str) -> str:
         return self._ask("merge-base", one, other) if one and other else ""
@@ -136,8 +152,9 @@ class Repository:
         fields = self._git("diff-tree", "-r", "-z", "--no-renames", old, new).split(b"\0")
         found = []
         for about, path in zip(fields[::2], fields[1::2], strict=False):
-            _, mode, *blobs, _ = about.decode().split()
-            before, after = (blob if blob.strip("0") else "" for blob in blobs)
+            old_mode, mode, before, after, _ = about.decode().split()
+            before = before if old_mode.startswith(":100") else ""  # a link holds no note's text
+            after = after if after.strip("0") else ""
             found.append(Difference(os.fsdecode(path), before, after, mode))
         return found
 
@@ -157,7 +174,7 @@ class Repository:
 
     def merge_text(self, base: str, ours: str, theirs: str) -> str | None:
         """None where both changed the same lines."""
-        with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             for name, text in {"ours": ours, "base": base, "theirs": theirs}.items():
                 Path(scratch, name).write_bytes(f"{text}\n".encode())
             status, merged, _ = run_git(
@@ -165,12 +182,29 @@ class Repository:
             )
         return None if status else merged.decode().removesuffix("\n")
 
-    def _files(self) -> Iterator[str]:
-        yield from (policy.FILE, FORMAT_FILE)
-        for top in (layout.GLOBAL, layout.PROJECTS, layout.HISTORY, layout.USAGE, layout.PURGED):
-            for folder, _, files in os.walk(self._root / top):
-                relative = folder[len(str(self._root)) + 1 :].replace(os.sep, "/")
-                yield from (f"{relative}/{name}" for name in files)
+    def _hashes(self, paths: Sequence[str], *options: str) -> list[str]:
+        """Unlike the index, this follows links."""
+        if not paths:
+            return []
+        listed = b"".join(os.fsencode(path) + b"\n" for path in paths)
+        hashing = ("hash-object", *options, "--no-filters", "--stdin-paths")
+        return self._git(*hashing, stdin=listed).decode().split()
+
+    def _stage(self, changes: Iterable[Difference]) -> None:
+        changes = list(changes)
+        if gone := _listed(d.path for d in changes if not d.new):
+            self._git("update-index", "--force-remove", "-z", "--stdin", stdin=gone)
+        if entries := _listed(f"{d.mode} {d.new}\t{d.path}" for d in changes if d.new):
+            self._git("update-index", "--replace", "-z", "--index-info", stdin=entries)
+
+    def _with_its_own_hooks(self, remote: str) -> list[str]:
+        """A remote on this machine reads the user's settings too, and would run their hooks."""
+        folder = Path(remote.removeprefix("file://"))
+        if not folder.is_absolute():
+            return []
+        asking = ("config", "--local", "--path", "core.hooksPath")
+        hooks = os.fsdecode(run_git(folder, *asking, timeout=60)[1]).strip() or "hooks"
+        return [f"--receive-pack=git -c core.hooksPath={shlex.quote(hooks)} receive-pack"]
 
     def _ask(self, *arguments: str) -> str:
         return self._run(arguments, b"")[1].decode().strip()
@@ -184,7 +218,7 @@ class Repository:
             remedy = (
                 "Check the remote and your access, then sync again"
                 if doing
-                else f"Delete {self._folder} and sync again"
+                else f"Delete {self.folder} and sync again"
             )
             raise StorageError(
                 secrets.mask(
@@ -195,10 +229,7 @@ class Repository:
         return output
 
     def _run(self, arguments: tuple[str, ...], stdin: bytes) -> tuple[int, bytes, str]:
-        options = [
-            f"--git-dir={self._folder}",
-            *(flag for setting in _SETTINGS for flag in ("-c", setting)),
-        ]
+        options = [f"--git-dir={self.folder}", *_SETTINGS]
         options += [] if arguments[0] in ("fetch", "push") else [f"--work-tree={self._root}"]
         return run_git(
             self._root,
@@ -208,3 +239,11 @@ class Repository:
             stdin=stdin,
             environment=self._environment,
         )
+
+
+def _listed(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def _paths(listed: bytes) -> list[str]:
+    return [os.fsdecode(path) for path in listed.split(b"\0")[:-1]]

@@ -1,0 +1,44 @@
+"""Files that carry one id, as after `cp`: which keeps it, and what the others go by."""
+
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from khipu.errors import KhipuError
+from khipu.files import layout
+from khipu.files.history import History
+from khipu.memory import derived_id, digest, fold
+
+
+class Claimant(NamedTuple):
+    path: str
+    #: None where the title is derived from the body.
+    folded_title: str | None
+    body_digest: str
+
+
+def share_out(root: Path, header_id: str, claimants: list[Claimant]) -> dict[str, str]:
+    """The id for each path. It stays with the file that is most like its newest version."""
+    if len(claimants) < 2:
+        return {claimant.path: header_id for claimant in claimants}
+    known = None
+    with suppress(KhipuError):  # then the paths alone decide
+        known = History(root).newest(header_id)
+
+    def unlikeness(claimant: Claimant) -> tuple[list[bool], int, str]:
+        differs = []
+        if known:
+            differs = [
+                claimant.folded_title not in (None, fold(known.title)),
+                PurePosixPath(claimant.path).stem != layout.slug(known.title),
+                claimant.body_digest != digest(known.body),
+            ]
+        return differs, len(claimant.path), claimant.path
+
+    original, *copies = (claimant.path for claimant in sorted(claimants, key=unlikeness))
+    return {original: header_id} | {path: _id_of_copy(path, header_id) for path in copies}
+
+
+def _id_of_copy(path: str, header_id: str) -> str:
+    """A note that moved away keeps the id of its old path, which a new note there implies too."""
+    return derived_id(path) if derived_id(path) != header_id else derived_id(f"{path} again")

@@ -1,0 +1,61 @@
+"""What stops a sync before it does harm. Each guard raises, or returns if all is well."""
+
+from collections.abc import Collection
+
+from khipu import secrets
+from khipu.config import FORMAT_VERSION
+from khipu.errors import Refused, StorageError
+from khipu.files import layout, note, policy
+from khipu.operations.workspace import Workspace
+from khipu.sync.outgoing import FORMAT_FILE, travels
+from khipu.sync.repository import Difference, Repository
+
+_MASS_DELETION = 20
+
+
+def refuse_secrets(workspace: Workspace, *, besides: Collection[str] = ()) -> None:
+    """Before a commit: once git has the text, every later push would carry it."""
+    workspace.live_index.expire()
+    for path, problems in workspace.catalog.problems_by_path().items():
+        found = [problem for problem in problems if note.HOLDS_SECRET in problem]
+        if found and travels(path) and path not in besides:
+            raise Refused(f"Nothing was pushed. {found[0]}")
+    if secrets.kinds_found(policy.as_written(workspace.root)):
+        file = workspace.root / policy.FILE
+        raise Refused(f"Nothing was pushed. {file}: {note.HOLDS_SECRET}. Remove it from the file.")
+
+
+def refuse_newer_format(repository: Repository, arriving: list[Difference]) -> None:
+    for text in repository.read(d.new for d in arriving if d.path == FORMAT_FILE).values():
+        if text.strip()[:9].isdigit() and int(text.strip()[:9]) > FORMAT_VERSION:
+            raise StorageError("The remote's store has a newer format. Upgrade Khipu, then sync.")
+
+
+def refuse_mass_deletion(ours: list[Difference]) -> None:
+    changed = [d for d in ours if layout.is_note(d.path)]
+    purged = sum(d.path.startswith(layout.PURGED) and bool(d.new) for d in ours)
+    gone = sum(not d.new for d in changed) - sum(not d.old for d in changed) - purged
+    if gone >= _MASS_DELETION:
+        raise Refused(
+            f"{gone} notes were deleted here by hand. To delete them on every device, "
+            "sync with --yes; else put the files back."
+        )
+
+
+def refuse_emptied_remote(
+    repository: Repository, base: str, theirs: str, arriving: list[Difference]
+) -> None:
+    """Another device has asked before it deleted many notes. Other programs have not."""
+    still_there = {d.new for d in arriving if layout.is_note(d.path)}
+    gone = {d.path for d in arriving if not d.new and d.old not in still_there}
+    notes = set(filter(layout.is_note, gone))
+    if len(notes) < (1 if FORMAT_FILE in gone else 2):
+        return
+    by_others = repository.deleted_by_others(base, theirs)
+    count = len(notes & by_others)
+    if count >= (1 if FORMAT_FILE in by_others else 2):
+        raise Refused(
+            f"A commit that Khipu did not make has deleted {count} of your notes from the remote. "
+            "To delete them here too, sync with --yes. To keep them, revert that commit, or "
+            f"delete {repository.folder} and sync again."
+        )

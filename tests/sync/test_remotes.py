@@ -1,0 +1,110 @@
+"""Remotes that other programs have changed, and the user's own git settings."""
+
+import shutil
+
+import pytest
+
+from tests.support.disk import write
+from tests.support.repositories import commit, git
+from tests.sync.devices import bodies, settle
+
+TEXTS = ["a", "b", "c", "d"]
+
+
+@pytest.fixture
+def laptop(devices):
+    for text in TEXTS:
+        write(devices[0].root / "global" / f"{text}.md", text)
+    devices[0]("sync")
+    return devices[0]
+
+
+def push(clone, *command):
+    git(clone, *command)
+    git(clone, "commit", "-qm", "By hand")
+    git(clone, "push", "-q")
+
+
+@pytest.mark.parametrize("what", [".", "global"])
+def test_an_emptied_remote_deletes_nothing_without_a_yes(laptop, khipu, clone, what):
+    push(clone(), "rm", "-rq", what)
+    assert "deleted 4 of your notes" in laptop("sync", how=khipu.fails)
+    assert bodies(laptop) == TEXTS
+    laptop("sync", "--yes")
+    assert bodies(laptop) == []
+    assert laptop("restore", "a")["body"] == "a"
+
+
+def test_the_remedy_for_an_emptied_remote_fills_it_again(laptop, devices, khipu, clone):
+    push(clone(), "rm", "-rq", ".")
+    folder = laptop.root / ".local" / "sync.git"
+    assert f"delete {folder}" in laptop("sync", how=khipu.fails)
+    shutil.rmtree(folder)
+    settle(*devices)
+    assert bodies(devices[1]) == TEXTS
+
+
+def test_moving_files_in_a_clone_or_deleting_one_needs_no_yes(laptop, clone):
+    (working := clone()).joinpath("global", "old").mkdir()
+    push(working, "mv", "global/a.md", "global/b.md", "global/old")
+    push(working, "rm", "-q", "global/c.md")
+    laptop("sync")
+    assert bodies(laptop) == ["a", "b", "d"]
+
+
+@pytest.mark.parametrize("how", ["orphan", "branch deleted"])
+def test_history_that_the_remote_has_dropped_does_not_return(devices, remote, clone, how):
+    laptop, desktop = devices
+    laptop("add", "The vendor's discount code is PLUM.", "--title", "Code")
+    laptop("add", "kept")
+    commit(working := clone(), "README.md", "PLUM")
+    git(working, "push", "-q")
+    settle(laptop, desktop)
+    laptop("purge", "Code", "--yes")
+    laptop("sync")
+    if how == "orphan":
+        git(working, "pull", "-q")
+        git(working, "checkout", "-q", "--orphan", "x")
+        git(working, "rm", "-qf", "README.md")
+        git(working, "commit", "-qm", "Anew")
+        git(working, "push", "-qf", "origin", "x:main")
+    else:
+        git(remote, "update-ref", "-d", "refs/heads/main")
+    desktop("add", "unsent")
+    settle(laptop, desktop)
+    assert "PLUM" not in git(remote, "log", "-p", "main")
+    assert bodies(laptop) == ["kept", "unsent"]
+
+
+def test_a_text_that_was_purged_after_a_failed_push_never_reaches_the_remote(
+    devices, khipu, remote
+):
+    laptop, _ = devices
+    laptop("add", "The code is PLUM.", "--title", "Code")
+    (hook := write(remote / "hooks" / "pre-receive", "#!/bin/sh\nexit 1\n")).chmod(0o755)
+    laptop("sync", how=khipu.fails)
+    hook.unlink()
+    laptop("purge", "Code", "--yes")
+    laptop("sync")
+    assert "PLUM" not in git(remote, "log", "-p", "main")
+
+
+def test_git_settings_that_are_meant_for_code_do_not_count(devices, home):
+    laptop, desktop = devices
+    for name in ("pre-push", "reference-transaction", "post-index-change", "pre-receive"):
+        write(home / "hooks" / name, f"#!/bin/sh\ntouch '{home}/ran'\nexit 1\n").chmod(0o755)
+    settings = {
+        "core.hooksPath": home / "hooks",
+        "core.ignoreStat": "true",
+        "push.gpgSign": "true",
+        "push.pushOption": "ci.skip",
+        "commit.gpgSign": "true",
+    }
+    for key, value in settings.items():
+        git(home, "config", "--global", key, value)
+    shutil.rmtree(laptop.root / ".local")
+    for text in ("first", "second"):
+        write(laptop.root / "global" / "a.md", text)
+        laptop("sync")
+    desktop("sync")
+    assert bodies(desktop) == ["second"] and not (home / "ran").exists()
