@@ -13,6 +13,7 @@ from khipu.errors import InvalidInput, StorageError, decode, disk_errors
 FORMAT_VERSION = 1
 SETTINGS_FILE = "khipu.toml"
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
+_MAX_SETTINGS_BYTES = 1024 * 1024
 TOOLSETS = ("core", "manage", "vault", "markdown", "journal")
 
 
@@ -92,6 +93,8 @@ def load_settings(root: Path) -> Settings:
     if not path.exists():
         return Settings()
     with disk_errors("read", path):
+        if path.stat().st_size > _MAX_SETTINGS_BYTES:
+            raise InvalidInput(f"{path} is over the limit of 1 MiB. Shorten it.")
         text = decode(path.read_bytes(), path)
     try:
         values = tomllib.loads(text)

@@ -100,9 +100,16 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_shown(journal, archive):
     assert journal("append", "Still possible.", "--yes")["seq"] == 13
 
 
-def test_bare_carriage_returns_are_named_and_not_written_to(journal, archive):
+def test_an_entry_may_hold_a_carriage_return_unless_it_hides_a_heading(journal):
+    assert journal("append", "50%\r100%", "--yes")["seq"] == 9
+    assert "bare CR" in journal("append", "a\r## Notes", "--yes", fails=True)
+    assert journal("append", "Still possible.", "--yes")["seq"] == 10
+
+
+@pytest.mark.parametrize("tail", [b"", b"\nx\n"])
+def test_bare_carriage_returns_are_named_and_not_written_to(journal, archive, tail):
     diary = archive / "日记.md"
-    diary.write_bytes(data := diary.read_bytes().replace(b"\r\n", b"\r"))
+    diary.write_bytes(data := diary.read_bytes().replace(b"\r\n", b"\r") + tail)
     assert "日记.md: its lines end in a bare CR" in journal("show")["problems"][0]
     assert "bare CR" in journal("append", "It would be #1 again.", "--yes", fails=True)
     assert diary.read_bytes() == data

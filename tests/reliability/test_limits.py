@@ -1,13 +1,15 @@
 """Hostile sizes and shapes, in a process whose memory and processor time are capped."""
 
+import os
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.support.command import spawn
+from tests.support.command import PROGRAM, spawn
 from tests.support.disk import write
+from tests.support.repositories import git
 
 CAPPED = ["prlimit", f"--data={600 << 20}", "--cpu=30"]
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
@@ -35,6 +37,21 @@ def test_other_input_past_a_limit_is_refused(home):
     assert spawn("install", prefix=CAPPED).status == 0
     write(home / ".dsh" / "khipu" / "khipu.toml", "a = " + "[" * 100_000)
     assert "not valid TOML" in spawn("list", prefix=CAPPED).err
+
+
+def test_a_prompt_without_end_is_read_only_so_far():
+    with open("/dev/zero", "rb") as endless:
+        done = subprocess.run([*CAPPED, *PROGRAM, "recall", "-"], stdin=endless, check=False)
+    assert done.returncode == 0
+
+
+@pytest.mark.parametrize(("name", "limit"), [("policy.md", "16 KiB"), ("khipu.toml", "1 MiB")])
+def test_a_huge_file_of_settings_is_named(root, tmp_path, name, limit):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    os.truncate(write(root / name, ""), 2 << 30)
+    for command in (["doctor"], ["sync", tmp_path / "remote.git"]):
+        outcome = spawn(*command, prefix=CAPPED)
+        assert f"{root / name} is over the limit of {limit}" in outcome.out + outcome.err
 
 
 PATTERNS = """

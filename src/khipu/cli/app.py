@@ -92,5 +92,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _fail(message: str, status: int = 1) -> int:
-    click.echo(f"khipu: {one_line(message)}", err=True)
+    from khipu.cli import output
+
+    output.say(f"khipu: {one_line(message)}", aside=True)
     return status

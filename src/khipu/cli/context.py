@@ -47,15 +47,17 @@ class Context:
 pass_context = click.make_pass_decorator(Context)
 
 
-def text_of(words: str | tuple[str, ...], *, limit: int | None = MAX_REQUEST_BYTES) -> str:
-    """The argument, or for `-` what is on stdin."""
+def text_of(words: str | tuple[str, ...], *, may_cut: bool = False) -> str:
+    """The argument, or for `-` what is on stdin. `may_cut`: its first 8 MiB will do."""
     words = (words,) if isinstance(words, str) else words
     if stray := [word for word in words if word.startswith("--") and len(words) > 1]:
         raise click.UsageError(f"No such option {stray[0][:40]!r}; if it is text, quote the whole.")
     if words != ("-",):
         return " ".join(words)
-    data = sys.stdin.buffer.read(-1 if limit is None else limit + 1)
-    if limit is not None and len(data) > limit:
+    data = sys.stdin.buffer.read(MAX_REQUEST_BYTES + 1)
+    if len(data) > MAX_REQUEST_BYTES and may_cut:
+        return data.decode("utf-8-sig", "ignore")  # the cut may go through a character
+    if len(data) > MAX_REQUEST_BYTES:
         raise InvalidInput(
             "The input is over the limit of 8 MiB; a body may have 256 KiB. Send less."
         )

@@ -16,16 +16,21 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+    print_encoded(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+
+
+def print_encoded(json_text: str) -> None:
+    """JSON leaves DEL and the C1 controls as they are, and a terminal obeys them."""
+    click.echo(re.sub("[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", json_text))
 
 
 def say(text: str, *, aside: bool = False) -> None:
-    """Stored text cannot drive the terminal. Asides go to stderr."""
+    """Stored text cannot drive the terminal, not even through a pipe. Asides go to stderr."""
     click.echo(_harmless(text), err=aside)
 
 
 def _harmless(text: str) -> str:
-    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text) if sys.stdout.isatty() else text
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text.replace("\r\n", "\n"))
 
 
 def done(verb: str, memory: Memory, as_json: bool, notes: Iterable[str] = ()) -> None:

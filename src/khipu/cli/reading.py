@@ -85,7 +85,7 @@ def search(
 @pass_context
 def recall(context: Context, prompt: tuple[str, ...], explain: bool, as_json: bool) -> None:
     """Show what a prompt would recall: often nothing. `-` reads it from stdin."""
-    found = reading.recall(context.scoped, text_of(prompt, limit=None), explain=explain)
+    found = reading.recall(context.scoped, text_of(prompt, may_cut=True), explain=explain)
     _print_hits(found.hits, "Nothing passes the relevance gate.", explain=explain, as_json=as_json)
     for hit in found.held_back:
         output.say(f"Not recalled: {hit.memory.id} {hit.memory.title} ({hit.why})", aside=as_json)

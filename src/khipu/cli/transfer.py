@@ -73,4 +73,4 @@ def export(context: Context, as_json: bool) -> None:
     """Print every memory as JSON Lines, which `import` restores. --json makes it one list."""
     lines = jsonl.export(context.workspace)
     for line in [f"[{', '.join(lines)}]"] if as_json else lines:
-        click.echo(line)
+        output.print_encoded(line)

@@ -9,6 +9,8 @@ from functools import cached_property
 BARE_CR = "its lines end in a bare CR, so it is not read. Save it with LF or CRLF."
 
 _BOM = b"\xef\xbb\xbf"
+#: A heading or an event. Pasted output, such as a progress bar, may hold a CR and hide nothing.
+_HIDDEN_BY_CR = re.compile(rb'\r(?:###[ \t]*#\d|#{1,3} [^\s\d]|\{")')
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)")
 
 
@@ -69,8 +71,9 @@ class Document:
 
     @property
     def ends_lines_in_cr(self) -> bool:
-        """Then the whole file reads as one line, and nothing in it is found."""
-        return len(self.raw) == 1 and b"\r" in self.raw[0].rstrip()
+        """Then several lines read as one, and the entries among them are not found."""
+        is_one_line = len(self.raw) == 1 and b"\r" in self.raw[0].rstrip()
+        return is_one_line or bool(_HIDDEN_BY_CR.search(self.data or b""))
 
     def text(self, start: int, end: int) -> str:
         return "\n".join(self.lines[start:end]).strip("\n").rstrip()

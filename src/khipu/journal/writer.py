@@ -168,7 +168,10 @@ class Writer:
                 raise JournalError("verify-failed", f"{path} is not UTF-8 text. Save it as UTF-8.")
             if not any_encoding and old.ends_lines_in_cr:
                 raise JournalError("verify-failed", f"{path}: {BARE_CR}")
-            new = change(old).data or b""
+            edited = change(old)
+            if not any_encoding and edited.ends_lines_in_cr:
+                raise JournalError("verify-failed", f"The new text: {BARE_CR}")
+            new = edited.data or b""
             try:
                 changed = guarded.write(
                     path,
