@@ -32,7 +32,7 @@ def checked_commands(given: str | Iterable[str]) -> list[str]:
 
 def checked_paths(given: str | Iterable[str]) -> list[str]:
     """A string may hold several, separated by commas."""
-    listed = re.split(r"[,，](?![^{]*\})", given) if isinstance(given, str) else given
+    listed = split_paths(given) if isinstance(given, str) else given
     globs = [g.replace("\\", "/").removeprefix("./") for g in _checked("path glob", listed)]
     for glob in globs:
         if re.match(r"[~!#]|[A-Za-z]:/", glob) or ".." in glob.split("/"):
@@ -43,6 +43,11 @@ def checked_paths(given: str | Iterable[str]) -> list[str]:
         if len(re.findall(r"\*+|\{", glob)) > _MAX_WILDCARDS or glob.count(",") > 20:
             raise InvalidInput(f"The path glob {glob!r} has too many wildcards. Split it.")
     return globs
+
+
+def split_paths(text: str) -> list[str]:
+    """At each comma outside braces."""
+    return re.split(r"[,，](?![^{]*\})", text)
 
 
 def _checked(name: str, given: Iterable[str]) -> list[str]:

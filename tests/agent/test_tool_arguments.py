@@ -52,7 +52,7 @@ ENTRY = {"namespace": "api", "kind": "sop", "key": "release"}
         ("write", NOTE | {"content": '["a"]'}, NOTE | {"content": '["a"]'}),
         ("write", NOTE | {"tags": 2026}, NOTE | {"tags": ["2026"]}),
         ("write", NOTE | {"commands": "cut -f1,2*"}, NOTE | {"commands": ["cut -f1,2*"]}),
-        ("write", NOTE | {"paths": "*.{js,ts}, db/**"}, NOTE | {"paths": ["*.{js,ts}", "db/**"]}),
+        ("write", NOTE | {"paths": "*.{js,ts},db/**"}, NOTE | {"paths": ["*.{js,ts}", "db/**"]}),
         ("write", NOTE | {"paths": "[Mm]akefile"}, NOTE | {"paths": ["[Mm]akefile"]}),
         ("write", NOTE | {"source_seqs": "[1, 2]"}, NOTE | {"sourceSeqs": [1, 2]}),
         ("write", NOTE | {"related": json.dumps([ENTRY])}, NOTE | {"related": [ENTRY]}),

@@ -76,6 +76,8 @@ class Importers:
         for name in ("layered", "markdown", "vault"):
             home = Path(shutil.copytree(SAMPLES / name, scratch / name))
             self.files += [(home, path) for path in _files(home)]
+        products = Path(shutil.copytree(SAMPLES / "products", scratch / "products"))
+        self.files += [(path, path) for path in _files(products)]
         lines = scratch / "records.jsonl"
         record = {"body": "text", "tags": ["a"], "created": "2 March 2026", "project": {"keys": []}}
         lines.write_text(json.dumps(record | {"receipt": {"a": "b"}, "order": 1}))

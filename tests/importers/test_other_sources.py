@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 from tests.support.disk import as_windows_saves, jsonl, write
@@ -136,8 +137,10 @@ def test_claude_codes_memory_finds_its_project(khipu, home, project, tmp_path):
     assert khipu("show", "Freeze")["body"].startswith("No merges in March")
 
 
-def test_stores_and_journals_inside_a_folder_are_not_taken_for_notes(khipu):
-    samples = Path(__file__).parents[1] / "samples"
+def test_stores_and_journals_inside_a_folder_are_not_taken_for_notes(khipu, tmp_path):
+    samples = tmp_path / "samples"
+    for name in ("journal", "layered", "markdown", "vault"):
+        shutil.copytree(Path(__file__).parents[1] / "samples" / name, samples / name)
     assert "khipu journal adopt" in khipu.fails("import", samples / "journal")
     sources = {tally["source"] for tally in khipu("import", samples, "--dry-run")}
     assert sources == {"dsh-layered-memory", "dsh-memory", "dsh-memory-vault"}

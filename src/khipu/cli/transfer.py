@@ -23,7 +23,10 @@ _PROBLEMS_SHOWN = 50
 @output.json_option
 @pass_context
 def import_memories(context: Context, path: str, dry_run: bool, as_json: bool) -> None:
-    """Import a DSH home, a store's folder, Markdown notes or JSON Lines. PATH is never changed."""
+    """Import a DSH home, another tool's memories or rules, Markdown notes or JSON records.
+
+    PATH is never changed.
+    """
     context.author.must_be_person("import memories")
     sources = stores.discover(Path(os.path.abspath(os.path.expanduser(path))))
     problems = [problem for source in sources for problem in source.problems]

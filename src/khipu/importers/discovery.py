@@ -1,15 +1,30 @@
 """Recognises what lies at a path."""
 
+import os
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 from khipu.config import SETTINGS_FILE
 from khipu.errors import InvalidInput, NotFound, disk_errors
-from khipu.importers import jsonl, notes
+from khipu.importers import json_files, notes
+from khipu.importers.products import claude, cline, cursor, hermes, serena
 from khipu.importers.source import Found, Source
 from khipu.journal import names as journal
 
 Recogniser = Callable[[Path], Found]
+_Reader = Callable[[Path, list[Path]], Source]
+
+#: The first that finds its own folder above a file reads that file.
+_PRODUCTS: tuple[tuple[Callable[[Path], Path | None], _Reader], ...] = (
+    (cursor.root_of, cursor.read),
+    (serena.root_of, serena.read),
+    (hermes.root_of, hermes.read),
+    (cline.root_of, cline.read),
+    (claude.root_of, claude.read),
+)
+#: The hidden folders that are entered, each with the one folder in it that holds memories.
+_HIDDEN = dict([cursor.FOLDER, serena.FOLDER])
 
 
 def discover(path: Path, recognise: Recogniser = lambda _: Found()) -> list[Source]:
@@ -24,7 +39,7 @@ def discover(path: Path, recognise: Recogniser = lambda _: Found()) -> list[Sour
     if not sources:
         raise InvalidInput(
             f"{path} holds nothing that Khipu can import. It takes the stores of DSH's memory "
-            "plugins and of Claude Code, Markdown notes and JSON Lines (.jsonl). A journal "
+            "plugins, Markdown notes, Cursor's rules and JSON records (.json, .jsonl). A journal "
             "archive is not imported but adopted: `khipu journal adopt DIR`."
         )
     return sources
@@ -34,42 +49,71 @@ def besides(found: Found, folder: Path) -> list[Source]:
     """What was found in a folder, and the notes that lie beside it."""
     if folder in found.taken:
         return found.sources
-    files = notes.markdown_files(folder, skip=found.taken)
-    archives = {
+    files = _files(folder, skip=set(found.taken))
+    archives = sorted(
         p.parent for p in files if p.name == journal.DIARY and not journal.missing_markers(p.parent)
-    }
-    files = [path for path in files if archives.isdisjoint(path.parents)]
-    return [*found.sources, *([notes.read_folder(folder, files)] if files else [])]
-
-
-def _in_file(path: Path) -> list[Source]:
-    suffix = path.suffix.lower()
-    if suffix == ".md":
-        return [notes.read_folder(path.parent, [path])]
-    if suffix not in (".json", ".jsonl", ".ndjson"):
-        return []
-    return [jsonl.read_list(path) if jsonl.is_list(path) else jsonl.read(path)]
+    )
+    files = [path for path in files if not any(map(path.is_relative_to, archives))]
+    sources = _read_notes(folder, list(filter(_is_note, files)))
+    for first in sources[:1]:
+        first.problems += [
+            f"Skipped: {archive} is a journal archive. Use `khipu journal adopt`."
+            for archive in archives
+        ]
+        first.problems += _left_out(folder, [path for path in files if not _is_note(path)])
+    return [*found.sources, *sources]
 
 
 def _whole_store(folder: Path) -> list[Source]:
     if (folder / SETTINGS_FILE).is_file():
         return [notes.read_store(folder)]
-    claude = [
-        folder,
-        folder / "memory",
-        *sorted(folder.glob("*/memory")),
-        *sorted(folder.glob("projects/*/memory")),
-    ]
-    return [notes.read_claude(path) for path in claude if _is_claude(path)]
+    return hermes.in_home(folder) or claude.in_home(folder)
 
 
-def _is_claude(folder: Path) -> bool:
-    """By the exact name: on a case-blind disk, any `memory.md` would answer to it too."""
-    if not folder.is_dir():
-        return False
-    in_place = (
-        folder.name == "memory"
-        and folder.parent.parent.name == "projects"
-        and folder.parent.name[:3].count("-")
-    )
-    return bool(in_place) or notes.CLAUDE_INDEX in (path.name for path in folder.iterdir())
+def _in_file(path: Path) -> list[Source]:
+    if _is_note(path):
+        return _read_notes(path.parent, [path])
+    return [json_files.read(path)] if path.suffix.lower() in json_files.SUFFIXES else []
+
+
+def _read_notes(folder: Path, files: list[Path]) -> list[Source]:
+    """A file is read as its product's, whether it was named itself or a folder above it."""
+    indexed = {path.parent for path in files if path.name == claude.INDEX}
+
+    def owner(path: Path) -> tuple[_Reader, Path]:
+        for root_of, read in _PRODUCTS:
+            if root := root_of(path):
+                return read, root
+        if copied := next((above for above in path.parents if above in indexed), None):
+            return claude.read, copied
+        return notes.read_folder, folder
+
+    groups = defaultdict(list)
+    for path in files:
+        groups[owner(path)].append(path)
+    return [read(root, paths) for (read, root), paths in groups.items()]
+
+
+def _is_note(path: Path) -> bool:
+    return path.suffix.lower() in (".md", ".markdown") or cursor.is_rule(path)
+
+
+def _files(folder: Path, skip: set[Path]) -> list[Path]:
+    """Without what is hidden or installed, unless a product keeps its memories there."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        if inner := _HIDDEN.get(Path(parent).name):
+            folders[:] = [name for name in folders if name == inner]
+            continue
+        entered = (n for n in folders if n in _HIDDEN or (n[0] != "." and n != "node_modules"))
+        folders[:] = [name for name in entered if Path(parent, name) not in skip]
+        found += [Path(parent, n) for n in names if n[0] != "." or n == cursor.SINGLE_FILE]
+    return sorted(path for path in found if path not in skip and path.is_file())
+
+
+def _left_out(folder: Path, files: list[Path]) -> list[str]:
+    if not files:
+        return []
+    named = ", ".join(path.relative_to(folder).as_posix() for path in files[:3])
+    more = f" and {len(files) - 3:,} more" if len(files) > 3 else ""
+    return [f"Skipped, since not Markdown: {named}{more}. A JSON file is imported by its own path."]

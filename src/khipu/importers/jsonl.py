@@ -1,63 +1,32 @@
-"""JSON Lines, in and out: one record a memory."""
+"""Khipu's own records, in and out: one a memory."""
 
 import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from khipu.config import MAX_REQUEST_BYTES
-from khipu.errors import InvalidInput, decode
+from khipu.errors import InvalidInput
 from khipu.files import layout, note, projects
 from khipu.files.projects import Project
 from khipu.importers.source import (
     GLOBAL,
     Entry,
+    Record,
     Source,
-    json_object,
-    json_value,
-    read_bytes,
-    read_text,
-    table,
 )
 from khipu.memory import SCOPES, choice, derived_id
 from khipu.operations.scoped_store import named_project
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
 
-_LIST_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[\s*(?:\{|\]\s*\Z)")
 
-
-def read(path: Path) -> Source:
-    source = Source("JSON Lines", path)
-    data = read_bytes(path)
-    decode(data[:2] if data[:1] >= b"\xfe" else b"", path)  # UTF-16: one message, not one a line
-    for number, line in enumerate(data.split(b"\n"), 1):
-        where = f"{path}, line {number}"
+def read(source: Source, records: Iterable[Record]) -> None:
+    for where, record in records:
         with source.reading(where):
-            if len(line) > MAX_REQUEST_BYTES:
-                raise InvalidInput("It is over the limit of 8 MiB. Split it.")
-            if (text := decode(line, where)).strip():
-                source.entries.append(_entry(source, where, json_object(text, where)))
-    return source
+            source.entries.append(_entry(source, where, record))
 
 
-def is_list(path: Path) -> bool:
-    return bool(_LIST_OPENING.match(read_bytes(path)))
-
-
-def read_list(path: Path) -> Source:
-    """The same records in one JSON list, as `export --json` prints them."""
-    source = Source("JSON", path)
-    for number, record in enumerate(json_value(read_text(path), path), 1):
-        with source.reading(where := f"{path}, record {number}"):
-            source.entries.append(_entry(source, where, table(record)))
-    return source
-
-
-def _entry(source: Source, where: str, given: dict[str, Any]) -> Entry:
-    record = {key.lower(): value for key, value in given.items()}
+def _entry(source: Source, where: str, record: dict[str, Any]) -> Entry:
     if "body" not in record:
         raise InvalidInput("It has no `body`. Add one.")
     memory = source.memory(where, record["body"], record)

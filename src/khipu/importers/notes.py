@@ -1,7 +1,7 @@
-"""Stores of one Markdown file a note: Claude Code, any folder, Khipu itself."""
+"""Stores of one Markdown file a note: any folder of notes, and Khipu itself."""
 
-import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,16 @@ from khipu import config
 from khipu.errors import InvalidInput
 from khipu.files import header, layout, note
 from khipu.files.projects import Projects
-from khipu.importers.source import GLOBAL, Entry, Source, modified, read_bytes, read_text, table
+from khipu.importers.source import (
+    GLOBAL,
+    Entry,
+    Source,
+    as_lines,
+    modified,
+    read_bytes,
+    read_text,
+)
 from khipu.memory import IMPORTANCES, derived_id
-from khipu.operations.scoped_store import named_project
-
-CLAUDE_INDEX = "MEMORY.md"
 
 
 @dataclass(frozen=True)
@@ -27,14 +32,24 @@ class MarkdownFile:
         """Other products give keys such as `status` and `kind` meanings of their own."""
         return {key: self.values.get(key) for key in keys}
 
+    def described(self) -> str:
+        """The body, after the header's `description` unless it says that already."""
+        about = as_lines(self.pick("description")).removeprefix("description: ").strip()
+        return self.body if about in self.body else f"{about}\n\n{self.body.strip()}"
 
-def markdown_files(folder: Path, *, skip: Iterable[Path] = ()) -> list[Path]:
-    found, skipped = [], set(skip)
-    for parent, folders, names in os.walk(folder):
-        visible = (name for name in folders if name[0] != "." and name != "node_modules")
-        folders[:] = [name for name in visible if Path(parent, name) not in skipped]
-        found += [Path(parent, n) for n in names if n.lower().endswith(".md") and n[0] != "."]
-    return sorted(path for path in found if path not in skipped and path.is_file())
+    def entry(self, source: Source, body: str, values: dict[str, Any], prefix: str = "") -> Entry:
+        """It is known by its path in the source, and titled by its heading or its file."""
+        defaults = {
+            "id": derived_id(prefix + self.path.relative_to(source.path).as_posix()),
+            "title": note.heading(self.body) or self.path.stem,
+            "updated": modified(self.path),
+        }
+        return Entry(source.memory(self.path, body, values, **defaults), named=True)
+
+
+def inside(path: Path, names: tuple[str, str]) -> Path | None:
+    """The folder above `path` that has the second name, in one that has the first."""
+    return next((folder for folder in path.parents if folder.parts[-2:] == names), None)
 
 
 def header_keys(path: Path) -> set[str]:
@@ -51,48 +66,31 @@ def read_folder(folder: Path, files: list[Path]) -> Source:
     source = Source("Markdown", folder)
     for file in read_files(source, files):
         with source.reading(file.path):
-            values = file.pick("title", "tags")
-            values["created"] = file.values.get("created") or file.values.get("date")
-            values["updated"] = (
-                file.values.get("updated") or file.values.get("modified") or values["created"]
-            )
-            if str(file.values.get("importance")).lower() in IMPORTANCES:
-                values |= file.pick("importance")
-            defaults = {
-                "id": derived_id(file.path.relative_to(folder).as_posix()),
-                "title": note.heading(file.body) or file.path.stem,
-                "updated": modified(file.path),
-                "trust": "claimed" if "permalink" in file.values else "stated",  # a model's, there
-            }
-            source.entries.append(Entry(source.memory(file.path, file.body, values, **defaults)))
+            is_a_models = "permalink" in file.values  # basic-memory's mark
+            source.entries.append(entry_of(source, file, "claimed" if is_a_models else "stated"))
     return source
 
 
-def read_claude(folder: Path) -> Source:
-    source = Source("Claude Code", folder)
-    name = folder.parent.name
-    project = (
-        named_project(name, f"awaits:{name}") if folder.parent.parent.name == "projects" else None
-    )
-    index = folder / CLAUDE_INDEX
-    for file in read_files(source, markdown_files(folder)):
-        if file.path == index and all(_is_index_line(line) for line in file.body.split("\n")):
-            continue
-        with source.reading(file.path):
-            kind = str(
-                file.values.get("type") or table(file.values, "metadata").get("type") or ""
-            ).lower()
-            about = str(file.values.get("description") or "").strip()
-            body = file.body if about in file.body else f"{about}\n\n{file.body.strip()}"
-            values = {"title": file.values.get("name"), "tags": kind}
-            defaults = {
-                "id": derived_id(f"{name}/{file.path.relative_to(folder).as_posix()}"),
-                "title": note.heading(file.body) or file.path.stem,
-                "updated": modified(file.path),
-            }
-            memory = source.memory(file.path, body, values, **defaults)
-            source.entries.append(Entry(memory, GLOBAL if kind == "user" else project))
-    return source
+def entry_of(source: Source, file: MarkdownFile, trust: str) -> Entry:
+    """Properties that mean nothing to Khipu follow the text, where search finds them."""
+    others = dict(file.values)
+
+    def take(*keys: str) -> Any:
+        return next((others.pop(key) for key in keys if others.get(key)), None)
+
+    values = {"title": take("title"), "created": take("created", "date")}
+    values["updated"] = take("updated", "modified") or values["created"]
+    tags = take("tags", "tag")
+    values["tags"] = [_bare(tag) for tag in tags] if isinstance(tags, list) else _bare(tags)
+    if str(others.get("importance")).lower() in IMPORTANCES:
+        values["importance"] = take("importance")
+    body = f"{file.body.rstrip()}\n\n{as_lines(others)}"
+    return file.entry(source, body, values | {"trust": trust})
+
+
+def _bare(tags: Any) -> Any:
+    """Obsidian takes `#a #b` for `a, b`."""
+    return re.sub(r"(?:^|\s)#", ",", tags).strip(",") if isinstance(tags, str) else tags
 
 
 def read_store(root: Path) -> Source:
@@ -107,16 +105,16 @@ def read_store(root: Path) -> Source:
     return source
 
 
-def _is_index_line(line: str) -> bool:
-    return not line.strip() or line.startswith("#") or ".md" in line
-
-
-def read_files(source: Source, files: list[Path]) -> Iterator[MarkdownFile]:
+def read_files(
+    source: Source, files: list[Path], *, is_yaml: bool = True
+) -> Iterator[MarkdownFile]:
+    """Unless `is_yaml`, a header that has to be read line by line is as its product writes it."""
     for path in files:
         with source.reading(path):
             if path.stat().st_size > note.MAX_FILE_BYTES:
                 raise InvalidInput("It is over the limit of 256 KiB for a body. Split it.")
             parts = header.split(read_text(path))
             values, problem = header.read(parts)
-            source.problems += [f"{path}: {problem}."] if problem else []
+            if problem and (is_yaml or not values):
+                source.problems.append(f"{path}: {problem}.")
             yield MarkdownFile(path, values, parts.body)

@@ -17,6 +17,9 @@ from khipu.memory import Memory, with_lf
 MAX_FILE_BYTES = 256 * 1024 * 1024
 GLOBAL = Project("", "", ())
 
+#: Where a JSON object stands, and its values by lower-case key.
+Record = tuple[str, dict[str, Any]]
+
 
 @dataclass
 class Entry:
@@ -29,6 +32,8 @@ class Entry:
     last_read: str = ""
     #: It comes from Khipu, and is restored as it is.
     native: bool = False
+    #: It has no id of its own. The one that it carries stands for its name in the source.
+    named: bool = False
 
 
 @dataclass
@@ -37,6 +42,8 @@ class Source:
     path: Path
     entries: list[Entry] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    #: An id means the same entry in every file of this product.
+    has_unique_ids: bool = False
 
     @contextmanager
     def reading(self, where: object) -> Iterator[None]:
@@ -109,6 +116,22 @@ def table(value: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+def listed(value: Any) -> list[Any]:
+    """A list as it is, anything else as its only item, and nothing as none."""
+    return value if isinstance(value, list) else [] if value in (None, "") else [value]
+
+
+def as_lines(values: Mapping[str, Any]) -> str:
+    """`key: value` for each that has a value."""
+    spelled = ((key, _spelled(value)) for key, value in values.items())
+    return "\n".join(f"{key}: {text}" for key, text in spelled if text)
+
+
+def _spelled(value: Any) -> str:
+    items = listed(value)
+    return ", ".join(i if isinstance(i, str) else json.dumps(i, ensure_ascii=False) for i in items)
 
 
 def modified(path: Path) -> str:

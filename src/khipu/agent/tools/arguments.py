@@ -21,7 +21,7 @@ def split_at_commas(sent: Any) -> Any:
 
 
 def _globs(sent: Any) -> Any:
-    return triggers.checked_paths(sent) if isinstance(sent, str) else sent
+    return triggers.split_paths(sent) if isinstance(sent, str) else sent
 
 
 def _alone(sent: Any) -> Any:
