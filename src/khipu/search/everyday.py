@@ -2,6 +2,7 @@
 
 from functools import cache, lru_cache
 
+from khipu.search.scripts import is_hangul
 from khipu.search.terms import analyse, is_cjk
 
 _ENGLISH = """
@@ -61,6 +62,6 @@ def content_words(text: str) -> set[str]:
 @lru_cache(maxsize=20_000)
 def is_filler(term: str) -> bool:
     """Whether a term is too slight to tie two texts together."""
-    if is_cjk(term) and (len(term) == 1 or not all(map(analyse, term))):
+    if is_cjk(term) and not is_hangul(term) and (len(term) == 1 or not all(map(analyse, term))):
         return True
-    return is_everyday(term)
+    return is_everyday(term) or (is_hangul(term) and len(term) == 1)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from khipu.search import ranking
+from khipu.search import forms, ranking
 from khipu.search.everyday import is_everyday, is_filler
 from khipu.search.index import Index, View
 from khipu.search.lexical import Candidate, Query
@@ -35,7 +35,7 @@ _BAR_PER_DOUBLING = 0.04
 #: Beside a memory that passed, another is recalled if it scores this share of it.
 _COMPANION = 0.5
 _CANDIDATES = 50
-_QUESTIONS_JUDGED = 200
+_QUESTIONS_JUDGED, _QUESTIONS_INFLECTED = 200, 3
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,10 @@ class Gate:
         self, index: Index, view: View, asked: list[Question], nearness: "dict[Question, Nearness]"
     ) -> None:
         self._index, self._view, self._asked, self._nearness = index, view, asked, nearness
-        self._query = query = Query(index, (term for q in asked for term in sorted(q.terms)))
+        others: forms.Forms = {}
+        for question in [q for q in asked if q.language][-_QUESTIONS_INFLECTED:]:
+            others |= forms.of_words(index, question.terms, question.language)
+        self._query = query = Query(index, (t for q in asked for t in sorted(q.terms)), others)
         self._bar = _BAR - _BAR_PER_HALVING * min(
             4, max(0, math.log2(_FULL_STORE / max(1, index.totals()[0])))
         )

@@ -15,11 +15,14 @@ from khipu.search import terms
 
 #: Raise it when the tables, the terms or the reading of a note change. It is in the file's name,
 #: so two releases can share a store.
-VERSION = 3
+VERSION = 4
 
 #: A partition is one project, branch and status. Its number is the top of its notes' row numbers,
 #: which lets a full-text query drop other scopes before it scores anything.
 PARTITION_BITS = 32
+
+#: A term that may be several words in one. These are few enough to be read through.
+_LONG_WORD = "length(term) >= 7 AND term NOT GLOB '*[^a-z]*'"
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS files (
@@ -46,6 +49,7 @@ CREATE INDEX IF NOT EXISTS by_other ON conflicts (other);
 CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
     terms, content=notes, content_rowid=row, tokenize="ascii tokenchars '{terms.JOINERS}'");
 CREATE TABLE IF NOT EXISTS frequencies (term TEXT PRIMARY KEY, notes INT) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS long_words ON frequencies (term) WHERE {_LONG_WORD};
 CREATE TABLE IF NOT EXISTS totals (notes INT, length INT, generation INT);
 INSERT INTO totals SELECT 0, 0, abs(random() >> 8) WHERE NOT EXISTS (SELECT * FROM totals);
 CREATE TABLE IF NOT EXISTS usage (
@@ -161,6 +165,17 @@ class Index:
     def frequencies(self, wanted: Iterable[str]) -> dict[str, int]:
         sql = "SELECT term, notes FROM json_each(?) CROSS JOIN frequencies ON term = value"
         return dict(self.run(sql, list(wanted)))
+
+    def terms_starting(self, start: str, limit: int) -> list[str]:
+        """The shortest first, which are the nearest to it."""
+        sql = """SELECT term FROM frequencies WHERE term >= ?1 AND term < ?1 || char(1114111)
+                 ORDER BY length(term), term LIMIT ?2"""
+        return [term for (term,) in self.run(sql, start, limit)]
+
+    def long_terms_holding(self, part: str, limit: int) -> list[str]:
+        sql = f"""SELECT term FROM frequencies INDEXED BY long_words WHERE {_LONG_WORD}
+                  AND instr(term, ?) ORDER BY length(term), term LIMIT ?"""
+        return [term for (term,) in self.run(sql, part, limit)]
 
     def totals(self) -> tuple[int, int, int]:
         """How many notes and terms there are, and a number that every change changes."""

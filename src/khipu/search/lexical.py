@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from khipu.files import usage
 from khipu.search import terms
 from khipu.search.everyday import is_everyday
+from khipu.search.forms import Forms
 from khipu.search.index import Index, View
 
 K1, B = 0.9, 0.4
@@ -16,6 +17,8 @@ _PRIOR_NOTES = 100
 #: The share of those that hold any one everyday word.
 _PRIOR_EVERYDAY = 0.3
 _MAX_LOOKUP_TERMS = 40
+#: A note of this many terms is also scored by its best passage, of this many.
+_LONG_NOTE, _PASSAGE = 300, 40
 
 
 @dataclass
@@ -43,12 +46,15 @@ class Candidate:
 class Query:
     """Distinct terms, with what the store knows about each."""
 
-    def __init__(self, index: Index, wanted: Iterable[str]) -> None:
+    def __init__(self, index: Index, wanted: Iterable[str], forms: Forms | None = None) -> None:
         self._index = index
         self._notes, length, _ = index.totals()
         self._usual_length = max(1.0, length / max(1, self._notes))
         distinct = list(dict.fromkeys(wanted))
+        self._forms = {term: others for term, others in (forms or {}).items() if others}
         self.frequency = index.frequencies(distinct)
+        for term, others in self._forms.items():  # a word that notes hold keeps its own weight
+            self.frequency.setdefault(term, max(index.frequencies(others).values(), default=1))
         self.weight = {
             term: self._idf(self.frequency.get(term, 0), is_everyday(term)) * self._share(term)
             for term in distinct
@@ -73,6 +79,8 @@ class Query:
                 batch.append(term)
             known = known[len(batch) :]
             rows += self._index.matching(batch, view, limit) if batch else []
+            if others := [other for term in batch for other in self._forms.get(term, ())]:
+                rows += self._index.matching(others, view, limit // 2)
             if not known or len(rows) >= limit / 2:
                 break
         return list(dict.fromkeys(rows))
@@ -95,12 +103,35 @@ class Query:
         return candidate.score / (sum(self.weight.values()) or 1)
 
     def _score(self, candidate: Candidate) -> None:
-        damping = K1 * (1 - B + B * candidate.length / self._usual_length)
         words = candidate.spelled.split()
-        for term in self.frequency.keys() & words:
-            count = words.count(term)
-            candidate.held[term] = count * (K1 + 1) / (count + damping)
+        candidate.held = self._held(words)
+        if len(words) > _LONG_NOTE and candidate.held:
+            for term, held in self._held(self._best_passage(words)).items():
+                candidate.held[term] = max(held, candidate.held[term])
         candidate.score = math.fsum(self.weight[t] * held for t, held in candidate.held.items())
+
+    def _held(self, words: list[str]) -> dict[str, float]:
+        damping = K1 * (1 - B + B * len(words) / self._usual_length)
+
+        def strength(term: str) -> float:
+            count = words.count(term)
+            return count * (K1 + 1) / (count + damping)
+
+        held = {term: strength(term) for term in self.frequency.keys() & words}
+        for term, others in self._forms.items():
+            if term not in held and (present := others.keys() & words):
+                held[term] = max(others[other] * strength(other) for other in present)
+        return held
+
+    def _best_passage(self, words: list[str]) -> list[str]:
+        """Else its length would bury a long note, however well one line of it matches."""
+
+        def weight(start: int) -> float:
+            held = self.frequency.keys() & words[start : start + _PASSAGE]
+            return math.fsum(self.weight[term] for term in held)
+
+        best = max(range(0, len(words) - _PASSAGE // 2, _PASSAGE // 2), key=weight)
+        return words[best : best + _PASSAGE]
 
     def _idf(self, frequency: int, everyday: bool) -> float:
         holding = frequency + _PRIOR_NOTES * _PRIOR_EVERYDAY * everyday
@@ -109,6 +140,6 @@ class Query:
     def _share(self, term: str) -> float:
         """Terms that overlap others count for less, and for little where no note holds them."""
         known = term in self.frequency
-        if terms.is_cjk(term):
+        if terms.is_paired(term):
             return 0.5 if known else 0.15 if len(term) > 1 else 0.4
         return (0.5 if known else 0.0) if terms.is_compound(term) else 1.0

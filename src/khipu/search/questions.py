@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
-from khipu.search import terms
+from khipu.search import languages, terms
 from khipu.search.everyday import is_filler
 
 _SHORT_PROMPT_CHARS = 200
@@ -21,6 +21,8 @@ class Question:
     text: str
     terms: frozenset[str]
     asks: bool
+    #: None for English, and where no grammar word tells.
+    language: str | None = None
 
     @cached_property
     def codes(self) -> frozenset[str]:
@@ -50,8 +52,19 @@ def in_prompt(prompt: str) -> list[Question]:
         texts = [*texts[:half], *asked[:half], *texts[-half:]]
     if len(texts) > 1 and len(prompt) <= _SHORT_PROMPT_CHARS:
         texts.append(prompt)
-    found = [Question(t, frozenset(terms.analyse(t)), bool(_ASKS.search(t))) for t in texts]
-    return [question for question in found if not all(map(is_filler, question.terms))]
+    return [question for question in map(read, texts) if not all(map(is_filler, question.terms))]
+
+
+def read(text: str) -> Question:
+    """Without its language's grammar words, which the index keeps as it knows no language."""
+    language = languages.of(text)
+    found = frozenset(terms.analyse(text)) - _grammar_terms(language)
+    return Question(text, found, bool(_ASKS.search(text)), language)
+
+
+@cache
+def _grammar_terms(language: str | None) -> frozenset[str]:
+    return frozenset(terms.analyse(languages.grammar(language)) if language else ())
 
 
 def worth_embedding(asked: list[Question]) -> list[Question]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from khipu.memory import Hit, Memory
-from khipu.search import questions, ranking, terms
+from khipu.search import forms, questions, ranking, terms
 from khipu.search.catalog import Catalog
 from khipu.search.gate import Gate
 from khipu.search.index import Index, View
@@ -36,10 +36,15 @@ class Searcher:
         if not wanted:
             found = self._catalog.containing(text, view, limit) if text else []
             return [Hit(memory, 1.0, "holds the query's characters") for memory in found]
+        question = questions.read(text)
+        wanted = [term for term in wanted if term in question.terms] or wanted
         measure = self._embeddings.measure([text])
 
         def rank(index: Index) -> list[Candidate]:
-            query = Query(index, wanted)
+            others = forms.of_words(index, wanted, question.language)
+            query = Query(
+                index, wanted, forms.with_last_word_completed(index, text, others, wanted)
+            )
             rows = query.rows(view, max(_CANDIDATES, limit))
             if nearness := next(iter(measure(index, view)), None) if measure else None:
                 candidates = query.candidates([*rows, *nearness.nearest(max(_CANDIDATES, limit))])

@@ -1,18 +1,15 @@
-"""Text as search terms: English stems, CJK characters and their pairs, paths and identifiers."""
+"""Text as search terms: stems, CJK characters and their pairs, paths and identifiers."""
 
 import re
-import threading
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
-import Stemmer
+from khipu.search import languages, scripts
+from khipu.search.scripts import CJK, HANGUL, MARKS, SOUTHEAST_ASIAN
 
 #: What may join the parts of a compound term, or end a name such as `c++`.
 JOINERS = "./_-:+#"
 
-_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-_WORD = rf"[^\W_{_CJK}]+"
-_CHUNK = re.compile(rf"[{_CJK}]+|{_WORD}(?:(?:[./\\:-]|_+){_WORD})*(?:\+\+|#(?!\w))?")
 _HUMP = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|[A-Z]|\d+")
 _CONTRACTION = re.compile(r"(?i)(?<=\w)['’](?:s|re|ve|ll|d|m)\b|\b[a-z]{1,7}n['’]t\b")
 _MAX_TERM_CHARS = 80
@@ -71,47 +68,92 @@ _SAME = {
     for stem in line.split()
 }
 
-_stemmer = Stemmer.Stemmer("english", 0)
-_stemmer_lock = threading.Lock()
+#: What the English stemmer takes off a word.
+_ENDINGS = """ings ations ating ated ments ness ities ity ies edly ally ably ibly ively ization
+    izing ized ences ances ants ents ously ers ically ated ism fully ator""".split()  # noqa: SIM905
 
 
 def analyse(text: str) -> list[str]:
     """The terms in order, repeats included."""
-    text = unicodedata.normalize("NFKC", text)
+    text = _normalized(text)
     if "'" in text or "’" in text:
         text = _CONTRACTION.sub("", text)
     found: list[str] = []
-    for chunk in _CHUNK.findall(text):
-        if is_cjk(chunk):
-            found += _cjk_terms(chunk)
-        else:
+    for chunk in _chunks(ascii_only=text.isascii()).findall(text):
+        if chunk[0] < "\u0e00" or not is_paired(chunk):
             found += _word_terms(chunk[:400])
+        elif scripts.is_hangul(chunk):
+            found += scripts.korean_terms(chunk)
+        elif is_cjk(chunk):
+            found += [term for term in (*scripts.pairs(chunk), *chunk) if term not in _STOP]
+        else:
+            found += scripts.southeast_asian_terms(chunk)
     return found
 
 
+def unstemmed(word: str) -> str:
+    """Spelled as terms are, but with its ending."""
+    return _without_accents(_normalized(word).casefold())
+
+
+def completions(start: str) -> set[str]:
+    """The stems of words that `start` may begin, where it runs past them: `stagin` has `stage`."""
+    words = {start + ending[at:end] for ending in _ENDINGS for at, end in _cuts(start, ending)}
+    words.update(
+        word for word in (*_SAME, *_IRREGULAR) if len(start) > 2 and word.startswith(start)
+    )
+    return {_stem(word) for word in words}
+
+
+def _cuts(start: str, ending: str) -> list[tuple[int, int]]:
+    """The pieces of an ending that can follow, if `start` breaks off inside it."""
+    begun = [at for at in range(1, len(ending)) if start[3:].endswith(ending[:at])]
+    return [(at, end) for at in begun for end in range(at + 1, len(ending) + 1)]
+
+
 def is_cjk(term: str) -> bool:
-    return term[0] >= "\u3040" and re.match(f"[{_CJK}]", term) is not None
+    return term[0] >= "\u3040" and re.match(f"[{CJK}]", term) is not None
+
+
+def is_paired(term: str) -> bool:
+    """Of a script that is indexed by overlapping pairs of characters, not by words."""
+    return is_cjk(term) or scripts.is_southeast_asian(term)
 
 
 def is_compound(term: str) -> bool:
     """A whole path or identifier. Its parts are terms too, so it only adds to them."""
-    return not term.rstrip("+#").isalnum()
+    return not term.isalnum() and any(joiner in term.rstrip("+#") for joiner in JOINERS)
 
 
 def mostly_cjk(text: str) -> bool:
     """A character says about as much as three letters."""
     sample = text[:2000]
-    return 3 * len(re.findall(f"[{_CJK}]", sample)) > len(re.findall("[A-Za-z]", sample)) / 2
+    if sample.isascii():
+        return False
+    return 3 * len(re.findall(f"[{CJK}]", sample)) > len(re.findall("[A-Za-z]", sample)) / 2
 
 
 def sentences(text: str) -> list[str]:
-    pieces = re.split(r"(?<=[。！？；\n])|(?<=[.!?;])\s", text)
+    pieces = re.split(r"(?<=[。！？；।\n])|(?<=[.!?;])\s", text)
     return [piece.strip() for piece in pieces if piece.strip()]
 
 
-def _cjk_terms(run: str) -> list[str]:
-    pairs = [run[start : start + 2] for start in range(len(run) - 1)]
-    return [term for term in (*pairs, *run) if term not in _STOP]
+def _normalized(text: str) -> str:
+    """Joiners and soft hyphens change how a word is drawn, not which word it is."""
+    if text.isascii():
+        return text
+    return re.sub("[\u00ad\u200c\u200d]", "", unicodedata.normalize("NFKC", text))
+
+
+@cache
+def _chunks(*, ascii_only: bool) -> re.Pattern[str]:
+    """The pattern for all scripts is slow to compile, and many processes never need it."""
+    letters = rf"[^\W_{CJK}{SOUTHEAST_ASIAN}]+"
+    word = "[A-Za-z0-9]+" if ascii_only else f"(?:{letters}[{MARKS}]*)++"
+    joined = rf"{word}(?:(?:[./\\:-]|_+){word})*(?:\+\+|#(?!\w))?"
+    if ascii_only:
+        return re.compile(joined)
+    return re.compile(f"[{HANGUL}]+|[{CJK.replace(HANGUL, '')}]+|[{SOUTHEAST_ASIAN}]+|{joined}")
 
 
 @lru_cache(maxsize=20_000)
@@ -129,11 +171,17 @@ def _word_terms(chunk: str) -> tuple[str, ...]:
 
 
 def _stem(word: str) -> str:
-    if word in _STOP:
+    if word in _STOP or not word:
         return ""
-    if not word.isascii():  # café finds cafe
-        bare = "".join(c for c in unicodedata.normalize("NFD", word) if c.isalnum() or c in "+#")
-        word = bare or word
-    with _stemmer_lock:
-        stem = word if word in _UNSTEMMED else str(_stemmer.stemWord(_IRREGULAR.get(word, word)))
+    if not word.isascii():
+        if language := languages.by_script(word):
+            return _without_accents(languages.stem(word, language)) or word
+        word = _without_accents(word)
+    stem = word if word in _UNSTEMMED else languages.stem(_IRREGULAR.get(word, word), "english")
     return _SAME.get(stem, stem)
+
+
+def _without_accents(word: str) -> str:
+    """café finds cafe. An Indic vowel sign stays: it makes another word."""
+    letters = unicodedata.normalize("NFD", word)
+    return "".join(c for c in letters if c >= "\u0900" or not unicodedata.combining(c)) or word
