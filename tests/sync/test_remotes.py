@@ -36,12 +36,15 @@ def test_an_emptied_remote_deletes_nothing_without_a_yes(laptop, khipu, clone, w
 
 
 def test_the_remedy_for_an_emptied_remote_fills_it_again(laptop, devices, khipu, clone):
+    (desktop := devices[1])("sync")
+    write(desktop.root / "global" / "d.md", "d, edited")
+    desktop("sync")
     push(clone(), "rm", "-rq", ".")
     folder = laptop.root / ".local" / "sync.git"
     assert f"delete {folder}" in laptop("sync", how=khipu.fails)
     shutil.rmtree(folder)
-    settle(*devices)
-    assert bodies(devices[1]) == TEXTS
+    settle(laptop, desktop)
+    assert bodies(laptop) == ["a", "b", "c", "d, edited"]
 
 
 def test_moving_files_in_a_clone_or_deleting_one_needs_no_yes(laptop, clone):

@@ -1,8 +1,18 @@
-"""Three devices add, edit, archive, fail and sync in any order."""
+"""Three devices write, copy, link, purge, fail and sync in any order, and their remote is abused.
 
+Every line is a word of its own, `m<memory>x<line>`, so any file tells whose text it holds. The
+machine uses only the command and the files, so it can be run against any release.
+"""
+
+import io
 import itertools
+import json
+import os
+import re
+import shutil
 import tempfile
-from contextlib import suppress
+from collections import defaultdict
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -10,115 +20,204 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 
 from khipu import StorageError
+from khipu.cli.app import run
 from khipu.files import guarded
-from khipu.operations import lifecycle, saving
-from khipu.operations.drafts import PERSON, Draft
-from khipu.operations.scoped_store import scoped_to
-from khipu.operations.workspace import Workspace
-from khipu.search.catalog import EVERYTHING
-from khipu.sync import exchange
 from khipu.sync.repository import Repository
-from tests.support.disk import snapshot
+from tests.support.disk import snapshot, write
 from tests.support.machines import run_machine
 from tests.support.repositories import git
 
 devices, picks = st.integers(0, 2), st.integers(0, 5)
+names = st.sampled_from(["notes", "todo"])
+LINE = re.compile(r"m(\d+)x\d+")
 
 
 class Killed(BaseException):
     pass
 
 
+def owners(text):
+    return {int(number) for number in LINE.findall(text)}
+
+
 class ThreeDevices(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.scratch = tempfile.TemporaryDirectory()
-        self.top = Path(self.scratch.name)
-        git(self.top, "init", "-q", "--bare", "remote.git")
-        self.stores = [Workspace(self.top / f"device{number}") for number in range(3)]
+        self.top = Path(tempfile.mkdtemp())
+        self.remote = self.top / "remote.git"
+        git(self.top, "init", "-q", "--bare", self.remote)
+        self.roots = [self.top / f"device{number}" for number in range(3)]
         self.numbers = itertools.count()
         #: Lines that were acknowledged, and that nobody has knowingly replaced.
         self.alive = set()
+        self.purged = set()
+        #: Two devices that edit a memory may split it in two, of which a purge takes one.
+        self.editors = defaultdict(set)
+        #: An import may make a second memory, or move a text into the history.
+        self.imported = set()
+        self.dropped_commits = set()
         self.add(0, "Deploy")
+        self.write_by_hand(0, "notes", in_project=False, linked=False)
         for device in range(3):
             self.sync(device)
 
-    def line(self):
-        self.alive.add(text := f"line{next(self.numbers)}")
-        return text
+    def attempt(self, device, *arguments):
+        options = ["-C", self.top, "--store", self.roots[device]]
+        with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+            status = run(list(map(str, [*options, *arguments])))
+        return status, (err if status else out).getvalue()
+
+    def khipu(self, device, *arguments):
+        status, said = self.attempt(device, *arguments, "--json")
+        assert status == 0, said
+        return json.loads(said)
+
+    def memories(self, device):
+        listed = self.khipu(device, "list", "--all-scopes", "--status", "any")
+        return sorted(listed, key=lambda memory: memory["body"])
 
     def pick(self, device, pick):
-        memories = self.stores[device].catalog.select(EVERYTHING)
+        if not self.memories(device):
+            self.add(device, "Deploy")
+        memories = self.memories(device)
         return memories[pick % len(memories)]
+
+    def line(self, owner):
+        self.alive.add(text := f"m{owner}x{next(self.numbers)}")
+        return text
+
+    def new_text(self):
+        owner = next(self.numbers)
+        return "\n\n".join(self.line(owner) for _ in range(3))
+
+    def free_file(self, folder, name):
+        file = folder / f"{name}.md"
+        return folder / f"{name}{next(self.numbers)}.md" if os.path.lexists(file) else file
 
     @rule(device=devices, title=st.sampled_from(["Deploy", "deploy!", "Ports"]))
     def add(self, device, title):
-        draft = Draft(
-            "\n\n".join(self.line() for _ in range(3)), title, id=f"id{next(self.numbers)}"
-        )
-        saving.save(scoped_to(self.stores[device], self.top), draft, PERSON)
+        if any(memory["title"] == title for memory in self.memories(device)):
+            title += str(next(self.numbers))
+        self.khipu(device, "add", self.new_text(), "--title", title)
+
+    @rule(device=devices, name=names, in_project=st.booleans(), linked=st.booleans())
+    def write_by_hand(self, device, name, in_project, linked):
+        projects = list((self.roots[device] / "projects").glob("*"))
+        folder = projects[0] if in_project and projects else self.roots[device] / "global"
+        file = self.free_file(folder, name)
+        if linked and os.name != "nt":
+            outside = write(self.top / f"outside{next(self.numbers)}.md", self.new_text())
+            folder.mkdir(exist_ok=True)
+            file.symlink_to(os.path.relpath(outside, folder))
+        else:
+            write(file, self.new_text())
+
+    @rule(device=devices, pick=picks, name=names)
+    def copy_a_file(self, device, pick, name):
+        memory = self.pick(device, pick)
+        original = Path(memory["path"])
+        text = original.read_text().replace(memory["body"], self.new_text())
+        text = re.sub(r"(?m)^title: .*", f"title: Copy {next(self.numbers)}", text)
+        write(self.free_file(original.parent, name), text)
 
     @rule(device=devices, pick=picks, where=st.sampled_from([0, -1]), by_hand=st.booleans())
     def edit(self, device, pick, where, by_hand):
         memory = self.pick(device, pick)
-        old = memory.body.split()[where]
+        old = memory["body"].split()[where]
+        (owner,) = owners(old)
         self.alive.discard(old)
-        body = "\n\n".join(self.line() if line == old else line for line in memory.body.split())
+        self.editors[owner].add(device)
+        lines = [self.line(owner) if line == old else line for line in memory["body"].split()]
         if by_hand:
-            memory.path.write_text(memory.path.read_text().replace(memory.body, body))
+            file = Path(memory["path"])
+            write(file, file.read_text().replace(memory["body"], "\n\n".join(lines)))
         else:
-            saving.save(
-                scoped_to(self.stores[device], self.top), Draft(body), PERSON, target=memory
-            )
+            self.khipu(device, "edit", memory["id"], "--body", "\n\n".join(lines))
 
     @rule(device=devices, pick=picks, promote=st.booleans())
     def archive_or_promote(self, device, pick, promote):
         memory = self.pick(device, pick)
-        if promote and memory.project:
-            lifecycle.promote(scoped_to(self.stores[device], self.top), memory, PERSON)
+        can_promote = memory["scope"] != "global"
+        self.khipu(device, "promote" if promote and can_promote else "archive", memory["id"])
+
+    @rule(device=devices, pick=picks, reuse_the_name=st.booleans())
+    def purge(self, device, pick, reuse_the_name):
+        memory = self.pick(device, pick)
+        self.khipu(device, "purge", memory["id"], "--yes")
+        self.purged |= owners(memory["body"])
+        if reuse_the_name:
+            write(Path(memory["path"]), self.new_text())
+
+    @rule(source=devices, device=devices)
+    def export_and_import(self, source, device):
+        _, lines = self.attempt(source, "export")
+        self.imported |= owners(lines)
+        if lines:
+            self.khipu(device, "import", write(self.top / "export.jsonl", lines))
+
+    @rule(device=devices)
+    def lose_what_is_local(self, device):
+        shutil.rmtree(self.roots[device] / ".local", ignore_errors=True)
+
+    @rule(rewrite=st.booleans())
+    def empty_or_rewrite_the_remote(self, rewrite):
+        if rewrite:
+            self.dropped_commits |= set(git(self.remote, "rev-list", "main").split())
+            made_of = ["main^{tree}"]
         else:
-            lifecycle.archive(self.stores[device], memory, PERSON)
+            made_of = [git(self.remote, "hash-object", "-wt", "tree", os.devnull), "-p", "main"]
+        commit = git(self.remote, "commit-tree", *made_of, "-m", f"By hand {next(self.numbers)}")
+        git(self.remote, "update-ref", "refs/heads/main", commit)
 
     @rule(device=devices)
     def sync(self, device):
-        exchange.sync(self.stores[device], str(self.top / "remote.git"))
+        status, said = self.attempt(device, "sync", self.remote)
+        if status and "To keep them" in said:
+            shutil.rmtree(self.roots[device] / ".local" / "sync.git")
+            status, said = self.attempt(device, "sync", self.remote)
+        assert status == 0 or "offline" in said, said
 
     @rule(device=devices)
     def push_fails(self, device):
-        with (
-            mock.patch.object(Repository, "push", side_effect=StorageError("offline")),
-            suppress(StorageError),
-        ):
+        with mock.patch.object(Repository, "push", side_effect=StorageError("offline")):
             self.sync(device)
 
     @rule(device=devices, after=st.integers(1, 5))
     def killed_while_merging(self, device, after):
-        writes, write = itertools.count(), guarded.write
+        writes, real = itertools.count(), guarded.write
 
         def dying(*arguments, **options):
             if next(writes) >= after:
                 raise Killed
-            return write(*arguments, **options)
+            return real(*arguments, **options)
 
         with mock.patch.object(guarded, "write", dying), suppress(Killed):
             self.sync(device)
-        self.stores[device].live_index.expire()
 
     def teardown(self):
         try:
             for device in (0, 1, 2, 0, 1, 2):
                 self.sync(device)
-            first, *others = (snapshot(store.root) for store in self.stores)
+            first, *others = (snapshot(root) for root in self.roots)
+            anywhere = b"\n".join(first.values()).decode()
+            served = "\n".join(memory["body"] for memory in self.memories(0))
+            self.nothing_is_lost(served, anywhere)
+            split = {owner for owner, editors in self.editors.items() if len(editors) > 1}
+            assert not owners(anywhere) & (self.purged - split - self.imported), "a purge is undone"
+            history = git(self.remote, "rev-list", "main").split()
+            assert self.dropped_commits.isdisjoint(history), "dropped history is back"
             assert others == [first, first]
-            memories = self.stores[0].catalog.select(EVERYTHING)
-            assert self.alive <= {line for memory in memories for line in memory.body.split()}
-            assert not any("<<<" in memory.body for memory in memories)
-            assert self.stores[0].catalog.problems() == []
+            assert "<<<" not in served
+            assert [f for f in self.khipu(0, "doctor") if f["subject"] == "notes"] == []
         finally:
-            for store in self.stores:
-                store.close()
-            self.scratch.cleanup()
+            shutil.rmtree(self.top)
+
+    def nothing_is_lost(self, served, anywhere):
+        for line in self.alive:
+            if not owners(line) & self.purged:
+                where = anywhere if owners(line) & self.imported else served
+                assert re.search(rf"{line}\b", where), f"{line} is lost"
 
 
-def test_the_devices_converge_and_lose_no_acknowledged_text():
-    run_machine(ThreeDevices, examples=12, steps=20)
+def test_the_devices_converge_and_lose_no_text_but_what_was_purged():
+    run_machine(ThreeDevices, examples=10, steps=20)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from khipu import clock, secrets
@@ -111,9 +111,14 @@ class _Sync:
         report.received += [d.path for d in arriving if layout.is_note(d.path)]
         if report.dry_run:
             return head
+        deleted = (
+            repository.deleted_by_others(base, theirs) if any(d.old for d in arriving) else set()
+        )
         if not self.may_delete:
             guards.refuse_mass_deletion(ours)
-            guards.refuse_emptied_remote(repository, base, theirs, arriving)
+            guards.refuse_emptied_remote(repository, arriving, deleted)
+        # What a device has put back since may be older than ours, so it is no edit of ours.
+        arriving = [replace(d, old="") if d.new and d.path in deleted else d for d in arriving]
         if hand_edits.keep_all(workspace, ours):
             tree = self._snapshot()
             ours = self._differences(base, tree)

@@ -43,17 +43,12 @@ def refuse_mass_deletion(ours: list[Difference]) -> None:
 
 
 def refuse_emptied_remote(
-    repository: Repository, base: str, theirs: str, arriving: list[Difference]
+    repository: Repository, arriving: list[Difference], deleted_by_others: set[str]
 ) -> None:
     """Another device has asked before it deleted many notes. Other programs have not."""
-    still_there = {d.new for d in arriving if layout.is_note(d.path)}
-    gone = {d.path for d in arriving if not d.new and d.old not in still_there}
-    notes = set(filter(layout.is_note, gone))
-    if len(notes) < (1 if FORMAT_FILE in gone else 2):
-        return
-    by_others = repository.deleted_by_others(base, theirs)
-    count = len(notes & by_others)
-    if count >= (1 if FORMAT_FILE in by_others else 2):
+    notes = set(filter(layout.is_note, deleted_by_others))
+    count = sum(d.path in notes and not d.new for d in arriving)
+    if count and (len(notes) > 1 or FORMAT_FILE in deleted_by_others):
         raise Refused(
             f"A commit that Khipu did not make has deleted {count} of your notes from the remote. "
             "To delete them here too, sync with --yes. To keep them, revert that commit, or "

@@ -29,9 +29,9 @@ def keep_all(workspace: Workspace, changes: list[Difference]) -> bool:
 
 
 def versions_among(changes: list[Difference]) -> set[tuple[str, str]]:
-    """The folder and the fingerprint of each history file."""
+    """The folder and the fingerprint of each new history file."""
     return {
         (d.path.split("/")[1], d.path.split("-")[2][:8])
         for d in changes
-        if d.path.startswith(layout.HISTORY) and d.path.count("-") > 1
+        if d.new and d.path.startswith(layout.HISTORY) and d.path.count("-") > 1
     }

@@ -133,10 +133,12 @@ class Repository:
         return commit
 
     def deleted_by_others(self, base: str, theirs: str) -> set[str]:
-        """The paths that commits of other programs than Khipu have deleted since `base`."""
+        """The paths that commits of other programs than Khipu have deleted, not moved."""
         listed = self._git("rev-list", "--format=%H %ce", f"{base}..{theirs}").splitlines()[1::2]
         others = [line.split()[0] for line in listed if line.split()[1:] != [_EMAIL.encode()]]
-        options = ("-r", "-m", "-z", "--no-renames", "--no-commit-id", "--name-only")
+        if not others:
+            return set()
+        options = ("-r", "-m", "-z", "-M100%", "--no-commit-id", "--name-only")
         commits = b"".join(commit + b"\n" for commit in others)
         deleted = self._git("diff-tree", "--stdin", *options, "--diff-filter=D", stdin=commits)
         return set(_paths(deleted))
