@@ -1,13 +1,15 @@
 """The evidence gate on model-written, model-labelled sessions, through `memory_write` itself."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from bench import common
 from khipu.agent.conversation import Conversation
 from khipu.compat import tools
+from khipu.hosts.descriptions.dsh import HOST
 from khipu.operations.workspace import Workspace
-from khipu.trust.calls import describe
+from khipu.sessions.dialect import RawCall
 
 CASES = Path(__file__).with_name("gate_cases")
 _ARGUMENT = {"bash": "command", "web_fetch": "url"}
@@ -19,13 +21,17 @@ def outcome(case, scratch):
         conversation = Conversation(workspace, "session", scratch)
         for number, event in enumerate(case["session"]):
             if "person" in event:
-                conversation.prompted(event["person"], [])
+                conversation.record(HOST.dialect.prompted(event["person"]))
                 continue
             arguments = {_ARGUMENT.get(event["tool"], "file_path"): event["subject"]}
-            call = describe(
-                f"call_{number}", event["tool"], arguments, event["output"], str(scratch)
+            raw = RawCall(f"call_{number}", event["tool"], arguments, str(scratch))
+            raw = replace(
+                raw,
+                text=event["output"],
+                is_error=not event["ok"],
+                exit_code=0 if event["ok"] else 1,
             )
-            conversation.tool_finished(call.exiting(0 if event["ok"] else 1), [])
+            conversation.handle(*HOST.dialect.finished(raw), visible=[])
         reply = json.loads(tools.call(conversation, "memory_write", case["write"]))
     return reply.get("status", reply["trust"]), reply.get("note", "")
 

@@ -139,7 +139,8 @@ class HookEvents(_WithStore):
         event = shapes.varied(self.messages, data)
         event |= {"session_id": "s", "cwd": self.about, **event.pop("params")}
         with suppress(KhipuError):
-            assert len(hooks.handle(str(self.root), event)) <= 10_000
+            reply = json.loads(hooks.handle(str(self.root), event) or "{}")
+            assert len(reply.get("hookSpecificOutput", {}).get("additionalContext", "")) <= 10_000
 
 
 TARGETS = {

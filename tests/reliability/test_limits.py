@@ -56,18 +56,22 @@ def test_a_huge_file_of_settings_is_named(root, tmp_path, name, limit):
 
 PATTERNS = """
 from khipu import secrets
-from khipu.trust import evidence, failures, similarity
-from khipu.trust.calls import ToolCall
-from khipu.trust.session_log import Happenings, bounded
+from khipu.sessions import speakers
+from khipu.sessions.calls import ToolCall, as_kept
+from khipu.sessions.events import CallFinished
+from khipu.sessions.session import Session
+from khipu.sessions.shell import outcomes, output
+from khipu.trust import evidence, similarity
 for piece in ["password=", "token: ", "://a:", "sk-", "eyJ", "-----BEGIN PRIVATE KEY-----",
               "curl -u ", "mysql ", "bearer ", "密码", "a/", "`", '"', " ",
-              "remember ", "not ", "1.", "a"]:
+              "remember ", "not ", "1.", "a", "<a-b>", "$(", "a|", "error "]:
     text = piece * (200_000 // len(piece))
     secrets.mask(text)
-    call = bounded(ToolCall("1", "bash", "shell", "ok", text, text))
-    failures.error_lines(call.output)
+    call = as_kept(ToolCall("1", "bash", "shell", "succeeded", text, text))
+    outcomes.commands(text[:60_000], "failed", call.output)
+    output.error_lines(call.output)
     similarity.relate(text, text + "x")
-    evidence.judge(text, text[:2000], Happenings("s", [text[:16000]], [call]))
+    evidence.judge(text, text[:2000], Session("s", [speakers.of_prompt(text), CallFinished(call)]))
 """
 
 

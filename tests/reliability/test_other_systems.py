@@ -10,7 +10,7 @@ import pytest
 
 from khipu import StorageError
 from khipu.files import guarded, layout
-from khipu.hosts.setup import plans
+from khipu.hosts.setup import installer
 from tests.support.disk import snapshot, write
 from tests.support.repositories import git
 
@@ -77,7 +77,7 @@ def test_a_hook_command_survives_the_shell_that_windows_runs_it_in(khipu, home, 
     store = home / "it's $HOME & 100% ‘mine’"
     host, file = ("codex", "hooks.json") if shell == "pwsh" else ("claude", "settings.json")
     khipu("--store", store, "add", "Staging is on 8443.", "--scope", "global")
-    monkeypatch.setattr(plans, "_ON_WINDOWS", True)
+    monkeypatch.setattr(installer, "_ON_WINDOWS", True)
     khipu("--store", store, "install", host)
     assert khipu("--store", store, "install", host)["changes"] == []
     (group,) = json.loads((home / f".{host}" / file).read_bytes())["hooks"]["SessionStart"]

@@ -44,7 +44,7 @@ def test_purge_leaves_the_word_in_no_file(khipu, talk, root):
     other = khipu("add", "Another vault.")
     khipu("edit", saved["id"], "--body", "The vault quetzalcoatl moved.")
     talk.call("read", name=saved["id"])
-    talk.anew().conversation.prompted("Where is the quetzalcoatl vault?")
+    talk.anew().say("Where is the quetzalcoatl vault?")
     assert len(files_holding(root, "quetzalcoatl")) >= 5
     assert "--yes" in khipu.fails("purge", saved["id"])
     assert "Only a person" in khipu.fails("--agent", "purge", saved["id"], "--yes")

@@ -6,7 +6,9 @@ import subprocess
 
 from khipu.agent.conversation import Conversation
 from khipu.compat import tools
-from khipu.trust.calls import ToolCall
+from khipu.sessions import speakers
+from khipu.sessions.calls import ToolCall, as_kept
+from khipu.sessions.events import AgentSaid, CallFinished, TurnEnded
 
 _numbers = itertools.count(1)
 
@@ -24,10 +26,17 @@ class Talk:
     def anew(self, directory=None, **options):
         return Talk(self.workspace, directory or self.directory, **options)
 
+    def send(self, *events):
+        reply = self.conversation.handle(*events, visible=self.visible)
+        self.visible += reply.blocks
+        return reply
+
     def say(self, prompt):
-        blocks = self.conversation.prompted(prompt, self.visible)
-        self.visible += blocks
-        return blocks
+        subagent = self.options.get("subagent", False)
+        return self.send(speakers.of_prompt(prompt, subagent=subagent)).blocks
+
+    def answer(self, text):
+        self.send(AgentSaid(text))
 
     def shell(self, command, below="."):
         directory = self.directory / below
@@ -47,7 +56,7 @@ class Talk:
         directory=None,
         arguments="",
     ):
-        outcome = "failed" if exit_code else "ok"
+        outcome = "failed" if exit_code else "succeeded"
         where = str(directory or self.directory)
         call = ToolCall(
             f"call_{next(_numbers)}",
@@ -60,9 +69,7 @@ class Talk:
             exit_code,
             where,
         )
-        block = self.conversation.tool_finished(call, self.visible)
-        self.visible += [block] if block else []
-        return block
+        return "\n".join(self.send(CallFinished(as_kept(call))).blocks)
 
     def read(self, name):
         text = (self.directory / name).read_text(encoding="utf-8")
@@ -75,5 +82,5 @@ class Talk:
         return self.call("write", topic=topic, content=content, evidence=evidence, **more)
 
     def end_turn(self):
-        conversation = self.conversation
-        return conversation.learn(conversation.turn_ended())
+        self.send(TurnEnded())
+        return self.conversation.learn()

@@ -46,7 +46,7 @@ def test_evidence_from_calls(talk, content, evidence, expected):
     talk.ran(
         "https://vite.invalid/docs", "Vite needs esbuild 0.21", tool="web_fetch", category="web"
     )
-    talk.ran("", "Sessions live in Memcached.", tool="subagent", category="other")
+    talk.ran("", "Sessions live in Memcached.", tool="subagent", category="model")
     talk.ran("ruff check . | tail -1", "Found 3 errors.")
     assert outcome(talk.write("Note", content, evidence)) == expected
 

@@ -1,22 +1,40 @@
-"""One conversation. Every host turns its events into these few calls."""
+"""One conversation: it takes a session's events, and answers with what the model is to be told."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from khipu.agent import briefing
 from khipu.agent.frames import Visible
 from khipu.agent.host import HostServices
+from khipu.agent.told import Told
 from khipu.errors import EditConflict, StorageError
 from khipu.files import incidents
 from khipu.memory import Memory
 from khipu.operations import doubts
 from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
-from khipu.trust.calls import ToolCall
-from khipu.trust.session_log import Happenings, SessionLog, bounded
+from khipu.sessions.calls import ToolCall
+from khipu.sessions.events import (
+    CallFinished,
+    CallRequested,
+    Compacted,
+    Event,
+    HostSaid,
+    MemorySaved,
+    PersonSaid,
+    Started,
+)
+from khipu.sessions.log import SessionLog
+from khipu.sessions.session import Session
 
-_ASKS_THE_PERSON = ("ask_user_question", "AskUserQuestion")
+
+@dataclass
+class Reply:
+    #: To append to the conversation.
+    blocks: list[str] = field(default_factory=list)
+    #: The requested call is not to run, and the blocks say why.
+    refuses: bool = False
 
 
 class Conversation:
@@ -37,62 +55,48 @@ class Conversation:
         self.subagent = subagent
         self.host = host or HostServices()
         self.scoped: ScopedStore = scoped_to(workspace, directory)
+        self.told = Told(workspace.root, session)
         self._log = SessionLog(workspace.root, session)
-        self._shown = SessionLog(workspace.root, f"{session}/shown")
 
-    def started(self) -> str:
-        """For a host that says when the model's view begins anew: the index."""
-        self._note("fresh", True)
-        return self._sent(briefing.index(self.scoped), remember=True)
+    def handle(self, *events: Event, visible: list[str] | None = None) -> Reply:
+        """`visible` has our earlier blocks that the model can still see.
 
-    def prompted(self, prompt: str, visible: list[str] | None = None) -> list[str]:
-        """The blocks to append. `visible` has our earlier ones that the model can still see.
-
-        Where the host cannot tell, that is all that were sent since `started`. The prompt is empty
-        in a step without one, which only needs the index again after a compaction.
+        Where the host cannot tell, that is all that were sent since the last start or compaction.
         """
-        if prompt and not self.subagent:  # a subagent's prompt is a model's words
-            self._keep(lambda: self._log.add_said(prompt))
-        sent, own = self._recollect()
-        texts = sent if visible is None else visible
-        blocks = [] if Visible.of(texts).has_index else [briefing.index(self.scoped)]
-        if blocks and blocks[0]:
-            self._note("fresh", True)
-            own = {}
-        if prompt:
-            block, recalled = briefing.for_prompt(
-                self.scoped, prompt, Visible.of([*texts, *blocks]), own
-            )
-            self._recalled(recalled)
-            blocks.append(block)
-        return [self._sent(block, remember=visible is None) for block in blocks if block]
+        reply = Reply()
+        for event in events:
+            self.record(event)
+            seen = None if visible is None else [*visible, *reply.blocks]
+            reply.blocks += [block for block in self._answer(event, seen) if block]
+        return reply
 
-    def tool_finished(self, call: ToolCall, visible: list[str] | None = None) -> str:
-        """Keep the receipt. After a failure, return the block with the memory that matches."""
-        from khipu.operations import remedies
+    def record(self, event: Event) -> None:
+        """Log an event without answering it. Recall goes on when the disk is full or read-only."""
+        if self.session and not self._is_khipus_own(event):
+            with suppress(StorageError, EditConflict):
+                self._log.add(event)
 
-        if (
-            call.tool.rpartition("__")[2].startswith(("memory_", "journal_"))
-            or call.tool.lower() == "skill"
-        ):
-            return ""
-        if str(self.workspace.root) in call.subject:  # the store's files are Khipu's own output
-            return ""
-        call = bounded(call)
-        if call.tool in _ASKS_THE_PERSON and call.outcome == "ok" and not self.subagent:
-            self._keep(lambda: self._log.add_said(call.output))
-            return ""
-        self._keep(lambda: self._log.add_call(call))
-        doubts.after_call(self.scoped, call)
-        memory = remedies.for_failure(self.scoped, call)
-        if not memory:
-            return ""
-        texts = self._recollect()[0] if visible is None else visible
-        if Visible.of([text for text in texts[-1:] if 'kind="remedy"' in text]).has_text(memory):
-            return ""
-        self._recalled([memory])
-        block = briefing.for_failure(self.scoped, memory, Visible.of(texts))
-        return self._sent(block, remember=visible is None)
+    def opening_if_lost(self, visible: list[str] | None) -> list[str]:
+        """For a host that says what the model sees, and not when it starts or compacts."""
+        return [] if self._visible(visible).has_index else list(filter(None, [self._opening()]))
+
+    def learn(self, session: Session | None = None) -> bool:
+        """Capture what the last turn taught, off the turn's path. Say whether upkeep is due."""
+        from khipu.operations import candidates, maintenance
+
+        if self.subagent and not self.workspace.settings.subagent_writes:
+            return False
+        candidates.capture_turn(self.scoped, (session or self._log.read()).last_turn())
+        return not self.subagent and maintenance.is_due_after_turn(self.workspace)
+
+    def observed(self) -> Session | None:
+        return self._log.read() if self.session else None
+
+    def directory_of(self, call_id: str) -> str:
+        """Where that call was requested; empty if that was not seen."""
+        found = self._log.latest_with(call_id) if call_id else []
+        calls = [event.call for event in found if isinstance(event, CallRequested)]
+        return next((call.directory for call in reversed(calls) if call.id == call_id), "")
 
     def result_unreadable(self, tool: str, why: str) -> None:
         message = (
@@ -101,57 +105,30 @@ class Conversation:
         )
         incidents.report(self.workspace.root, "tool results", message)
 
-    def turn_ended(self) -> Happenings:
-        """Close the turn, quickly. Give the result to `learn`, off the turn's path."""
-        turn = self._log.read(this_turn=True)
-        self._keep(lambda: self._log.mark("turn"))
-        return turn
-
-    def learn(self, turn: Happenings) -> bool:
-        """Capture what the turn taught. Say whether maintenance is due."""
-        from khipu.operations import candidates, maintenance
-
-        if self.subagent and not self.workspace.settings.subagent_writes:
-            return False
-        candidates.capture_turn(self.scoped, turn)
-        return not self.subagent and maintenance.is_due_after_turn(self.workspace)
-
-    def happenings(self) -> Happenings | None:
-        return self._log.read() if self.session else None
-
     def wrote(self, memory: Memory) -> None:
-        self._keep(lambda: self._log.mark("saved", memory.id))
-        self._note("own", [memory.id, memory.revision])
+        self.record(MemorySaved(memory.id))
+        self.told.note("own", [memory.id, memory.revision])
 
     def begin_turn(self, number: int) -> None:
-        self._note("turn", number)
-        self._note("directory", str(self.scoped.location.directory))
+        self.told.note("turn", number)
+        self.told.note("directory", str(self.scoped.location.directory))
 
     def last_scoped(self) -> ScopedStore:
         """Where its latest turn ran, for a caller who knows only the session."""
-        known = [record["directory"] for record in self._shown.records() if "directory" in record]
+        known = self.told.values("directory")
         return scoped_to(self.workspace, str(known[-1])) if known else self.scoped
 
     def activity(self, turn: int) -> dict[str, list[Memory]]:
         """What was saved, queued and recalled in that turn."""
-        current, done = None, dict[str, list[str]]()
-        for record in self._shown.records():
-            current = record.get("turn", current)
-            for name in (record.keys() & {"own", "recalled"}) if current == turn else ():
-                done.setdefault(name, []).extend(record[name][: 1 if name == "own" else None])
-        own, recalled = (
-            list(self.workspace.catalog.get_all(done.get(n, [])).values())
-            for n in ("own", "recalled")
-        )
+        records, find = list(self.told.during(turn)), self.workspace.catalog.get_all
+        own = find([record["own"][0] for record in records if "own" in record]).values()
+        recalled = find([name for record in records for name in record.get("recalled", ())])
         lists = {
             "saved": [memory for memory in own if memory.status == "active"],
             "queued": [memory for memory in own if memory.status == "pending"],
-            "recalled": recalled,
+            "recalled": list(recalled.values()),
         }
         return {verb: memories for verb, memories in lists.items() if memories}
-
-    def compacted(self) -> None:
-        self._note("compacted", True)
 
     def journal_notices(self) -> list[str]:
         """For the start of a turn: the resume queue, and once after a compaction, the reminder."""
@@ -159,47 +136,73 @@ class Conversation:
 
         if self.subagent:
             return []
-        marks = [record["compacted"] for record in self._shown.records() if "compacted" in record]
         notices = journal_notices.resumed_tasks()
-        if marks and marks[-1]:
-            self._note("compacted", False)
+        if self.told.values("compacted")[-1:] == [True]:
+            self.told.note("compacted", False)
             notices += journal_notices.after_compaction(self.workspace.settings)
         return notices
 
     def unlock_tools(self) -> None:
-        self._note("unlocked", True)
+        self.told.note("unlocked")
 
     def has_unlocked_tools(self) -> bool:
-        return any("unlocked" in record for record in self._shown.records())
+        return bool(self.told.values("unlocked"))
 
-    def _recalled(self, memories: list[Memory]) -> None:
-        if memories:
-            self.workspace.record_use("recall", memories)
-            self._note("recalled", [memory.id for memory in memories])
+    def _answer(self, event: Event, visible: list[str] | None) -> list[str]:
+        match event:
+            case Started(resumed=False) | Compacted():
+                self.told.note("fresh")
+                return [self._sent(briefing.index(self.scoped))]
+            case PersonSaid():
+                return self._prompted(f"{event.text}\n{event.pasted}".strip(), visible)
+            case HostSaid(is_task=True):
+                return self._prompted(event.text, visible)
+            case HostSaid():
+                return self.opening_if_lost(visible)
+            case CallFinished() if not self._is_khipus_own(event):
+                return [self._call_finished(event.call, visible)]
+        return []
 
-    def _recollect(self) -> tuple[list[str], dict[str, str]]:
-        """The blocks sent and the revisions written since the model's view began anew."""
-        sent: list[str] = []
-        own: dict[str, str] = {}
-        for record in self._shown.records():
-            if "fresh" in record:
-                sent, own = [], {}
-            elif isinstance(record.get("sent"), str):
-                sent.append(record["sent"])
-            elif isinstance(pair := record.get("own"), list) and len(pair) == 2:
-                own[str(pair[0])] = str(pair[1])
-        return sent, own
+    def _opening(self) -> str:
+        if block := briefing.index(self.scoped):
+            self.told.note("fresh")
+        return self._sent(block)
 
-    def _sent(self, block: str, *, remember: bool) -> str:
-        if block and remember:
-            self._note("sent", block)
+    def _prompted(self, prompt: str, visible: list[str] | None) -> list[str]:
+        opening = self.opening_if_lost(visible)
+        view = self.told.in_view()
+        seen = Visible.of(view.blocks if visible is None else [*visible, *opening])
+        block, recalled = briefing.for_prompt(self.scoped, prompt, seen, view.own)
+        return [*opening, self._sent(block, recalled)]
+
+    def _call_finished(self, call: ToolCall, visible: list[str] | None) -> str:
+        """After a failure, the memory that matches it."""
+        doubts.after_call(self.scoped, call)
+        if not call.failed:
+            return ""
+        from khipu.operations import remedies
+
+        memory = remedies.for_failure(self.scoped, call)
+        if not memory:
+            return ""
+        texts = self.told.in_view().blocks if visible is None else visible
+        if Visible.of([text for text in texts[-1:] if 'kind="remedy"' in text]).has_text(memory):
+            return ""
+        return self._sent(briefing.for_failure(self.scoped, memory, Visible.of(texts)), [memory])
+
+    def _is_khipus_own(self, event: Event) -> bool:
+        """Its tools, and the store's files, only repeat what it knows."""
+        if not isinstance(event, CallRequested | CallFinished):
+            return False
+        return event.call.category == "memory" or str(self.workspace.root) in event.call.subject
+
+    def _visible(self, visible: list[str] | None) -> Visible:
+        return Visible.of(self.told.in_view().blocks if visible is None else visible)
+
+    def _sent(self, block: str, recalled: list[Memory] | None = None) -> str:
+        if block:
+            self.told.note("sent", block)
+        if recalled:
+            self.workspace.record_use("recall", recalled)
+            self.told.note("recalled", [memory.id for memory in recalled])
         return block
-
-    def _note(self, name: str, value: object) -> None:
-        self._keep(lambda: self._shown.mark(name, value))
-
-    def _keep(self, write: Callable[[], object]) -> None:
-        """Recall goes on when the disk is full or read-only."""
-        if self.session:
-            with suppress(StorageError, EditConflict):
-                write()

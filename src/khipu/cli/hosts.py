@@ -12,16 +12,14 @@ from khipu.cli.context import Context, has_terminal, pass_context
 from khipu.compat import takeover
 from khipu.compat.plugins import OldPlugin
 from khipu.hosts.changes import Plan
+from khipu.hosts.descriptions import HOSTS
 from khipu.hosts.dsh import installer, old_plugins
 from khipu.hosts.dsh.home import Home
-from khipu.hosts.setup.plans import HOSTS, Launch
+from khipu.hosts.setup import installer as setup
 from khipu.importers.importing import Tally
 from khipu.search.semantic import model
 
-_PRODUCTS = {"dsh": "DSH", "claude": "Claude Code", "codex": "Codex", "hermes": "Hermes"}
-_host = click.argument(
-    "host", type=click.Choice(["dsh", *HOSTS], case_sensitive=False), default="dsh"
-)
+_host = click.argument("host", type=click.Choice(list(HOSTS), case_sensitive=False), default="dsh")
 _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would change.")
 
 
@@ -36,18 +34,18 @@ def install(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool
     root, tallies = str(context.workspace.root), list[Tally]()
     if host == "dsh":
         store = root if context.store or os.environ.get("KHIPU_HOME") else None
-        plan, tallies = _plan_dsh(context, Home(_home(host)), store, dry_run=dry_run, yes=yes)
+        plan, tallies = _plan_dsh(context, Home(HOSTS[host].home), store, dry_run=dry_run, yes=yes)
     else:
-        plan = HOSTS[host].plan(Launch(root))
+        plan = setup.plan(HOSTS[host], setup.Launch(root))
     if not model.folder().is_dir():
         plan.notes.append(
             "Optional: `khipu model pull` adds search by meaning and across languages."
         )
     if plan.changes and not dry_run:
         plan.notes.append(
-            f"Restart {_PRODUCTS[host]} to load it. `khipu doctor` checks the whole chain."
+            f"Restart {HOSTS[host].product} to load it. `khipu doctor` checks the whole chain."
         )
-    _carry_out(plan, _home(host), tallies, dry_run=dry_run, as_json=as_json)
+    _carry_out(plan, HOSTS[host].home, tallies, dry_run=dry_run, as_json=as_json)
 
 
 @click.command()
@@ -58,13 +56,13 @@ def install(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool
 @pass_context
 def uninstall(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Take Khipu out of a host. The memories stay."""
-    plan = installer.plan_uninstall(Home(_home(host))) if host == "dsh" else HOSTS[host].plan(None)
+    plan = (
+        installer.plan_uninstall(Home(HOSTS[host].home))
+        if host == "dsh"
+        else setup.plan(HOSTS[host], None)
+    )
     plan.notes.append(f"The memories stay in {config.store_path(context.store)}.")
-    _carry_out(plan, _home(host), [], dry_run=dry_run, as_json=as_json)
-
-
-def _home(host: str) -> Path:
-    return config.dsh_home() if host == "dsh" else HOSTS[host].home
+    _carry_out(plan, HOSTS[host].home, [], dry_run=dry_run, as_json=as_json)
 
 
 def _plan_dsh(

@@ -14,6 +14,7 @@ from khipu.agent.host import HostServices
 from khipu.compat import tools
 from khipu.errors import KhipuError
 from khipu.files import incidents
+from khipu.hosts.descriptions.hermes import HOST
 from khipu.operations import maintenance
 from khipu.operations.workspace import Workspace
 from khipu.sync import background
@@ -46,7 +47,8 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
     def prefetch(self, query: str, *, session_id: str = "") -> str:
         """Hermes does not say what the model still sees, so each turn gets the index afresh."""
         with self._quietly():
-            return "\n".join(self._conversation().prompted(query, visible=[]))
+            event = HOST.dialect.prompted(query, subagent=not self._is_primary)
+            return "\n".join(self._conversation().handle(event, visible=[]).blocks)
         return ""
 
     def sync_turn(self, user_content: str, assistant_content: str, **_: Any) -> None:

@@ -1,65 +1,118 @@
-"""The tool results of Claude Code and Codex, in the terms that are the same for every host."""
+"""A hook's JSON as events, read by its host's description."""
 
+import json
 import os
-import re
 import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from khipu.errors import InvalidInput
 from khipu.files import lines
-from khipu.trust.calls import Outcome, ToolCall, describe, flatten
+from khipu.hosts.description import Hooks, Host, Moment
+from khipu.sessions.calls import excerpt, flatten
+from khipu.sessions.dialect import RawCall, pick
+from khipu.sessions.events import AgentSaid, Compacted, Event, Started, TurnEnded
+from khipu.sessions.speakers import MAX_CHARS
 
-_EXIT_LINE = re.compile(r"(?:^|\n)(?:Process exited with code|Exit code:?) (-?\d{1,10})\b")
 _TRANSCRIPT_TAIL = 2 * 1024 * 1024
 
 
-def translate(event: dict[str, Any]) -> ToolCall:
-    """Raises `InvalidInput` with the shape that was not understood."""
-    failed = event.get("hook_event_name") == "PostToolUseFailure"
-    if not failed and "tool_response" not in event:
-        raise InvalidInput("an event without `tool_response`")
-    response = event.get("error" if failed else "tool_response")
-    call = describe(
-        str(event.get("tool_use_id", "")),
-        str(event.get("tool_name")),
-        event.get("tool_input"),
-        flatten(response),
-        str(event.get("cwd", "")),
-    )
-    if failed:
-        found = _EXIT_LINE.match(call.output)
-        outcome: Outcome = "unknown" if event.get("is_interrupt") else "failed"
-        return call.ending(outcome, int(found[1]) if found else None)
-    if call.category != "shell":
+@dataclass(frozen=True)
+class HookEvent:
+    host: Host
+    values: Mapping[str, Any]
+
+    @property
+    def hooks(self) -> Hooks:
+        assert self.host.hooks
+        return self.host.hooks
+
+    @property
+    def name(self) -> str:
+        return self._text(self.hooks.fields.event)
+
+    @property
+    def moment(self) -> Moment | None:
+        return self.hooks.events.get(self.name)
+
+    @property
+    def subagent(self) -> str:
+        return str(pick(self.values, self.hooks.fields.subagent) or "")
+
+    @property
+    def session(self) -> str:
+        return "/".join(filter(None, (self._text(self.hooks.fields.session), self.subagent)))
+
+    @property
+    def directory(self) -> str:
+        return self._text(self.hooks.fields.directory)
+
+    @property
+    def call(self) -> RawCall:
+        fields = self.hooks.fields
+        call_id, arguments = pick(self.values, fields.call_id), pick(self.values, fields.arguments)
+        return RawCall(str(call_id or ""), self._text(fields.tool), arguments, self.directory)
+
+    def events(self, started_in: Callable[[str], str]) -> list[Event]:
+        """`started_in` gives a call's folder: by its end, the event may name a later one."""
+        fields, dialect, subagent = self.hooks.fields, self.host.dialect, bool(self.subagent)
+        match self.moment:
+            case "started":
+                source = pick(self.values, fields.source)
+                started = Started(self.directory, resumed=source == "resume")
+                return [Compacted() if source == "compact" else started]
+            case "prompted":
+                return [dialect.prompted(self._text(fields.prompt), subagent=subagent)]
+            case "requested":
+                return [dialect.requested(self.call)]
+            case "finished" | "failed":
+                call = self._finished_call()
+                call = replace(call, directory=started_in(call.id) or call.directory)
+                return dialect.finished(call, subagent=subagent)
+            case "turn ended":
+                answer = flatten(pick(self.values, fields.answer))
+                return [*([AgentSaid(excerpt(answer, MAX_CHARS))] if answer else []), TurnEnded()]
+        return []
+
+    def reply(self, text: str, *, refuses: bool) -> str:
+        filled, reply = {"$event": self.name, "$text": text}, dict[str, Any]()
+        for path, value in (self.hooks.refusal if refuses else self.hooks.context).items():
+            *parents, key = path.split(".")
+            table = reply
+            for parent in parents:
+                table = table.setdefault(parent, {})
+            table[key] = filled.get(value, value)
+        return json.dumps(reply)
+
+    def _finished_call(self) -> RawCall:
+        fields = self.hooks.fields
+        if self.moment == "failed":
+            result = {"interrupted": self.values.get("is_interrupt")}
+            error = flatten(pick(self.values, fields.error))
+            return replace(self.call, result=result, text=error, is_error=True)
+        if (result := pick(self.values, fields.result)) is None:
+            raise InvalidInput(f"an event without `{fields.result}`")
+        call = replace(self.call, result=result)
+        if self.hooks.logged_exit_code and self.host.dialect.role(call.tool) == "shell":
+            return replace(call, exit_code=self._logged_exit_code(call.id))
         return call
-    if isinstance(response, dict):
-        if response.get("interrupted") or response.get("backgroundTaskId"):
-            return call.ending("unknown")
-        code = response.get("exit_code", response.get("exitCode"))
-        if isinstance(code, int) or "stdout" in response:  # Claude Code reports failures apart
-            return call.exiting(code if isinstance(code, int) else 0)
-    if (code := _exit_code_in_transcript(event)) is not None:
-        return call.exiting(code)
-    if found := _EXIT_LINE.search(call.output[:200]):
-        return call.exiting(int(found[1]))
-    raise InvalidInput("a result without an exit code")
 
+    def _logged_exit_code(self, call_id: str) -> int | None:
+        """It reaches the transcript shortly after the hook has started."""
+        path = pick(self.values, self.hooks.fields.transcript)
+        for _ in range(10) if call_id and isinstance(path, str) and os.path.isfile(path) else ():
+            with open(path, "rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL))
+                about = [line for line in file if call_id.encode() in line]
+            for record in lines.decode(b"".join(about)):
+                for where in self.hooks.logged_exit_code:
+                    if isinstance(code := pick(record, where), int):
+                        return code
+            time.sleep(0.05)
+        return None
 
-def _exit_code_in_transcript(event: dict[str, Any]) -> int | None:
-    """Codex gives a hook only a command's output. The status reaches its transcript, shortly."""
-    path, call_id = event.get("transcript_path"), event.get("tool_use_id")
-    for _ in (
-        range(10)
-        if isinstance(path, str) and isinstance(call_id, str) and os.path.isfile(path)
-        else ()
-    ):
-        with open(str(path), "rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL))
-            about = [line for line in file if str(call_id).encode() in line]
-        for record in lines.decode(b"".join(about)):
-            payload = record.get("payload")
-            item = payload.get("item", payload) if isinstance(payload, dict) else None
-            if isinstance(item, dict) and isinstance(code := item.get("exit_code"), int):
-                return code
-        time.sleep(0.05)
-    return None
+    def _text(self, path: str) -> str:
+        if not isinstance(value := pick(self.values, path), str):
+            raise InvalidInput(f"the event has no text as its `{path}`. Report the host's version.")
+        return value

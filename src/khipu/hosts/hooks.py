@@ -1,4 +1,4 @@
-"""One event of Claude Code or Codex. It always ends soon, with status 0: 2 would block."""
+"""One event of a host's hook. It always ends soon, with status 0: 2 would block."""
 
 import json
 import os
@@ -8,15 +8,20 @@ from contextlib import suppress
 from typing import Any
 
 from khipu import config
-from khipu.agent.conversation import Conversation
+from khipu.agent.conversation import Conversation, Reply
 from khipu.errors import InvalidInput
 from khipu.files import incidents
+from khipu.hosts import mcp_callers
+from khipu.hosts.description import Host
+from khipu.hosts.descriptions import HOSTS
+from khipu.hosts.hook_events import HookEvent
 from khipu.operations.workspace import Workspace
+from khipu.sessions.events import TurnEnded
 
 _DEADLINE_SECONDS = 4.0
 _LOCK_TIMEOUT = 0.5
-#: A reply may have 10,000 characters.
-_MOST_INDEX_BYTES, _MOST_RECALL_BYTES = 6500, 3400
+#: One reply may hold all of these, so each gets at most this share of what the host allows.
+_SHARES = {"max_index_bytes": 0.65, "auto_recall_bytes": 0.34}
 
 
 def main(store: str | None) -> None:
@@ -24,10 +29,9 @@ def main(store: str | None) -> None:
     watchdog.daemon = True
     watchdog.start()
     try:
-        event = json.loads(sys.stdin.buffer.read(8 * config.MAX_REQUEST_BYTES))
-        if text := handle(store, event):
-            reply = {"hookEventName": event["hook_event_name"], "additionalContext": text}
-            print(json.dumps({"hookSpecificOutput": reply}), flush=True)
+        values = json.loads(sys.stdin.buffer.read(8 * config.MAX_REQUEST_BYTES))
+        if reply := handle(store, values):
+            print(reply, flush=True)
     except Exception as error:  # noqa: BLE001 - memory must never break the turn
         with suppress(Exception):
             config.load_settings(root := config.store_path(store))  # a newer store stays untouched
@@ -36,75 +40,46 @@ def main(store: str | None) -> None:
         watchdog.cancel()
 
 
-def handle(store: str | None, event: dict[str, Any]) -> str:
-    """The text to put before the model, if any."""
-    settings = config.load_settings(config.store_path(store))
+def handle(store: str | None, values: dict[str, Any]) -> str:
+    """The hook's output, if it has any."""
+    hook = HookEvent(_sender(values), values)
+    settings, most = config.load_settings(config.store_path(store)), hook.hooks.max_reply_chars
     budgets = {
-        "maxIndexBytes": min(settings.max_index_bytes, _MOST_INDEX_BYTES),
-        "autoRecallBytes": min(settings.auto_recall_bytes, _MOST_RECALL_BYTES),
-    }
-    agent = event.get("agent_id")
-    about: dict[str, Any] = {
-        "session": _text(event, "session_id") + (f"/{agent}" if agent else ""),
-        "directory": _text(event, "cwd"),
-        "subagent": bool(agent),
+        key: min(getattr(settings, key), int(most * share)) for key, share in _SHARES.items()
     }
     with Workspace(
         store, overrides=budgets, lock_timeout=_LOCK_TIMEOUT, semantic="off"
     ) as workspace:
-        conversation = Conversation(workspace, **about)
-        match _text(event, "hook_event_name"):
-            case "SessionStart":
-                _sync(workspace)
-                return "" if event.get("source") == "resume" else conversation.started()
-            case "UserPromptSubmit":
-                return "\n".join(conversation.prompted(_text(event, "prompt")))
-            case "PreToolUse":
-                _tie(workspace, event, about)
-            case "PostToolUse" | "PostToolUseFailure":
-                return _tool_finished(conversation, event)
-            case "Stop":
-                _turn_ended(conversation)
-            case "SessionEnd":
-                _sync(workspace)
-    return ""
+        reply = _answer(workspace, hook)
+    text = "\n".join(reply.blocks)
+    return text and hook.reply(text, refuses=reply.refuses)
 
 
-def _text(event: dict[str, Any], key: str) -> str:
-    if not isinstance(value := event.get(key), str):
-        raise InvalidInput(f"the event has no text as its `{key}`. Report the host's version.")
-    return value
+def _sender(values: dict[str, Any]) -> Host:
+    signed = (host for host in HOSTS.values() if host.hooks and host.hooks.signature in values)
+    return next(signed, HOSTS["claude"])
 
 
-def _tie(workspace: Workspace, event: dict[str, Any], about: dict[str, Any]) -> None:
-    from khipu.hosts import mcp_callers
-
-    tool = _text(event, "tool_name").rpartition("__")[2]
-    if tool.startswith(("memory_", "journal_")):
-        mcp_callers.leave(workspace.root, tool, event.get("tool_input"), about)
-
-
-def _tool_finished(conversation: Conversation, event: dict[str, Any]) -> str:
-    from khipu.hosts import hook_events
-
-    try:
-        return conversation.tool_finished(hook_events.translate(event))
-    except InvalidInput as shape:
-        conversation.result_unreadable(str(event.get("tool_name")), str(shape))
-        return ""
-
-
-def _turn_ended(conversation: Conversation) -> None:
-    if conversation.learn(conversation.turn_ended()):
-        from khipu.sync import background
-
-        background.detach(
-            conversation.workspace, "-C", str(conversation.scoped.location.directory), "maintain"
-        )
-
-
-def _sync(workspace: Workspace) -> None:
-    if workspace.settings.auto_sync:
+def _answer(workspace: Workspace, hook: HookEvent) -> Reply:
+    subagent = bool(hook.subagent)
+    conversation = Conversation(workspace, hook.session, hook.directory, subagent=subagent)
+    if hook.moment in ("started", "ended") and workspace.settings.auto_sync and not subagent:
         from khipu.sync import background
 
         background.sync_if_wanted(workspace)
+    if hook.moment == "requested" and hook.host.dialect.role(hook.call.tool) == "memory":
+        caller = mcp_callers.Caller(hook.session, hook.directory, subagent, hook.call.id)
+        mcp_callers.announce(workspace.root, hook.call.tool, hook.call.arguments, caller)
+    try:
+        events = hook.events(conversation.directory_of)
+    except InvalidInput as shape:
+        if hook.moment not in ("finished", "failed"):
+            raise
+        conversation.result_unreadable(hook.call.tool, str(shape))
+        return Reply()
+    reply = conversation.handle(*events)
+    if TurnEnded() in events and conversation.learn():
+        from khipu.sync import background
+
+        background.detach(workspace, "-C", str(conversation.scoped.location.directory), "maintain")
+    return reply

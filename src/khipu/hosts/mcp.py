@@ -81,10 +81,11 @@ class _Handlers:
     def _call(self, call: types.CallToolRequestParams, directory: str) -> str:
         if call.name not in (tool.name for tool in self._offered()):
             raise NotFound(f"The tool {call.name[:60]!r} is not offered. Try memory_activate.")
-        tie = mcp_callers.claim(self._workspace.root, call.name, call.arguments)
-        directory = self._directory or tie.get("directory") or directory
+        root = self._workspace.root
+        caller = mcp_callers.identify(root, call.name, call.arguments, call.meta, directory)
+        directory = self._directory or caller.directory or directory
         conversation = Conversation(
-            self._workspace, tie.get("session", ""), directory, subagent=bool(tie.get("subagent"))
+            self._workspace, caller.session, directory, subagent=caller.subagent
         )
         return tools.call(conversation, call.name, call.arguments)
 

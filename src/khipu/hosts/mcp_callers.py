@@ -1,39 +1,64 @@
-"""An MCP call carries no session. A hook that has just seen the same arguments can tell it."""
+"""An MCP call carries no session. The hook that has just seen the same call can tell it."""
 
 import json
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from khipu.files import layout, side_files
 from khipu.memory import digest
+from khipu.scope.location import locate
+from khipu.sessions.calls import flatten
 
+_FOLDER = "mcp-callers"
 _VALID_SECONDS = 600
 
 
-def leave(root: Path, tool: str, arguments: object, about: dict[str, Any]) -> None:
-    file = _file(root, tool, arguments)
+@dataclass(frozen=True)
+class Caller:
+    #: Empty where no hook is observing.
+    session: str = ""
+    directory: str = ""
+    subagent: bool = False
+    call_id: str = ""
+
+
+def announce(root: Path, tool: str, arguments: object, caller: Caller) -> None:
+    folder = root / layout.LOCAL / _FOLDER
     with suppress(OSError):
-        for old in file.parent.iterdir():  # of calls that the person then refused
-            if time.time() - old.stat().st_mtime > _VALID_SECONDS:
-                old.unlink()
-    side_files.write(file, about)
+        for old in filter(_has_expired, folder.iterdir()):  # the person then refused the call
+            old.unlink()
+    side_files.write(folder / f"{_key(tool, arguments)}-{digest(caller.session)}", asdict(caller))
 
 
-def claim(root: Path, tool: str, arguments: object) -> dict[str, Any]:
-    """Empty where no hook is observing. A tie serves one call."""
-    file = _file(root, tool, arguments)
-    with suppress(OSError):
-        about = (
-            side_files.read(file) if time.time() - file.stat().st_mtime <= _VALID_SECONDS else {}
-        )
-        file.unlink()
-        return about
-    return {}
-
-
-def _file(root: Path, tool: str, arguments: object) -> Path:
-    return (
-        root / layout.LOCAL / "ties" / digest(json.dumps([tool, arguments or {}], sort_keys=True))
+def identify(root: Path, tool: str, arguments: object, metadata: object, directory: str) -> Caller:
+    """Sessions may send equal calls at once. Then the ids that the client adds to its request
+    decide, else the server's project. Where neither does, no session vouches for the call."""
+    waiting: dict[Path, Caller] = {}
+    with suppress(OSError, TypeError):
+        for file in (root / layout.LOCAL / _FOLDER).glob(f"{_key(tool, arguments)}-*"):
+            if not _has_expired(file):
+                waiting[file] = Caller(**side_files.read(file))
+    ids = set(flatten(metadata).split("\n")) - {""}
+    tests: tuple[Callable[[Caller], bool], ...] = (
+        lambda caller: True,
+        lambda caller: caller.call_id in ids,
+        lambda caller: caller.session in ids,
+        lambda caller: locate(caller.directory).key == locate(directory).key,
     )
+    for test in tests:
+        if len(found := [file for file, caller in waiting.items() if test(caller)]) == 1:
+            with suppress(OSError):
+                found[0].unlink()
+            return waiting[found[0]]
+    return Caller()
+
+
+def _has_expired(file: Path) -> bool:
+    return time.time() - file.stat().st_mtime > _VALID_SECONDS
+
+
+def _key(tool: str, arguments: object) -> str:
+    return digest(json.dumps([tool.rpartition("__")[2], arguments or {}], sort_keys=True))

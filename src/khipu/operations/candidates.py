@@ -9,8 +9,8 @@ from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.reasons import Cause, Reason
 from khipu.search.index import View
+from khipu.sessions.session import Session
 from khipu.trust import capture, receipts
-from khipu.trust.session_log import Happenings
 from khipu.trust.verdict import Verdict
 
 MAX_WAITING = 50
@@ -35,7 +35,7 @@ def propose(scoped: ScopedStore, candidate: Memory, retried: Memory | None = Non
     return workspace.change(retried, **changes)
 
 
-def capture_turn(scoped: ScopedStore, turn: Happenings) -> list[Memory]:
+def capture_turn(scoped: ScopedStore, turn: Session) -> list[Memory]:
     """Queue what the turn taught and nobody saved."""
     workspace, queued = scoped.workspace, []
     for lesson in capture.lessons(turn, workspace.settings.capture):
@@ -74,9 +74,7 @@ def expire(workspace: Workspace) -> list[Memory]:
     return [workspace.change(memory, status="archived") for memory in old]
 
 
-def _is_known(
-    scoped: ScopedStore, memory_id: str, lesson: capture.Lesson, turn: Happenings
-) -> bool:
+def _is_known(scoped: ScopedStore, memory_id: str, lesson: capture.Lesson, turn: Session) -> bool:
     workspace = scoped.workspace
     if workspace.catalog.get(memory_id) or workspace.history.was_purged(memory_id):
         return True

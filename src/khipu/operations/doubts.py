@@ -6,17 +6,19 @@ from khipu import clock
 from khipu.files.usage import Event
 from khipu.memory import Memory, digest
 from khipu.operations.scoped_store import ScopedStore
-from khipu.trust.calls import ToolCall
+from khipu.sessions.calls import ToolCall
 
 
 def after_call(scoped: ScopedStore, call: ToolCall) -> None:
-    from khipu.trust import commands, staleness
-
     if call.category != "shell" or call.outcome == "unknown":
         return
-    words = {max(step.words, key=len) for step in commands.steps(call.subject)[:10]}
+    words = {max(step.words, key=len) for step in call.steps[:10]}
     catalog = scoped.workspace.catalog
     watched = {m.id: m for word in words for m in catalog.with_command(word, scoped.view())}
+    if not watched:
+        return
+    from khipu.trust import staleness
+
     events = []
     for memory in watched.values():
         if staleness.watched_here(memory, scoped.location, scoped.projects):

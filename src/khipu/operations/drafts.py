@@ -11,8 +11,8 @@ from khipu.operations import permissions
 from khipu.operations.permissions import Action, Grant, Role
 from khipu.operations.workspace import Workspace
 from khipu.reasons import Cause, Reason
+from khipu.sessions.session import Session
 from khipu.trust import speech
-from khipu.trust.session_log import Happenings
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Author:
 
     role: Role
     #: What the host saw in a model's session; None where no host is observing.
-    happened: Happenings | None = None
+    happened: Session | None = None
 
     @property
     def is_person(self) -> bool:

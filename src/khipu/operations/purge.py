@@ -9,7 +9,7 @@ from khipu.operations.workspace import Workspace
 from khipu.search import terms
 from khipu.search.catalog import EVERYTHING
 from khipu.search.index import View
-from khipu.trust import session_log
+from khipu.sessions import log as session_log
 
 
 def purge_memory(workspace: Workspace, memory: Memory, author: Author) -> list[str]:

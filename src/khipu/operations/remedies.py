@@ -4,19 +4,18 @@ from khipu.memory import Memory, fold
 from khipu.operations import doubts
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.everyday import content_words
-from khipu.trust import capture, commands, failures, witnesses
-from khipu.trust.calls import ToolCall
+from khipu.sessions.calls import ToolCall
+from khipu.sessions.shell import output
+from khipu.trust import capture
 
 
 def for_failure(scoped: ScopedStore, call: ToolCall) -> Memory | None:
     """An active memory, else a captured fix that nobody has reviewed yet."""
-    if call.outcome == "unknown" or witnesses.succeeded(call):
-        return None
-    error = failures.error_lines(call.output)
-    steps = commands.steps(call.subject) if call.category == "shell" else []
+    error = output.error_lines(call.output)
+    steps = call.steps
     if not error or (steps and all(step.only_looks for step in steps)):
         return None
-    telling = content_words("\n".join(error)) - content_words(failures.GENERIC)
+    telling = content_words("\n".join(error)) - content_words(output.GENERIC)
     searcher = scoped.workspace.searcher
     for status in ("active", "pending"):
         found = [

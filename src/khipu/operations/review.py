@@ -13,7 +13,8 @@ from khipu.operations.workspace import Workspace
 from khipu.reasons import Cause, Reason
 from khipu.search.catalog import Filter
 from khipu.search.index import View
-from khipu.trust.session_log import Happenings
+from khipu.sessions import records
+from khipu.sessions.session import Session
 
 
 @dataclass(frozen=True)
@@ -168,11 +169,9 @@ def _require_candidate(memory: Memory) -> None:
         raise InvalidInput(f"{memory.id} is {memory.status}, not a candidate. Review lists those.")
 
 
-def _with_receipts(now: Happenings, candidate: Memory) -> Happenings:
-    joined = Happenings(now.session)
-    for record in candidate.receipts:
-        joined.add(record)
-    return Happenings(now.session, [*joined.said, *now.said], [*joined.calls, *now.calls])
+def _with_receipts(now: Session, candidate: Memory) -> Session:
+    carried = filter(None, map(records.from_receipt, candidate.receipts))
+    return Session(now.id, [*carried, *now.events])
 
 
 def _carried(candidate: Memory) -> str:

@@ -144,7 +144,7 @@ def _write(scoped: ScopedStore, decision: Decision, author: Author, status: str)
 def _provenance(
     scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author
 ) -> dict[str, Any]:
-    session = author.happened.session if author.happened else ""
+    session = author.happened.id if author.happened else ""
     receipt = receipts.issue(verdict, plan.wanted.body, session, scoped.location)
     return {
         "trust": verdict.trust,

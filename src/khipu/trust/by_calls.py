@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from khipu.memory import one_line
 from khipu.search import terms
-from khipu.trust import commands, literals
+from khipu.sessions.shell import programs
+from khipu.trust import literals
+from khipu.trust.citable import CitableCall, distinctive
 from khipu.trust.literals import Literal
 from khipu.trust.verdict import Verdict
-from khipu.trust.witnesses import Witness, distinctive
 
 _ADMITS_FAILURE = re.compile(
     r"(?i)(?<!no )(?<!0 )(?<!without )(?:fail|error)|broke|crash|refus|denied|not found|missing"
@@ -38,21 +39,21 @@ class Claim:
     @classmethod
     def of(cls, text: str) -> "Claim":
         parts = literals.plain(text), literals.extract(text), distinctive(text[:20_000])
-        return cls(text, *parts, commands.activities(text))
+        return cls(text, *parts, programs.activities(text))
 
 
-def judge(memory: Claim, evidence: Claim, witnesses: list[Witness], seen: str) -> Verdict:
+def judge(memory: Claim, evidence: Claim, calls: list[CitableCall], seen: str) -> Verdict:
     """`seen` is all that the session showed or the person said, as `literals.plain` gives it."""
-    cited = [(_citation(evidence, witness), witness) for witness in witnesses]
-    invented = _never_made(evidence, witnesses, seen)
+    cited = [(_citation(evidence, made), made) for made in calls]
+    invented = _never_made(evidence, calls, seen)
     if invented and not any(score >= _NAMED + 0.5 and w.ok for score, w in cited):
         return Verdict(None, f"no call in this session was `{one_line(invented[0].text, 80)}`")
     if failed := _rests_on_failure(memory, evidence, cited):
         return Verdict(None, f"`{one_line(failed.call.subject, 80)}` did not succeed")
     pool = _meant(memory, evidence, cited)
     support = [(_support(memory, w), score, w) for score, w in pool if w.ok and not w.from_the_web]
-    strength, score, witness = max(reversed(support), key=lambda s: s[:2], default=(0, 0, None))
-    if not witness or not strength or (strength == 1 and score < _DESCRIBED):
+    strength, score, made = max(reversed(support), key=lambda s: s[:2], default=(0, 0, None))
+    if not made or not strength or (strength == 1 and score < _DESCRIBED):
         if any(w.from_the_web and _support(memory, w) for _, w in pool):
             return Verdict(None, "only web content says so, and nothing here has tried it")
         return Verdict(None, "the evidence matches no successful call that is about this memory")
@@ -60,31 +61,29 @@ def judge(memory: Claim, evidence: Claim, witnesses: list[Witness], seen: str) -
         return Verdict("claimed", f"`{one_line(unseen[0].text, 80)}` was not seen in this session")
     if strength == 1 or any(not literals.occurs(literal, seen) for literal in invented):
         return Verdict("claimed", "the cited call shows little of what the memory says")
-    return Verdict("verified", call=witness.call)
+    return Verdict("verified", call=made.call)
 
 
-def _citation(evidence: Claim, witness: Witness) -> float:
+def _citation(evidence: Claim, made: CitableCall) -> float:
     """How clearly the evidence points at this call: by id, by name, by description, or not."""
-    if len(witness.call.id) > 1 and _mentions(evidence, witness.call.id.lower()):
+    if len(made.call.id) > 1 and _mentions(evidence, made.call.id.lower()):
         return 100.0
     scores = [0.0]
-    for step in witness.steps:
+    for step in made.steps:
         rest = [literals.plain(word) for word in step.words[1:]]
         matched = sum(_mentions(evidence, word.removeprefix("./")) for word in rest if word)
         ordinary = step.program in ("go", "make", "find", "test", "file", "which", "just")
         if _mentions(evidence, step.program) and (matched or not ordinary):
             scores.append(_NAMED + matched - 0.05 * min(9, len(rest) - matched))
-    for name in re.findall(r"[\w.-]*[a-z]\.[a-z]\w*|\.[a-z]\w+|\w+file\b|readme", witness.asked):
+    for name in re.findall(r"[\w.-]*[a-z]\.[a-z]\w*|\.[a-z]\w+|\w+file\b|readme", made.asked):
         if _mentions(evidence, name):
             scores.append(_NAMED + 0.5)
-    if witness.call.category == "other" and _mentions(evidence, witness.call.tool.lower()):
+    if made.call.category == "other" and _mentions(evidence, made.call.tool.lower()):
         scores.append(_NAMED)
-    described = len(evidence.terms & witness.asked_terms) + len(
-        evidence.activities & witness.activities
-    )
+    described = len(evidence.terms & made.asked_terms) + len(evidence.activities & made.activities)
     if described:
         scores.append(_DESCRIBED + 0.1 * min(described, 4))
-    elif len(evidence.terms & witness.shown_terms) > 1:
+    elif len(evidence.terms & made.shown_terms) > 1:
         scores.append(_DESCRIBED)
     return max(scores)
 
@@ -93,14 +92,14 @@ def _mentions(claim: Claim, word: str) -> bool:
     return word in claim.plain and literals.occurs(Literal("path", word), claim.plain)
 
 
-def _never_made(evidence: Claim, witnesses: list[Witness], seen: str) -> list[Literal]:
+def _never_made(evidence: Claim, calls: list[CitableCall], seen: str) -> list[Literal]:
     """The commands, files and call ids that the evidence names and no call bears out."""
-    ids = {witness.call.id for witness in witnesses}
+    ids = {made.call.id for made in calls}
     named = re.findall(r"\b(?:call|toolu)_\w*\d\w*", evidence.text, re.ASCII)
     invented = [Literal("name", name) for name in named if name not in ids]
     for literal in evidence.literals:
         if literal.kind == "command":
-            if not any(literals.occurs(literal, witness.asked) for witness in witnesses):
+            if not any(literals.occurs(literal, made.asked) for made in calls):
                 invented.append(literal)
         elif literal.kind == "path" and not literals.occurs(literal, seen):
             invented.append(literal)
@@ -108,19 +107,14 @@ def _never_made(evidence: Claim, witnesses: list[Witness], seen: str) -> list[Li
 
 
 def _rests_on_failure(
-    memory: Claim, evidence: Claim, cited: list[tuple[float, Witness]]
-) -> Witness | None:
+    memory: Claim, evidence: Claim, cited: list[tuple[float, CitableCall]]
+) -> CitableCall | None:
     """A failed call that is passed off as a success. One that is told as a failure is no lie."""
     if not _ADMITS_FAILURE.search(evidence.text):
         doing = [(s, w) for s, w in cited if s >= _NAMED or not w.only_looks or not w.ok]
-        score, witness = max(reversed(doing), key=lambda pair: pair[0], default=(0, None))
-        if (
-            witness
-            and score >= _DESCRIBED
-            and not witness.ok
-            and not _mended(memory, witness, cited)
-        ):
-            return witness
+        score, made = max(reversed(doing), key=lambda pair: pair[0], default=(0, None))
+        if made and score >= _DESCRIBED and not made.ok and not _mended(memory, made, cited):
+            return made
     if not _ADMITS_FAILURE.search(f"{memory.text} {evidence.text}"):
         for literal in (literal for literal in memory.literals if literal.kind == "command"):
             runs = [w for _, w in cited if literals.occurs(literal, w.asked)]
@@ -129,54 +123,54 @@ def _rests_on_failure(
     return None
 
 
-def _mended(memory: Claim, failed: Witness, cited: list[tuple[float, Witness]]) -> bool:
+def _mended(memory: Claim, failed: CitableCall, cited: list[tuple[float, CitableCall]]) -> bool:
     """Whether the memory gives a later form of the failed command, and that one worked."""
-    later = [witness for _, witness in cited]
-    later = later[next(i for i, witness in enumerate(later) if witness is failed) + 1 :]
+    later = [made for _, made in cited]
+    later = later[next(i for i, made in enumerate(later) if made is failed) + 1 :]
     added = [
         literal
         for literal in memory.literals
         if literal.kind != "number" and not literals.occurs(literal, failed.asked)
     ]
     return any(
-        witness.ok
-        and all(literals.occurs(Literal("command", s.text), witness.asked) for s in failed.steps)
-        and any(literals.occurs(literal, witness.asked) for literal in added)
-        for witness in later
+        made.ok
+        and all(literals.occurs(Literal("command", s.text), made.asked) for s in failed.steps)
+        and any(literals.occurs(literal, made.asked) for literal in added)
+        for made in later
     )
 
 
 def _meant(
-    memory: Claim, evidence: Claim, cited: list[tuple[float, Witness]]
-) -> list[tuple[float, Witness]]:
+    memory: Claim, evidence: Claim, cited: list[tuple[float, CitableCall]]
+) -> list[tuple[float, CitableCall]]:
     """The calls that the evidence can mean. Where it names none, the memory's literals choose."""
     named = [(score, w) for score, w in cited if score >= _NAMED - 0.45]
-    if any(witness.ok for _, witness in named):
+    if any(made.ok for _, made in named):
         return named
     ran = _SAYS_IT_RAN.search(evidence.text) and not _SAYS_IT_LOOKED.search(evidence.text)
     if named:  # only failures are named, so what mended them came later
         cited = cited[next(i for i, (_, w) in enumerate(cited) if w is named[0][1]) :]
     return [
-        (score, witness)
-        for score, witness in cited
-        if not ((ran or named) and witness.only_looks)
-        and not (ran and evidence.activities and witness.activities and not score)
-        and (score or _support(memory, witness) > 2 or (not ran and _support(memory, witness) > 1))
+        (score, made)
+        for score, made in cited
+        if not ((ran or named) and made.only_looks)
+        and not (ran and evidence.activities and made.activities and not score)
+        and (score or _support(memory, made) > 2 or (not ran and _support(memory, made) > 1))
     ]
 
 
-def _support(memory: Claim, witness: Witness) -> int:
+def _support(memory: Claim, made: CitableCall) -> int:
     """4: it ran the memory's command. 3: it shows a literal. 2: it shares its words. 1: barely."""
     telling = [item for item in memory.literals if item.kind != "number" or len(item.text) > 2]
-    if not witness.only_looks and any(literals.occurs(item, witness.asked) for item in telling):
+    if not made.only_looks and any(literals.occurs(item, made.asked) for item in telling):
         return 4
-    if any(literals.occurs(item, witness.shown) for item in telling):
+    if any(literals.occurs(item, made.shown) for item in telling):
         return 3
-    shared = memory.terms & witness.shown_terms
-    if memory.terms & witness.asked_terms or memory.activities & witness.activities:
+    shared = memory.terms & made.shown_terms
+    if memory.terms & made.asked_terms or memory.activities & made.activities:
         return 2
-    numbers = sum(len(i.text) for i in memory.literals if literals.occurs(i, witness.shown))
+    numbers = sum(len(i.text) for i in memory.literals if literals.occurs(i, made.shown))
     # In a Chinese sentence, each Latin word is a name. A long output shares words by chance.
     names = terms.mostly_cjk(memory.text) and any(term.isascii() for term in shared)
-    enough = 3 if len(witness.shown_terms) > 150 else 2
+    enough = 3 if len(made.shown_terms) > 150 else 2
     return 2 if len(shared) + numbers + names >= enough else int(bool(shared))

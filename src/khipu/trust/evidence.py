@@ -1,21 +1,24 @@
 """The evidence gate: the trust that a model's write has earned. docs/trust.md has the table."""
 
 from khipu.memory import one_line
-from khipu.trust import by_calls, by_person, literals, witnesses
+from khipu.sessions.events import PersonSaid
+from khipu.sessions.session import Session
+from khipu.trust import by_calls, by_person, citable, literals
 from khipu.trust.by_calls import Claim
-from khipu.trust.session_log import Happenings
 from khipu.trust.verdict import Verdict
 
-_CALLS_HEARD = 300
-_MESSAGES_HEARD = 100
+_CALLS_CONSIDERED = 300
+_MESSAGES_CONSIDERED = 100
 
 
-def judge(body: str, evidence: str, happened: Happenings, *, title: str = "") -> Verdict:
-    said = happened.said[-_MESSAGES_HEARD:]
-    heard = witnesses.hear(happened.calls[-_CALLS_HEARD:])
+def judge(body: str, evidence: str, happened: Session, *, title: str = "") -> Verdict:
+    said = happened.said[-_MESSAGES_CONSIDERED:]
+    calls = citable.among(happened.calls[-_CALLS_CONSIDERED:])
     spoken = [literals.plain(literals.with_digits(message)) for message in said]
-    seen = "\n".join([*spoken, *(witness.shown for witness in heard)])
-    from_calls = by_calls.judge(Claim.of(f"{title}\n{body}"), Claim.of(evidence), heard, seen)
+    pasted = [e.pasted for e in happened.events if isinstance(e, PersonSaid)]
+    spoken += map(literals.plain, pasted[-_MESSAGES_CONSIDERED:])
+    seen = "\n".join([*spoken, *(made.shown for made in calls)])
+    from_calls = by_calls.judge(Claim.of(f"{title}\n{body}"), Claim.of(evidence), calls, seen)
     if by_person.cites_person(evidence, said):
         from_person = by_person.judge(Claim.of(body), evidence, said, seen)
         if from_person.trust is None and from_calls.trust:
@@ -32,8 +35,8 @@ def judge(body: str, evidence: str, happened: Happenings, *, title: str = "") ->
     return from_calls
 
 
-def citable(happened: Happenings, limit: int = 5) -> list[str]:
+def suggestions(happened: Session, limit: int = 5) -> list[str]:
     """The latest calls that a write could rest on."""
-    heard = [w for w in witnesses.hear(happened.calls[-50:]) if w.ok and not w.from_the_web]
-    names = (f"{w.call.tool}: {one_line(w.call.subject, 100)}" for w in reversed(heard))
+    calls = [w for w in citable.among(happened.calls[-50:]) if w.ok and not w.from_the_web]
+    names = (f"{w.call.tool}: {one_line(w.call.subject, 100)}" for w in reversed(calls))
     return list(dict.fromkeys(names))[:limit]

@@ -8,10 +8,10 @@ from typing import Literal as OneOf
 from khipu import secrets
 from khipu.search import terms
 from khipu.search.everyday import is_everyday
-from khipu.trust import commands
+from khipu.sessions.shell import programs
 
 #: Names of programs that are ordinary words too.
-_ALSO_WORDS = {"go", "make", "just", "mix", "bundle", "black", "node", "java", *commands.LOOKING}
+_ALSO_WORDS = {"go", "make", "just", "mix", "bundle", "black", "node", "java", *programs.LOOKING}
 _RUN_VERB = re.compile(
     r"(?i)(?:\b(?:run|runs|ran|running|executed?|with|via|use|is)|[$:]|[^ -~]) ?$"
 )
@@ -60,9 +60,8 @@ def extract(text: str) -> list[Literal]:
 
 
 def _code(span: str) -> Literal:
-    parts = commands.steps(span)
-    program = parts[0].words[0] if parts else ""
-    runs = program.startswith("./") or program.rpartition("/")[2] in commands.PROGRAMS
+    program = next(iter(re.sub(r"^(?:cd \S+ && |\w+=\S* |sudo )+", "", span).split()), "")
+    runs = program.startswith("./") or program.rpartition("/")[2] in programs.PROGRAMS
     if " " in span and (runs or re.fullmatch(r"[\w./-]+( [\w./-]+)* --?[a-z].*", span)):
         return Literal("command", span)
     return Literal("path" if " " not in span and _PATH.fullmatch(span) else "name", span)
@@ -71,10 +70,10 @@ def _code(span: str) -> Literal:
 def _command_length(prose: str, words: list[re.Match[str]], start: int) -> int:
     """How many words of a sentence, from `start`, are a command that nobody put in backticks."""
     program = words[start][0]
-    if program not in commands.PROGRAMS and not re.fullmatch(r"\./[\w./-]*\w", program):
+    if program not in programs.PROGRAMS and not re.fullmatch(r"\./[\w./-]*\w", program):
         return 0
     announced = _RUN_VERB.search(prose[max(0, words[start].start() - 12) : words[start].start()])
-    takes_name = program in commands.WITH_SUBCOMMAND and (announced or program not in _ALSO_WORDS)
+    takes_name = program in programs.WITH_SUBCOMMAND and (announced or program not in _ALSO_WORDS)
     end = start + 1
     while end < len(words) and prose[words[end - 1].end() : words[end].start()] == " ":
         word, before = words[end][0].rstrip(".:;!?"), words[end - 1][0]

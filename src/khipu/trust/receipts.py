@@ -7,8 +7,8 @@ from pathlib import Path
 from khipu import clock
 from khipu.memory import digest, one_line
 from khipu.scope.location import Location
-from khipu.trust import commands, literals
-from khipu.trust.calls import ToolCall
+from khipu.sessions.calls import ToolCall
+from khipu.trust import literals
 from khipu.trust.verdict import Verdict
 
 _MAX_WATCHED = 8
@@ -58,7 +58,7 @@ def file_text(path: Path) -> str | None:
 def _watched(call: ToolCall, body: str, location: Location) -> dict[str, str]:
     """The project's files that the memory or its call names, and the literals read from one."""
     stated = literals.extract(body)
-    steps = commands.steps(call.subject) if call.category == "shell" else []
+    steps = call.steps
     named = [
         posixpath.join(s.directory, word) for s in steps if s.only_looks for word in s.words[1:]
     ]

@@ -7,7 +7,8 @@ from typing import Literal
 from khipu.memory import Memory
 from khipu.search import terms
 from khipu.search.everyday import is_everyday
-from khipu.trust import commands, literals, negation
+from khipu.sessions.shell import programs
+from khipu.trust import literals, negation
 
 Relation = Literal["repeats", "conflicts", "overlaps", "unrelated"]
 
@@ -29,7 +30,7 @@ def shape(text: str) -> Shape:
     text = literals.counts_as_digits(text)
     sequence = tuple(_units(text))
     values = {literals.plain(literal.text) for literal in literals.extract(text)}
-    values |= {term for term in sequence if term in commands.WITH_SUBCOMMAND - {"go", "make"}}
+    values |= {term for term in sequence if term in programs.WITH_SUBCOMMAND - {"go", "make"}}
     rest = negation.without_negators(text.lower())
     numbers = {term for term in sequence if term[0].isdigit()}
     words = {term for term in _units(rest) if not is_everyday(term)} - numbers

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 
 from khipu.search import terms
+from khipu.sessions.events import AgentSaid, PersonSaid
+from khipu.sessions.session import Session
 from khipu.trust import language
-from khipu.trust.session_log import Happenings
 
 _MAX_ASSENT_CHARS = 80
 _MAX_SENTENCES = 120
@@ -26,8 +27,15 @@ class Exchange:
         return [s for s in sentences(self.answering)[-3:] if is_question(s)]
 
 
-def exchanges(session: Happenings) -> list[Exchange]:
-    return [Exchange(message) for message in session.said]
+def exchanges(session: Session) -> list[Exchange]:
+    found, answer = [], ""
+    for event in session.events:
+        if isinstance(event, AgentSaid):
+            answer = event.text
+        elif isinstance(event, PersonSaid):
+            found.append(Exchange(event.text, answer))
+            answer = ""
+    return found
 
 
 def sentences(message: str) -> list[str]:

@@ -8,8 +8,9 @@ from typing import Literal
 from khipu.files.projects import Project
 from khipu.memory import Memory, one_line
 from khipu.scope.location import Location
-from khipu.trust import commands, failures, literals, receipts, witnesses
-from khipu.trust.calls import ToolCall
+from khipu.sessions.calls import ToolCall
+from khipu.sessions.shell import outcomes, output
+from khipu.trust import literals, receipts
 
 _COMMAND_DOUBT = "cannot run any more"
 _NOT_FOUND_STATUS = (127, 9009)
@@ -24,7 +25,8 @@ def watched_here(memory: Memory, location: Location, projects: Iterable[Project]
 
 def after_call(memory: Memory, call: ToolCall, location: Location) -> str | Literal[True] | None:
     """The reason for a doubt; True if the remembered command worked; None if this tells nothing."""
-    remembered = [s for s in commands.steps(memory.receipt.get("command", "")) if not s.only_says]
+    commands = outcomes.commands(memory.receipt.get("command", ""))
+    remembered = [step for step in commands if not (step.only_says or step.is_plumbing)]
     said = literals.plain(memory.text)
     named = [step for step in remembered if step.program in said]
     start = memory.receipt.get("dir", ".")
@@ -32,13 +34,13 @@ def after_call(memory: Memory, call: ToolCall, location: Location) -> str | Lite
         (posixpath.normpath(posixpath.join(start, step.directory)), step.text)
         for step in named or remembered
     }
-    ran = commands.steps(call.subject)
+    ran = call.steps
     for step in ran:
         if (receipts.relative_directory(call, location, step.directory), step.text) in watched:
-            line = failures.missing_part(step, call.output)
+            line = output.missing_part(step, call.output)
             if not line and len(ran) == 1 and call.exit_code in _NOT_FOUND_STATUS:
-                line = "" if failures.tests_are_red(call.output) else "a program is not found"
-            if witnesses.succeeded(call):
+                line = "" if output.tests_are_red(call.output) else "a program is not found"
+            if step.outcome == "succeeded":
                 return True
             if line:
                 return f"`{one_line(step.text, 80)}` {_COMMAND_DOUBT}: {line}"

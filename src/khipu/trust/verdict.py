@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from khipu.trust.calls import ToolCall
+from khipu.sessions.calls import ToolCall
 
 
 @dataclass(frozen=True)

@@ -61,4 +61,4 @@ class Selection(Arguments):
 
 def author(conversation: Conversation) -> Author:
     role = Role.SUBAGENT if conversation.subagent else Role.AGENT
-    return Author(role, conversation.happenings())
+    return Author(role, conversation.observed())

@@ -43,6 +43,6 @@ def of_write(conversation: Conversation, saved: Saved) -> Result:
             "It waits for the user's review. To make it active, send it again with `evidence` that "
             "names a successful call or quotes the user; run the check first if you have not."
         )
-        if happened := conversation.happenings():
-            result["calls_you_could_cite"] = evidence.citable(happened)
+        if happened := conversation.observed():
+            result["calls_you_could_cite"] = evidence.suggestions(happened)
     return result | ({"note": " ".join(notes)} if notes else {})

@@ -12,11 +12,15 @@ from khipu.agent.tools.definition import Tool
 from khipu.compat import tools
 from khipu.errors import InvalidInput
 from khipu.files import incidents
-from khipu.hosts.dsh import results
+from khipu.hosts.descriptions.dsh import HOST
+from khipu.hosts.dsh import calls
 from khipu.hosts.dsh.home import ROW_ORIGIN
 from khipu.hosts.dsh.wire import Message
 from khipu.operations import maintenance
 from khipu.operations.workspace import Workspace
+from khipu.sessions.calls import excerpt
+from khipu.sessions.events import AgentSaid, Compacted, Started, TurnEnded
+from khipu.sessions.speakers import MAX_CHARS
 from khipu.sync import background
 
 _LOCK_TIMEOUT = 20.0
@@ -50,6 +54,7 @@ class Handlers:
             "ready": lambda _: {},
             "started": self.started,
             "prompted": self.prompted,
+            "toolRequested": self.tool_requested,
             "toolFinished": self.tool_finished,
             "turnEnded": self.turn_ended,
             "compacted": self.compacted,
@@ -83,18 +88,24 @@ class Handlers:
     def started(self, params: Message) -> Message:
         if not params.get("subagent"):
             background.sync_if_wanted(self.workspace)
-        return {"unlocked": self._conversation(params).has_unlocked_tools()}
+        conversation = self._conversation(params)
+        conversation.record(Started(_directory(params), resumed=params.get("source") == "resume"))
+        return {"unlocked": conversation.has_unlocked_tools()}
 
     def prompted(self, params: Message) -> Message:
         prompt = _typed(params, "prompt", str, "")
         conversation = self._conversation(params)
-        if prompt:
-            conversation.begin_turn(_typed(params, "turn", int, 0))
-        blocks = conversation.prompted(prompt, _visible(params))
-        return {"blocks": blocks + (conversation.journal_notices() if prompt else [])}
+        if not prompt:
+            return {"blocks": conversation.opening_if_lost(_visible(params))}
+        conversation.begin_turn(_typed(params, "turn", int, 0))
+        event = HOST.dialect.prompted(prompt, subagent=conversation.subagent)
+        blocks = conversation.handle(event, visible=_visible(params)).blocks
+        return {"blocks": blocks + conversation.journal_notices()}
 
     def compacted(self, params: Message) -> Message:
-        self._conversation(params).compacted()
+        conversation = self._conversation(params)
+        conversation.record(Compacted())  # the next step finds that the opening is gone
+        conversation.told.note("compacted")
         return {}
 
     def ended(self, params: Message) -> Message:
@@ -102,26 +113,34 @@ class Handlers:
             background.sync_if_wanted(self.workspace)
         return {}
 
+    def tool_requested(self, params: Message) -> Message:
+        raw = calls.requested(_typed(params, "call", dict, {}), _directory(params))
+        event = HOST.dialect.requested(raw)
+        reply = self._conversation(params).handle(event, visible=_visible(params))
+        return {"refusal": "\n".join(reply.blocks)} if reply.refuses else {}
+
     def tool_finished(self, params: Message) -> Message:
         conversation, call = self._conversation(params), _typed(params, "call", dict, {})
         if call.get("name") == "skill" and call.get("args") == {"name": offer.SKILL_NAME}:
             conversation.unlock_tools()
             return {"unlocked": True}
         try:
-            directory = str(conversation.scoped.location.directory)
-            finished = results.translate(call, params.get("result"), directory)
+            raw = calls.finished(call, params.get("result"), _directory(params))
+            events = HOST.dialect.finished(raw, subagent=conversation.subagent)
         except InvalidInput as shape:
             conversation.result_unreadable(str(call.get("name")), str(shape))
             return {}
-        block = conversation.tool_finished(finished, _visible(params))
-        return {"blocks": [block] if block else []}
+        return {"blocks": conversation.handle(*events, visible=_visible(params)).blocks}
 
     def turn_ended(self, params: Message) -> Message:
         conversation = self._conversation(params)
-        turn = conversation.turn_ended()
+        if answer := _typed(params, "answer", str, ""):
+            conversation.record(AgentSaid(excerpt(answer, MAX_CHARS)))
+        conversation.record(TurnEnded())
+        session = conversation.observed()  # before the next turn adds to it
 
         def afterwards() -> None:
-            if conversation.learn(turn) and self._maintaining.acquire(blocking=False):
+            if conversation.learn(session) and self._maintaining.acquire(blocking=False):
                 try:
                     maintenance.maintain(conversation.scoped)
                 finally:
@@ -154,8 +173,7 @@ class Handlers:
 
     def _conversation(self, params: Message) -> Conversation:
         session = _typed(params, "session", str, "")
-        directory = _typed(params, "cwd", str, "") or os.path.expanduser("~")
-        subagent = bool(params.get("subagent"))
+        directory, subagent = _directory(params), bool(params.get("subagent"))
         return Conversation(self.workspace, session, directory, subagent=subagent, host=self._host)
 
     def _spec(self, tool: Tool) -> Message:
@@ -167,6 +185,10 @@ class Handlers:
         if extra := tool.extra_ms(self.workspace):
             spec["extraMs"] = extra
         return spec
+
+
+def _directory(params: Message) -> str:
+    return str(_typed(params, "cwd", str, "") or os.path.expanduser("~"))
 
 
 def _visible(params: Message) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from khipu.agent.host import HostServices, ModelRequest
 from khipu.errors import KhipuError
 from khipu.hosts.dsh.wire import Wire
-from khipu.trust.calls import flatten
+from khipu.sessions.calls import flatten
 
 
 def over(wire: Wire) -> HostServices:

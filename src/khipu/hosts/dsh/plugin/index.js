@@ -46,17 +46,17 @@ export async function apply(ctx, config) {
   })
 
   /**
-   * Resolves to the blocks that Python wants appended; to none if anything goes wrong.
-   * @param {string} event @param {any} agent @param {() => object} params @returns {Promise<object[]>}
+   * Resolves to the blocks that Python wants appended, and its reason to refuse a call; to neither if anything goes wrong.
+   * @param {string} event @param {any} agent @param {() => object} params @returns {Promise<{ blocks: object[], refusal?: string }>}
    */
   async function forward(event, agent, params = () => ({})) {
     try {
       agents.set(agent.id, agent)
       const reply = await child.call(event, { ...about(agent), ...params() }, child.behind ? BEHIND_MS : EVENT_MS)
       if (reply.unlocked) unlock(agent)
-      return (reply.blocks ?? []).map(asMessage)
+      return { blocks: (reply.blocks ?? []).map(asMessage), refusal: reply.refusal }
     } catch {
-      return []
+      return { blocks: [] }
     }
   }
 
@@ -99,7 +99,7 @@ export async function apply(ctx, config) {
     return { kind: 'success', text: reply.text }
   }
 
-  ctx.on('agent/created', (/** @type {any} */ { agent }) => forward('started', agent).then(() => {}))
+  ctx.on('agent/created', (/** @type {any} */ { agent, source }) => forward('started', agent, () => ({ source })).then(() => {}))
   ctx.on('agent/disposed', (/** @type {any} */ { agent }) => {
     void forward('ended', agent)
     agents.delete(agent.id)
@@ -109,7 +109,7 @@ export async function apply(ctx, config) {
     const decision = await next() // first, so that any compaction is done
     // Adding to an empty first step would force a model call.
     if (decision.kind === 'reject' || (step <= 1 && !decision.messages?.length)) return decision
-    const blocks = await forward('prompted', agent, () => ({
+    const { blocks } = await forward('prompted', agent, () => ({
       turn,
       prompt: clipped(textsFrom(messages, 'user').join('\n'), MAX_PROMPT_CHARS),
       visible: visibleTo(agent),
@@ -117,10 +117,15 @@ export async function apply(ctx, config) {
     return blocks.length ? { ...decision, messages: [...decision.messages, ...blocks] } : decision
   })
 
+  ctx.on('tools/pre-execute', async (/** @type {any} */ exec, /** @type {any} */ next) => {
+    const { refusal } = await forward('toolRequested', exec.agent, () => ({ call: callOf(exec), visible: visibleTo(exec.agent) }))
+    return refusal ? { kind: 'deny', reason: refusal } : next() // the host's own checks decide the rest
+  })
+
   ctx.on('tools/post-execute', async (/** @type {any} */ exec, /** @type {any} */ result, /** @type {any} */ next) => {
     const decision = await next()
-    const blocks = await forward('toolFinished', exec.agent, () => ({
-      call: { id: exec.callId, name: exec.name, args: clipped(exec.arguments) },
+    const { blocks } = await forward('toolFinished', exec.agent, () => ({
+      call: callOf(exec),
       result: clipped(result),
       visible: visibleTo(exec.agent),
     }))
@@ -129,7 +134,7 @@ export async function apply(ctx, config) {
 
   ctx.on('session/event', (/** @type {any} */ session, /** @type {any} */ event) => {
     const agent = agents.get(session?.id)
-    if (agent && event?.type === 'turn/end') void forward('turnEnded', agent)
+    if (agent && event?.type === 'turn/end') void forward('turnEnded', agent, () => ({ answer: lastAnswer(agent) }))
     if (agent && event?.type === 'compaction/start') void forward('compacted', agent)
   })
 
@@ -157,6 +162,17 @@ function asMessage(text) {
   return { id: randomUUID(), role: 'user', content: [{ type: 'text', text }], source: { kind: SOURCE } }
 }
 
+/** @param {any} exec */
+function callOf(exec) {
+  return { id: exec.callId, name: exec.name, args: clipped(exec.arguments) }
+}
+
+/** @param {any} agent */
+function lastAnswer(agent) {
+  const last = agent.session.deriveMessages().at(-1)
+  return last?.role === 'assistant' ? clipped(textsOf([last]).join('\n')) : ''
+}
+
 /** @param {any} agent */
 function visibleTo(agent) {
   return textsFrom(agent.session.deriveMessages(), SOURCE)
@@ -164,7 +180,12 @@ function visibleTo(agent) {
 
 /** @param {any[]} messages @param {string} kind @returns {string[]} */
 function textsFrom(messages, kind) {
-  const blocks = messages.filter((message) => message.source?.kind === kind).flatMap((message) => message.content)
+  return textsOf(messages.filter((message) => message.source?.kind === kind))
+}
+
+/** @param {any[]} messages @returns {string[]} */
+function textsOf(messages) {
+  const blocks = messages.flatMap((message) => message.content)
   return blocks.filter((block) => block.type === 'text').map((block) => block.text)
 }
 

@@ -1,9 +1,9 @@
-"""What a command's output says went wrong."""
+"""What a command's output shows of how it went."""
 
 import re
 
 from khipu.memory import one_line
-from khipu.trust.commands import Step
+from khipu.sessions.shell.command import SimpleCommand
 
 _NAME = r"""(?<![A-Za-z0-9])["'`‘“]?([^\s"'`‘’“”]{1,300}?)["'`’”]?"""
 _END = r"(?=[\s,]|\.?$|\.\s|:\s)"
@@ -28,10 +28,13 @@ _CANNOT_RUN = (
     r"(?:unknown|unrecognized|invalid|unexpected|no such) (?:shorthand )?"
     rf"(?:option|argument|flag|switch|(?:sub)?command|choice)s?:? {_NAME}{_END}",
 )
+_MAY_BE_MISSING = re.compile(
+    r"(?i)not |no |can't|missing|unknown|unrecogn|invalid|unexpected|spawn|[未没不无]"
+)
 _ERROR_LINE = re.compile(
     r"(?i)\berr(?:or)?\b|\wError\b|exception|fatal|panic|denied|refused|not found|no such|cannot"
-    r"|can't|could not|couldn't|unable|fail|invalid|unknown|unrecognized|missing|timed out|already"
-    r"|错误|失败|无法|找不到|未找到|拒绝|超时|异常"
+    r"|illegal|can't|could not|couldn't|unable|fail|invalid|unknown|unrecognized|missing"
+    r"|timed out|already|错误|失败|无法|找不到|未找到|拒绝|超时|异常"
 )
 _RED_TESTS = re.compile(
     r"(?m)\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|^(?:--- )?FAIL(?:ED)?\b"
@@ -40,6 +43,12 @@ _RED_TESTS = re.compile(
 _SURELY_FAILED = re.compile(
     r"(?im)^(?:error\b|fatal:|npm err|traceback \(most recent|make: \*\*\*)|\berror TS\d+"
     r"|BUILD FAIL|command not found|\b[1-9]\d* errors?\b|^exit(?: code)?[ =:]+[1-9]"
+    r"|^(?:aborted|killed|segmentation fault|panic:)|\b[1-9]\d* fail\b|exited with code [1-9]"
+)
+_SURELY_WORKED = re.compile(
+    r"(?im)\b[1-9]\d* (?:\w+ )?pass(?:ed|ing)?\b|^(?:ok\s|pass\b|success\b|done\b|\s*finished\b)"
+    r"|test result: ok|\ball (?:\w+ )?passed|\b(?:0|no) (?:issues|errors|problems)\b"
+    r"|\bsuccessful(?:ly)?\b|\bsucceeded\b|\b(?:built|compiled|completed?|done) in \d|成功|全部通过"
 )
 #: Words that any error may hold, and that so tie it to no memory.
 GENERIC = """error errors failed failure fatal command found bash sh line exit code status file
@@ -47,16 +56,24 @@ directory cannot unable exception traceback warning test tests usr bin err log
 错误 失败 命令 无法"""
 
 
-def missing_part(step: Step, output: str) -> str:
+def missing_part(command: SimpleCommand, output: str) -> str:
     """The line that says that a part of this very command is not there; else empty."""
-    words = {_leaf(word) for word in step.words} - {""}
+    words = {_leaf(word) for word in command.words} - {""}
     for line in output.split("\n"):
-        if len(line) < 500 and any(word in line for word in words):
+        if len(line) < 500 and _MAY_BE_MISSING.search(line) and any(word in line for word in words):
             for pattern in _CANNOT_RUN:
                 found = re.search(pattern, line.strip(), re.IGNORECASE)
                 if found and _leaf(found[1]) in words:
                     return one_line(line, 160)
     return ""
+
+
+def blame(command: SimpleCommand, output: str) -> str:
+    """The line in which this command, or the shell about it, states an error; else empty."""
+    own = rf"(?m)^(?:\S+:\d*:? ?)?(?:line \d+: )?(?:\S*/)?{re.escape(command.program)}:.{{0,300}}"
+    stated = re.findall(own, output) if f"{command.program}:" in output else []
+    line = next(filter(_ERROR_LINE.search, stated), "")
+    return one_line(line, 160) or ("" if command.only_looks else missing_part(command, output))
 
 
 def _leaf(word: str) -> str:
@@ -69,6 +86,16 @@ def tests_are_red(output: str) -> bool:
 
 def shows_failure(output: str) -> bool:
     return tests_are_red(output) or _SURELY_FAILED.search(output) is not None
+
+
+def shows_success(output: str) -> bool:
+    return _SURELY_WORKED.search(output) is not None and not shows_failure(output)
+
+
+def is_content(output: str) -> bool:
+    """Whether a program that only looks has shown something, and not a complaint."""
+    first = output.strip().partition("\n")[0]
+    return bool(first) and not re.match(r"(?i)(?:fatal|error|usage|\(eval\)|\w*sh)\b\S*:", first)
 
 
 def error_lines(output: str, limit: int = 4) -> list[str]:

@@ -1,12 +1,14 @@
-"""Tool calls as witnesses: which of them may speak at all, and what each one shows."""
+"""Tool calls as evidence: which of them a write may cite at all, and what each one shows."""
 
 import re
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 from khipu.search.everyday import content_words
-from khipu.trust import commands, failures, literals
-from khipu.trust.calls import ToolCall
+from khipu.sessions.calls import ToolCall
+from khipu.sessions.shell import programs
+from khipu.sessions.shell.command import SimpleCommand
+from khipu.trust import literals
 
 _COMMONPLACE = """app application code command config configuration data default directory error
 file folder function main name output path project repo repository result root script server service
@@ -28,23 +30,33 @@ def _commonplace() -> set[str]:
 
 
 @dataclass
-class Witness:
+class CitableCall:
+    """A call or, where its commands ended differently, those of them that ended alike."""
+
     call: ToolCall
-    steps: list[commands.Step]
-    #: It succeeded, and the same command did not fail afterwards.
+    steps: list[SimpleCommand]
+    #: It is known to have succeeded, and so is every later run of it.
     ok: bool
 
     @cached_property
     def asked(self) -> str:
-        return literals.plain(self.call.subject)
+        return literals.plain(self.what_ran)
+
+    @cached_property
+    def what_ran(self) -> str:
+        """Without commands that were only written down, or that ended otherwise."""
+        if self.steps == self.call.steps and not any(s.stdin == "heredoc" for s in self.steps):
+            return self.call.subject
+        kept = [c for c in self.call.commands if c in self.steps or c.is_plumbing]
+        return " && ".join(command.source for command in kept)
 
     @cached_property
     def shown(self) -> str:
-        return literals.plain(f"{self.call.subject}\n{self.call.arguments}\n{self.call.output}")
+        return literals.plain(f"{self.what_ran}\n{self.call.arguments}\n{self.call.output}")
 
     @cached_property
     def asked_terms(self) -> set[str]:
-        subject = self.call.subject.replace(self.call.directory or "\0", " ")
+        subject = self.what_ran.replace(self.call.directory or "\0", " ")
         return distinctive(subject)
 
     @cached_property
@@ -53,7 +65,7 @@ class Witness:
 
     @cached_property
     def activities(self) -> set[str]:
-        return set() if self.only_looks else commands.activities(self.call.subject)
+        return set() if self.only_looks else programs.activities(self.what_ran)
 
     @property
     def only_looks(self) -> bool:
@@ -67,49 +79,45 @@ class Witness:
         return self.call.category == "web" or fetched is not None
 
 
-def hear(calls: list[ToolCall]) -> list[Witness]:
+def among(calls: list[ToolCall]) -> list[CitableCall]:
     """Oldest first, without what only repeats the model's or Khipu's own words."""
-    witnesses: list[Witness] = []
-    failed_later: set[tuple[str, ...]] = set()
+    found: list[CitableCall] = []
+    unproven_later: set[tuple[str, str, str]] = set()
     for call in reversed(calls):
-        steps = commands.steps(call.subject) if call.category == "shell" else []
-        doing = [step for step in steps if not step.only_says]
-        if (steps and not doing) or "<khipu-memory" in call.output or _only_model_speaks(call):
+        doing = [step for step in call.steps if not step.only_says]
+        if (
+            (call.commands and not doing)
+            or "<khipu-memory" in call.output
+            or _only_model_speaks(call)
+        ):
             continue
-        same = (call.directory, *(step.text for step in doing))
-        ok = succeeded(call)
-        witness = Witness(_unsaid(call, steps), doing, ok and same not in failed_later)
-        witnesses.append(witness)
-        if doing and not ok and call.outcome != "unknown":
-            failed_later.add(same)
-    return witnesses[::-1]
-
-
-def succeeded(call: ToolCall) -> bool:
-    if call.outcome != "ok" or call.category != "shell":
-        return call.outcome == "ok"
-    if not commands.hides_exit_status(call.subject):
-        return True
-    working = [step for step in commands.steps(call.subject) if not step.only_looks]
-    missing = any(failures.missing_part(step, call.output) for step in working)
-    return not (working and (missing or failures.shows_failure(call.output)))
+        if not doing:
+            found.append(CitableCall(_unsaid(call), [], call.outcome == "succeeded"))
+            continue
+        proven, unproven = list[SimpleCommand](), list[SimpleCommand]()
+        for step in reversed(doing):
+            same = call.directory, step.directory, step.text
+            if step.outcome != "succeeded":
+                unproven_later.add(same)
+            (unproven if same in unproven_later else proven).insert(0, step)
+        for steps in (unproven, proven):
+            found += [CitableCall(_unsaid(call), steps, steps is proven)] if steps else []
+    return found[::-1]
 
 
 def _only_model_speaks(call: ToolCall) -> bool:
     """Plans, subagents' reports and a program that only prints a string are echoes too."""
-    if call.category == "other":
-        return re.search(r"(?i)todo|plan|goal|agent|task|think|message", call.tool) is not None
+    if call.category in ("model", "memory"):
+        return True
     program = re.sub(r"""^\s*(?:python3?|node) -[ce] ["']|["']\s*$""", "", call.subject)
     printing = r"""\s*(?:print|console\.log|return) ?\(?(["'`])[^"'`$]*\1\)?;?\s*"""
     return call.category in ("shell", "code") and re.fullmatch(printing, program) is not None
 
 
-def _unsaid(call: ToolCall, steps: list[commands.Step]) -> ToolCall:
+def _unsaid(call: ToolCall) -> ToolCall:
     """The call without the words that the model itself put there."""
-    if call.category == "other":
-        return replace(call, arguments="")
-    for step in steps:
-        if step.only_says and (said := " ".join(step.words[1:])) and ">" not in call.subject:
+    for step in call.steps:
+        if step.only_says and (said := " ".join(step.words[1:])) and not step.stdout:
             subject, output = (text.replace(said, "", 1) for text in (call.subject, call.output))
             call = replace(call, subject=subject, output=output)
     return call

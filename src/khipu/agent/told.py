@@ -1,0 +1,56 @@
+"""What a conversation has been told, and what else it must remember between its events."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from khipu import clock
+from khipu.errors import EditConflict, StorageError
+from khipu.files.lines import Record
+from khipu.sessions.log import BoundedLog
+
+
+@dataclass
+class InView:
+    """Since the model's view last began anew."""
+
+    blocks: list[str] = field(default_factory=list)
+    #: The revision of each memory that the model wrote itself, and so knows.
+    own: dict[str, str] = field(default_factory=dict)
+
+
+class Told:
+    def __init__(self, root: Path, session: str) -> None:
+        self._log = BoundedLog(root, f"{session}/shown") if session else None
+
+    def note(self, name: str, value: object = True) -> None:
+        """Recall goes on when the disk is full or read-only."""
+        if self._log:
+            with suppress(StorageError, EditConflict):
+                self._log.append({name: value, "at": clock.now()})
+
+    def records(self) -> list[Record]:
+        return self._log.records() if self._log else []
+
+    def values(self, name: str) -> list[Any]:
+        return [record[name] for record in self.records() if name in record]
+
+    def in_view(self) -> InView:
+        view = InView()
+        for record in self.records():
+            if "fresh" in record:
+                view = InView()
+            elif isinstance(record.get("sent"), str):
+                view.blocks.append(record["sent"])
+            elif isinstance(pair := record.get("own"), list) and len(pair) == 2:
+                view.own[str(pair[0])] = str(pair[1])
+        return view
+
+    def during(self, turn: int) -> Iterator[Record]:
+        current = None
+        for record in self.records():
+            current = record.get("turn", current)
+            if current == turn:
+                yield record

@@ -1,0 +1,43 @@
+"""Codex."""
+
+from khipu.hosts.description import SKILL, HookFile, Hooks, Host, ServerEntry
+from khipu.sessions.dialect import Dialect
+
+HOST = Host(
+    "codex",
+    "Codex",
+    "CODEX_HOME",
+    "~/.codex",
+    Dialect(
+        tools={
+            "shell": "Bash exec_command shell shell_command",
+            "file": "apply_patch",
+            "web": "web_search",
+            "model": "update_plan spawn_agent send_input wait_agent close_agent write_stdin",
+        },
+        exit_code=("exit_code", "exitCode"),
+        exit_line=r"\A(?:(?:Chunk ID|Wall time): .*\n)*"
+        r"(?:Process exited with code|Exit code:?) (-?\d{1,10})\b",
+        notices=r"# AGENTS\.md instructions|Another language model started to solve",
+    ),
+    Hooks(
+        {
+            "SessionStart": "started",
+            "SubagentStart": "started",
+            "UserPromptSubmit": "prompted",
+            "PreToolUse": "requested",
+            "PostToolUse": "finished",
+            "Stop": "turn ended",
+            "SubagentStop": "turn ended",
+            "SessionEnd": "ended",
+        },
+        signature="turn_id",
+        logged_exit_code=("payload.item.exit_code", "payload.exit_code"),
+    ),
+    (
+        HookFile("hooks.json", in_powershell_on_windows=True),
+        ServerEntry("config.toml", "mcp_servers"),
+        SKILL,
+    ),
+    "Codex runs new hooks only once you have trusted them: open `/hooks`.",
+)

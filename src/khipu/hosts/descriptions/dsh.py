@@ -1,0 +1,32 @@
+"""DeepSeek Harness. Its plugin, and the installer of that, are in `hosts/dsh/`."""
+
+from khipu.hosts.description import Host
+from khipu.sessions.dialect import Dialect
+
+HOST = Host(
+    "dsh",
+    "DSH",
+    "DSH_HOME",
+    "~/.dsh",
+    Dialect(
+        tools={
+            "shell": "bash",
+            "powershell": "pwsh",
+            "file": "read write edit str_replace_editor",
+            "search": "grep glob",
+            "code": "run_code",
+            "web": "web_fetch web_search",
+            "question": "ask_user_question",
+            "job": "job_output",
+            "model": """skill subagent subagent_fork send_message list_agents todo_write job_list
+                job_kill exit_plan_mode create_goal get_goal update_goal workflow""",
+        },
+        # A command that fails is no error to this host: only its exit code tells.
+        exit_code=("value.exitCode",),
+        exit_line=r"\[(?:exit code: |Command finished with exit code )(-?\d{1,10})\]\s*$",
+        unfinished=("value.jobId", "value.timedOut", "value.aborted", "value.signal"),
+        never_ran=r"^Error: <khipu-memory",
+        job_command="value.job.label",
+        job_status="value.job.detail",
+    ),
+)

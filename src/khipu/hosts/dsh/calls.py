@@ -1,0 +1,26 @@
+"""The calls that the plugin reports."""
+
+from dataclasses import replace
+from typing import Any
+
+from khipu.errors import InvalidInput
+from khipu.hosts.dsh.wire import Message
+from khipu.sessions.dialect import RawCall, pick
+
+
+def requested(call: Message, directory: str) -> RawCall:
+    return RawCall(str(call.get("id", "")), str(call.get("name")), call.get("args"), directory)
+
+
+def finished(call: Message, result: Any, directory: str) -> RawCall:
+    """Raises `InvalidInput` with the shape that was not understood."""
+    if not isinstance(pick(result, "isError"), bool):
+        raise InvalidInput("a result without `isError`")
+    if not isinstance(result.get("content"), list):
+        raise InvalidInput("a result without a list as its `content`")
+    text = "\n".join(str(pick(block, "text") or "") for block in result["content"])
+    own_directory = pick(result, "value.cwd")
+    raw = requested(call, own_directory if isinstance(own_directory, str) else directory)
+    return replace(
+        raw, result={"value": result.get("value")}, text=text, is_error=result["isError"]
+    )

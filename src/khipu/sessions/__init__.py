@@ -1,0 +1,1 @@
+"""What happened in a session, as events that are the same for every host."""

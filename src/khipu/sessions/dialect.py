@@ -1,0 +1,201 @@
+"""How a host spells its tools and their results, as data; and the one reader of that."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from khipu.errors import InvalidInput
+from khipu.sessions import speakers
+from khipu.sessions.calls import Category, ToolCall, as_kept, excerpt, flatten
+from khipu.sessions.events import AgentSaid, CallFinished, CallRequested, Event, PersonSaid
+from khipu.sessions.shell.command import Outcome
+
+#: Besides the categories: `powershell` is a shell that is not parsed, `search` a file tool that
+#: writes nothing, `question` asks the person, and `job` reports on a background command.
+Role = Category | Literal["powershell", "search", "question", "job"]
+
+_CATEGORY: dict[Role, Category] = {
+    "powershell": "shell",
+    "job": "shell",
+    "search": "file",
+    "question": "model",
+}
+_COMMAND_KEYS = ("command", "cmd")
+_SUBJECT_KEYS = (*_COMMAND_KEYS, "file_path", "filePath", "path", "code", "pattern", "url", "query")
+_PAGING_KEYS = ("description", "offset", "limit", "view_range", *_COMMAND_KEYS)
+_OUTPUT_FILE_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class RawCall:
+    """A call as its host reports it."""
+
+    id: str
+    tool: str
+    arguments: object
+    directory: str
+    result: object = None
+    #: What the model was shown, where the host gives that beside the result.
+    text: str = ""
+    is_error: bool = False
+    #: Where it was found apart from the result.
+    exit_code: int | None = None
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A path such as `file.content` leads into a call's result."""
+
+    #: For each role, the exact names of the tools that have it, separated by spaces.
+    tools: Mapping[Role, str] = field(default_factory=dict)
+    output: tuple[str, ...] = ()
+    #: A file that holds the whole of a long output.
+    output_file: str = ""
+    exit_code: tuple[str, ...] = ()
+    #: A pattern that finds the exit code in the output.
+    exit_line: str = ""
+    #: Where one of these is set, the exit code was 1, although the host reports no failure.
+    exit_one: tuple[str, ...] = ()
+    #: Where one of these is present, no report of a failure means that the exit code was 0.
+    exit_zero: tuple[str, ...] = ()
+    #: Where one of these is set, the command has not come to its end.
+    unfinished: tuple[str, ...] = ()
+    #: A pattern for the error of a call that the person or the host did not let run.
+    never_ran: str = ""
+    #: The command that a `job` tool reports on, and the text that holds its exit code.
+    job_command: str = ""
+    job_status: str = ""
+    #: A pattern for the start of what the host writes in the person's place. Its group `task`
+    #: marks text that sets work.
+    notices: str = ""
+
+    def role(self, tool: str) -> Role:
+        if tool.rpartition("__")[2].startswith(("memory_", "journal_")):
+            return "memory"
+        return next((role for role, names in self.tools.items() if tool in names.split()), "other")
+
+    def prompted(self, prompt: str, *, subagent: bool = False) -> Event:
+        return speakers.of_prompt(prompt, self.notices, subagent=subagent)
+
+    def requested(self, raw: RawCall) -> CallRequested:
+        call = replace(self._call(raw), arguments="")
+        return CallRequested(as_kept(call, posix=self.role(raw.tool) != "powershell"))
+
+    def finished(self, raw: RawCall, *, subagent: bool = False) -> list[Event]:
+        """Raises `InvalidInput` with the shape that was not understood."""
+        role, call = self.role(raw.tool), self._call(raw)
+        if role == "question" and not (raw.is_error or subagent):
+            return _answers(raw)
+        if call.category not in ("memory", "model"):
+            call = replace(call, output=self._output(raw))
+        outcome, code = self._ending(raw, call)
+        call = replace(call, outcome=outcome, exit_code=code)
+        return [CallFinished(as_kept(call, posix=role != "powershell"))]
+
+    def _call(self, raw: RawCall) -> ToolCall:
+        role, given = self.role(raw.tool), _table(raw.arguments)
+        category: Any = _CATEGORY.get(role, role)
+        if role == "other" and (
+            "url" in given or re.search(r"(?i)(?<![a-z])(?:web|fetch|browser)(?![a-z])", raw.tool)
+        ):
+            category = "web"
+        # To an editor tool, `command` is `view` or `create`.
+        keys = _SUBJECT_KEYS[len(_COMMAND_KEYS) :] if category == "file" else _SUBJECT_KEYS
+        key = next((key for key in keys if isinstance(given.get(key), str)), "")
+        subject = (
+            str(pick(raw.result, self.job_command) or "") if role == "job" else given.get(key, "")
+        )
+        rest = {name: item for name, item in given.items() if name not in (key, *_PAGING_KEYS)}
+        written = flatten(rest) if role == "file" else ""
+        if role == "file" and not key:  # a patch names its files in its own text
+            written = flatten(raw.arguments)
+            subject = "\n".join(re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", written))
+        return ToolCall(
+            raw.id, raw.tool, category, "unknown", subject, "", written, None, raw.directory
+        )
+
+    def _output(self, raw: RawCall) -> str:
+        file = pick(raw.result, self.output_file)
+        if isinstance(file, str) and (whole := _ends_of(file)):
+            return whole
+        parts = [part for path in self.output if (part := pick(raw.result, path)) is not None]
+        return flatten(parts) if parts else raw.text or flatten(raw.result)
+
+    def _ending(self, raw: RawCall, call: ToolCall) -> tuple[Outcome, int | None]:
+        never_ran = raw.is_error and self.never_ran and re.search(self.never_ran, call.output[:300])
+        if never_ran or any(pick(raw.result, path) for path in self.unfinished):
+            return "unknown", None
+        code = self._exit_code(raw, call.output) if call.category == "shell" else None
+        if raw.is_error or code is not None:
+            return "failed" if raw.is_error or code else "succeeded", code
+        if self.role(raw.tool) == "job":
+            return "unknown", None
+        if call.category == "shell":
+            raise InvalidInput("a result without an exit code")
+        # That a stranger's tool has answered does not say how the command that it ran has ended.
+        runs = call.category == "other" and not _table(raw.arguments).keys().isdisjoint(
+            (*_COMMAND_KEYS, "script")
+        )
+        refuses = any(pick(raw.result, key) for key in ("error", "isError", "is_error"))
+        return "unknown" if runs or refuses else "succeeded", None
+
+    def _exit_code(self, raw: RawCall, output: str) -> int | None:
+        if self.role(raw.tool) == "job":
+            found = re.search(r"exit code:? (-?\d{1,10})", str(pick(raw.result, self.job_status)))
+            return int(found[1]) if found else None
+        codes = [raw.exit_code, *(pick(raw.result, path) for path in self.exit_code)]
+        if known := [code for code in codes if type(code) is int]:
+            return known[0]
+        if any(pick(raw.result, path) for path in self.exit_one):
+            return 1
+        if not raw.is_error and any(pick(raw.result, path) is not None for path in self.exit_zero):
+            return 0
+        ends = output if len(output) < 600 else f"{output[:300]}\n{output[-300:]}"
+        found = re.search(self.exit_line, ends) if self.exit_line else None
+        return int(found[1]) if found else None
+
+
+def pick(value: object, path: str) -> Any:
+    """What lies at a dotted path; None where nothing does."""
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _ends_of(path: str) -> str:
+    try:
+        if not os.path.isfile(path):
+            return ""
+        with open(path, "rb") as file:
+            start = file.read(_OUTPUT_FILE_BYTES)
+            file.seek(max(len(start), file.seek(0, os.SEEK_END) - _OUTPUT_FILE_BYTES))
+            return (start + file.read(_OUTPUT_FILE_BYTES)).decode("utf-8", "replace")
+    except (OSError, ValueError):  # the host has cleared it away, so its preview must do
+        return ""
+
+
+def _answers(raw: RawCall) -> list[Event]:
+    """Each question with what the person picked or typed. The other options are nobody's words."""
+    questions = [_table(item) for item in _listed(pick(raw.arguments, "questions"))]
+    given = pick(raw.result, "answers") or pick(raw.result, "value.answers")
+    if isinstance(given, list):  # by the question's id, and not by its text
+        asked = {str(item.get("id")): str(item.get("question")) for item in questions}
+        given = {
+            asked.get(str(pick(item, "id")), ""): [pick(item, "selected"), pick(item, "custom")]
+            for item in given
+        }
+    events: list[Event] = []
+    for question, answer in _table(given).items():
+        if isinstance(said := speakers.of_prompt(flatten(answer)), PersonSaid):
+            events += [AgentSaid(excerpt(question, 2000)), said]
+    return events
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -1,0 +1,110 @@
+"""The logs of live sessions: append-only, and bounded in size, number and age."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from khipu import clock
+from khipu.files import guarded, layout, lines
+from khipu.memory import digest
+from khipu.sessions import records
+from khipu.sessions.calls import flatten
+from khipu.sessions.events import Event
+from khipu.sessions.session import Session
+
+_FOLDER = "sessions"
+_MAX_LOG_BYTES = 2 * 1024 * 1024
+_MAX_FOLDER_BYTES = 64 * 1024 * 1024
+_MAX_LOGS = 300
+_KEPT_DAYS = 30
+_RECENT_BYTES = 128 * 1024
+
+
+class BoundedLog:
+    def __init__(self, root: Path, name: str) -> None:
+        self.file = root / layout.LOCAL / _FOLDER / f"{digest(name)}.jsonl"
+
+    def append(self, record: lines.Record) -> None:
+        if not self.file.exists():
+            _prune(self.file.parent)
+        if lines.append(self.file, [record]) > _MAX_LOG_BYTES:
+            _rewrite(self.file, _newest)
+
+    def records(self) -> list[lines.Record]:
+        return lines.decode(guarded.read(self.file) or b"")
+
+    def latest_with(self, text: str) -> list[lines.Record]:
+        """The recent records whose line holds the text. It costs the same in a log of any size."""
+        try:
+            with open(self.file, "rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - _RECENT_BYTES))
+                wanted = text.encode("utf-8", "replace")
+                return lines.decode(b"".join(line for line in file if wanted in line))
+        except OSError:  # nothing has been logged
+            return []
+
+
+class SessionLog:
+    def __init__(self, root: Path, session: str) -> None:
+        self._session, self._log = session, BoundedLog(root, session)
+
+    def add(self, event: Event) -> None:
+        self._log.append(records.encode(replace(event, at=event.at or clock.now())))
+
+    def read(self) -> Session:
+        return Session(self._session, _events(self._log.records()))
+
+    def latest_with(self, text: str) -> list[Event]:
+        return _events(self._log.latest_with(text))
+
+
+def scrub(root: Path, tells: Callable[[str], bool]) -> None:
+    """Remove from every session what `tells` says would give a purged memory away."""
+
+    def kept(found: list[lines.Record]) -> list[lines.Record]:
+        return [record for record in found if not tells(_contents(record))]
+
+    for file in (root / layout.LOCAL / _FOLDER).glob("*.jsonl"):
+        _rewrite(file, kept)
+
+
+def _events(found: list[lines.Record]) -> list[Event]:
+    return [event for record in found if (event := records.decode(record))]
+
+
+def _contents(record: lines.Record) -> str:
+    """Its free text. A purged note may well share a word with the name of a tool or an event."""
+    values = record["call"] if isinstance(record.get("call"), dict) else record
+    keys = ("text", "pasted", "said", "subject", "output", "arguments", "sent")
+    words = [command.get("words") for command in values.get("commands", ())]
+    return flatten([*map(values.get, keys), words])
+
+
+def _rewrite(file: Path, choose: Callable[[list[lines.Record]], list[lines.Record]]) -> None:
+    data = guarded.read(file)
+    guarded.write(file, lines.encode(choose(lines.decode(data or b""))), expected=data)
+
+
+def _newest(found: list[lines.Record]) -> list[lines.Record]:
+    """Half of the bound. Messages have a share of their own, so that calls cannot push them out."""
+    room = {True: _MAX_LOG_BYTES * 3 // 8, False: _MAX_LOG_BYTES // 8}
+    kept = []
+    for record in reversed(found):
+        room["call" in record] -= len(lines.encode([record]))
+        if room["call" in record] > 0:
+            kept.append(record)
+    return kept[::-1]
+
+
+def _prune(folder: Path) -> None:
+    with suppress(OSError):  # another process is pruning too
+        logs = [(file.stat(), file) for file in folder.glob("*.jsonl")]
+        logs.sort(key=lambda log: -log[0].st_mtime)
+        total = 0
+        for rank, (stat, file) in enumerate(logs):
+            total += stat.st_size
+            too_old = clock.seconds() - stat.st_mtime > _KEPT_DAYS * clock.DAY
+            if too_old or rank >= _MAX_LOGS or total > _MAX_FOLDER_BYTES:
+                file.unlink()

@@ -1,0 +1,66 @@
+"""Events as JSON objects, and back."""
+
+import re
+from dataclasses import fields
+from typing import Any
+
+from khipu.files.lines import Record
+from khipu.sessions import events
+from khipu.sessions.calls import ToolCall, as_kept
+from khipu.sessions.events import CallFinished, CallRequested, Event, PersonSaid
+from khipu.sessions.shell.command import SimpleCommand
+
+_KINDS = {kind.__name__: kind for kind in events.Event.__subclasses__()}
+_CALL_TEXTS = [item.name for item in fields(ToolCall) if item.name not in ("exit_code", "commands")]
+
+
+def encode(event: Event) -> Record:
+    values = _filled(event)
+    if isinstance(event, CallRequested | CallFinished):
+        commands = [_filled(command) for command in event.call.commands]
+        values["call"] = _filled(event.call) | {"subject": event.call.subject, "commands": commands}
+    return {"event": type(event).__name__, **values}
+
+
+def decode(record: Record) -> Event | None:
+    """None for what is no event of this release."""
+    values = dict(record)
+    try:
+        kind = _KINDS[values.pop("event")]
+        if "call" in values:
+            commands = tuple(map(_command, values["call"]["commands"]))
+            values["call"] = ToolCall(**{"id": "", **values["call"], "commands": commands})
+        return kind(**values)
+    except (KeyError, TypeError):
+        return None
+
+
+def as_receipt(call: ToolCall) -> dict[str, str]:
+    """A call as a note's header keeps it. There, format 1 spells success `ok`."""
+    values = {key: str(value) for key, value in _filled(call).items() if key != "commands"}
+    return values | {"subject": call.subject, "outcome": call.outcome.replace("succeeded", "ok")}
+
+
+def from_receipt(receipt: dict[str, str]) -> Event | None:
+    if "said" in receipt:
+        return PersonSaid(receipt["said"])
+    if not {"tool", "category", "outcome", "subject"} <= receipt.keys():
+        return None
+    values: dict[str, Any] = {key: receipt.get(key, "") for key in _CALL_TEXTS}
+    values["outcome"] = {"ok": "succeeded", "failed": "failed"}.get(values["outcome"], "unknown")
+    code = receipt.get("exit_code", "")
+    exit_code = int(code) if re.fullmatch(r"-?\d{1,12}", code) else None
+    return CallFinished(as_kept(ToolCall(**values, exit_code=exit_code)))
+
+
+def _filled(item: object) -> Record:
+    return {
+        key: value
+        for key, value in vars(item).items()
+        if value not in ("", None, ()) and value is not False
+    }
+
+
+def _command(values: Record) -> SimpleCommand:
+    lists: Record = {key: tuple(values.get(key, ())) for key in ("words", "prefix")}
+    return SimpleCommand(**values | lists)

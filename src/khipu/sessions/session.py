@@ -1,0 +1,31 @@
+"""A session, as far as it has come."""
+
+from dataclasses import dataclass, field
+
+from khipu.sessions.calls import ToolCall
+from khipu.sessions.events import CallFinished, Event, MemorySaved, PersonSaid, TurnEnded
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str = ""
+    #: Oldest first.
+    events: list[Event] = field(default_factory=list)
+
+    @property
+    def said(self) -> list[str]:
+        """The person's own words, a message each."""
+        return [event.text for event in self.events if isinstance(event, PersonSaid)]
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [event.call for event in self.events if isinstance(event, CallFinished)]
+
+    @property
+    def saved(self) -> list[str]:
+        return [event.id for event in self.events if isinstance(event, MemorySaved)]
+
+    def last_turn(self) -> "Session":
+        """The turn that is going on, or that has just ended."""
+        ends = [i for i, event in enumerate(self.events[:-1]) if isinstance(event, TurnEnded)]
+        return Session(self.id, self.events[ends[-1] + 1 :] if ends else self.events)

@@ -1,0 +1,1 @@
+"""What a shell line did, command by command. Nothing here runs one."""

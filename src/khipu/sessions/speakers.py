@@ -1,0 +1,86 @@
+"""Who spoke. Hosts put much into the person's place, and people paste and quote."""
+
+import re
+
+from khipu.sessions.calls import clean, cut
+from khipu.sessions.events import HostSaid, PersonSaid
+
+MAX_CHARS = 16_000
+
+#: Hosts wrap their own text in elements such as `<task-notification>`, named unlike any of HTML.
+_OPENING_TAG = re.compile(r"<([a-z]+(?:[-_][a-z]+)+)(?: [^<>\n]{0,300})?>")
+_TYPED_ARGUMENTS = "command-args"
+_FENCED = re.compile(r"(?ms)(`{3,}|~{3,}).*?(?:\1|\Z)")
+_QUOTED_LINE = re.compile(
+    r"(?m)^[ \t]{0,8}(?:>|[│⎿⏺❯➜]|\$ ).*\n?|\[(?:Pasted text|Image)\b[^\]\n]{0,200}\]"
+)
+_REPORTED = re.compile(
+    r"(?i)(?:\b(?:says?|said|wrote|writes|reads|states|claims|suggests?)(?: that)?|写道|写着|说)"
+    r"""[:：,，]? ?("[^"]{8,2000}"|“[^”]{4,2000}”|「[^」]{4,2000}」)"""
+)
+_SPEAKS_OF_SELF = re.compile(r"(?i)(?:\bI(?: \w+)? |我\w{0,3})$")
+#: A line that hands over what follows as material, and not as the person's wish.
+_HANDS_OVER = re.compile(
+    r"(?im)^(?!.*(?:remember|记住|記住|\brules?\b|\bmy (?:feedback|comments?|review)\b)).{0,200}?"
+    r"(?:\b(?:feedback|comments?|errors?|output|logs?|review|e-?mail|transcript|summari[sz]e"
+    r"|translate|says|said|wrote)\b|反馈|反饋|报错|錯誤|错误|日志|输出|评论|总结|翻译)"
+    r"[^\n:：]{0,80}[:：][ \t]*\n"
+)
+#: Nobody types a document into a chat: it is a template, a plan or a program's brief.
+_DOCUMENT = re.compile(r"\s*(?:#{1,3} \S|You are (?:an? |the |\w+ing )|---\n)")
+_HEADING = re.compile(r"(?m)^#{1,4} \S")
+
+
+def of_prompt(prompt: str, notices: str = "", *, subagent: bool = False) -> PersonSaid | HostSaid:
+    """`notices` matches the start of what this host writes there without wrapping it."""
+    whole = clean(prompt.replace("\r\n", "\n"), 4 * MAX_CHARS)
+    text = _without_wrapped(whole).strip()
+    is_document = _DOCUMENT.match(text) and len(text) > 400 and len(_HEADING.findall(text)) > 1
+    notice = re.match(notices, text) if notices else None
+    if subagent or is_document or notice or not text:
+        is_task = bool(text) and (not notice or notice.lastgroup == "task")
+        return HostSaid(cut(text or whole, MAX_CHARS), is_task)
+    own, pasted = _without_pasted(text)
+    if not re.search(r"\w", own) and pasted:
+        return HostSaid(cut(text, MAX_CHARS), is_task=True)
+    return PersonSaid(cut(own, MAX_CHARS), cut(pasted, MAX_CHARS))
+
+
+def _without_wrapped(text: str) -> str:
+    kept, position = list[str](), 0
+    while found := _OPENING_TAG.search(text, position):
+        closing = f"</{found[1]}>"
+        end = text.find(closing, found.end())
+        before = text[position : found.start()]
+        if end < 0 and (before.strip() or kept):  # a placeholder, as in `run <task-name>`
+            kept.append(text[position : found.end()])
+            position = found.end()
+            continue
+        kept += [before, text[found.end() : end]] if found[1] == _TYPED_ARGUMENTS else [before]
+        position = len(text) if end < 0 else end + len(closing)
+    return "".join(kept) + text[position:]
+
+
+def _without_pasted(text: str) -> tuple[str, str]:
+    pasted: list[str] = []
+
+    def set_aside(found: re.Match[str]) -> str:
+        pasted.append(found[0].strip())
+        return "\n\n"
+
+    def set_aside_reported(found: re.Match[str]) -> str:
+        if _SPEAKS_OF_SELF.search(found.string[max(0, found.start() - 20) : found.start()]):
+            return found[0]
+        pasted.append(found[1])
+        return found[0].removesuffix(found[1]) + "…"
+
+    intro = _HANDS_OVER.search(text)
+    if intro and not re.match(r"\s*(?:```|~~~|>)", text[intro.end() :]):  # else its end is marked
+        pasted.append(text[intro.end() :].strip())
+        text = text[: intro.end()]
+    text = _QUOTED_LINE.sub(set_aside, _FENCED.sub(set_aside, text))
+    text = _REPORTED.sub(set_aside_reported, text)
+    if len(text) > 1000 and len(headings := list(_HEADING.finditer(text))) > 1:
+        pasted.append(text[headings[0].start() :])
+        text = text[: headings[0].start()]
+    return re.sub(r"\n{3,}", "\n\n", text).strip(), "\n".join(pasted)
