@@ -16,7 +16,7 @@ def main() -> None:
     if is_hook:
         from khipu.hosts import hooks
 
-        hooks.main(store)
+        hooks.main(store, _named_host(sys.argv[1:]))
         sys.exit(0)
     from khipu.cli.app import run
 
@@ -38,6 +38,16 @@ def _as_hook(arguments: list[str]) -> tuple[bool, str | None]:
             )
             return (word == "hook" or is_flags_value) and "--help" not in arguments, store
     return arguments[-1:] == ["hook"], store
+
+
+def _named_host(arguments: list[str]) -> str | None:
+    words = iter(arguments)
+    for word in words:
+        if word == "--host":
+            return next(words, None)
+        if word.startswith("--host="):
+            return word.partition("=")[2]
+    return None
 
 
 def _is_command(word: str) -> bool:

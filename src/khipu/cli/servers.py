@@ -35,12 +35,13 @@ def mcp(context: Context, toolsets: str) -> None:
 
 
 @click.command()
+@click.option("--host", metavar="NAME", help="Whose event it is, if not Claude Code's or Codex's.")
 @pass_context
-def hook(context: Context) -> None:
-    """Handle one Claude Code or Codex hook event from stdin. It always exits with 0."""
+def hook(context: Context, host: str | None) -> None:
+    """Handle one event of a host's hook from stdin. It always exits with 0."""
     from khipu.hosts import hooks
 
-    hooks.main(context.store)
+    hooks.main(context.store, host)
 
 
 @click.command()

@@ -5,11 +5,13 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from khipu.errors import InvalidInput
 from khipu.files import lines
 from khipu.hosts.description import Hooks, Host, Moment
+from khipu.hosts.descriptions import HOSTS
 from khipu.sessions.calls import excerpt, flatten
 from khipu.sessions.dialect import RawCall, pick
 from khipu.sessions.events import AgentSaid, Compacted, Event, Started, TurnEnded
@@ -22,6 +24,19 @@ _TRANSCRIPT_TAIL = 2 * 1024 * 1024
 class HookEvent:
     host: Host
     values: Mapping[str, Any]
+
+    @classmethod
+    def received(cls, values: Mapping[str, Any], name: str | None) -> "HookEvent | None":
+        """Without a name it is Claude Code's or Codex's. None: it is not for Khipu."""
+        if name is None:
+            signed = (h.name for h in HOSTS.values() if h.hooks and h.hooks.signature in values)
+            name = next(signed, "claude")
+        host = HOSTS.get(name.lower())
+        if not (host and host.hooks):
+            raise InvalidInput(f"{name[:40]!r} is no host with hooks. Run `khipu install` again.")
+        if any(key in values for key in host.hooks.borrowers):
+            return None
+        return cls(host, values)
 
     @property
     def hooks(self) -> Hooks:
@@ -75,7 +90,10 @@ class HookEvent:
                 return [*([AgentSaid(excerpt(answer, MAX_CHARS))] if answer else []), TurnEnded()]
         return []
 
-    def reply(self, text: str, *, refuses: bool) -> str:
+    def reply(self, root: Path, text: str, *, refuses: bool) -> str:
+        """What the hook prints; empty if there is nothing to say."""
+        if not text:
+            return ""
         filled, reply = {"$event": self.name, "$text": text}, dict[str, Any]()
         for path, value in (self.hooks.refusal if refuses else self.hooks.context).items():
             *parents, key = path.split(".")

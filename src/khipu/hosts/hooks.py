@@ -11,9 +11,7 @@ from khipu import config
 from khipu.agent.conversation import Conversation, Reply
 from khipu.errors import InvalidInput
 from khipu.files import incidents
-from khipu.hosts import mcp_callers
-from khipu.hosts.description import Host
-from khipu.hosts.descriptions import HOSTS
+from khipu.hosts import last_heard, mcp_callers
 from khipu.hosts.hook_events import HookEvent
 from khipu.operations.workspace import Workspace
 from khipu.sessions.events import TurnEnded
@@ -24,13 +22,13 @@ _LOCK_TIMEOUT = 0.5
 _SHARES = {"max_index_bytes": 0.65, "auto_recall_bytes": 0.34}
 
 
-def main(store: str | None) -> None:
+def main(store: str | None, host: str | None = None) -> None:
     watchdog = threading.Timer(_DEADLINE_SECONDS, os._exit, [0])
     watchdog.daemon = True
     watchdog.start()
     try:
         values = json.loads(sys.stdin.buffer.read(8 * config.MAX_REQUEST_BYTES))
-        if reply := handle(store, values):
+        if reply := handle(store, values, host):
             print(reply, flush=True)
     except Exception as error:  # noqa: BLE001 - memory must never break the turn
         with suppress(Exception):
@@ -40,9 +38,10 @@ def main(store: str | None) -> None:
         watchdog.cancel()
 
 
-def handle(store: str | None, values: dict[str, Any]) -> str:
+def handle(store: str | None, values: dict[str, Any], host: str | None = None) -> str:
     """The hook's output, if it has any."""
-    hook = HookEvent(_sender(values), values)
+    if (hook := HookEvent.received(values, host)) is None:
+        return ""
     settings, most = config.load_settings(config.store_path(store)), hook.hooks.max_reply_chars
     budgets = {
         key: min(getattr(settings, key), int(most * share)) for key, share in _SHARES.items()
@@ -51,16 +50,11 @@ def handle(store: str | None, values: dict[str, Any]) -> str:
         store, overrides=budgets, lock_timeout=_LOCK_TIMEOUT, semantic="off"
     ) as workspace:
         reply = _answer(workspace, hook)
-    text = "\n".join(reply.blocks)
-    return text and hook.reply(text, refuses=reply.refuses)
-
-
-def _sender(values: dict[str, Any]) -> Host:
-    signed = (host for host in HOSTS.values() if host.hooks and host.hooks.signature in values)
-    return next(signed, HOSTS["claude"])
+    return hook.reply(workspace.root, "\n".join(reply.blocks), refuses=reply.refuses)
 
 
 def _answer(workspace: Workspace, hook: HookEvent) -> Reply:
+    last_heard.note(workspace.root, hook.host.name)
     subagent = bool(hook.subagent)
     conversation = Conversation(workspace, hook.session, hook.directory, subagent=subagent)
     if hook.moment in ("started", "ended") and workspace.settings.auto_sync and not subagent:

@@ -43,7 +43,8 @@ HOST = Host(
             "Stop": "turn ended",
             "SubagentStop": "turn ended",
             "SessionEnd": "ended",
-        }
+        },
+        borrowers=("cursor_version",),
     ),
     (HookFile("settings.json"), ServerEntry(".claude.json", "mcpServers", beside_home=True), SKILL),
 )
