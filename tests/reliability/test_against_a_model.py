@@ -1,5 +1,7 @@
 """The store against a dictionary."""
 
+import itertools
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -7,6 +9,8 @@ from pathlib import Path
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
+from khipu.files import header
+from khipu.importers import discovery, importing, jsonl
 from khipu.memory import tidy_body
 from khipu.operations import lifecycle, reading, saving
 from khipu.operations.drafts import PERSON, Draft
@@ -14,9 +18,11 @@ from khipu.operations.purge import purge_memory
 from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import EVERYTHING
+from tests.support.disk import write
 from tests.support.machines import run_machine
 
 titles = st.sampled_from(["redis", "redis policy", "C++", "C#", "no", "部署: 一", "#ops"])
+file_names = st.sampled_from(["ab", "scratch"])
 pieces = st.sampled_from(["---", "\n", "# ", "id: x", "```", " ", "\t", "\u2028", "\ufeff", "é"])
 bodies = st.lists(
     pieces | st.text(st.characters(codec="utf-8", exclude_characters="\r"), max_size=3), max_size=6
@@ -31,6 +37,7 @@ class StoreAndModel(RuleBasedStateMachine):
         self.workspace = Workspace(self.top / "store")
         #: By title: every body in order, and whether it is active.
         self.model = {}
+        self.numbers = itertools.count()
 
     @property
     def scoped(self):
@@ -66,6 +73,40 @@ class StoreAndModel(RuleBasedStateMachine):
     def purge(self, number):
         purge_memory(self.workspace, self.scoped.find(title := self.pick(number)), PERSON)
         del self.model[title]
+
+    @rule(name=file_names, linked=st.booleans())
+    def write_by_hand(self, name, linked):
+        """Without a header, so a name that is used again brings the same id."""
+        file = self.top / "store" / "global" / f"{name}.md"
+        if name not in self.model and not os.path.lexists(file):
+            body = f"text{next(self.numbers)}"
+            if linked and os.name != "nt":
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.symlink_to(write(self.top / f"{body}.md", body))
+            else:
+                write(file, body)
+            self.saved_by_hand(name, body)
+
+    @has_memories
+    @rule(number=st.integers(0, 9), name=file_names)
+    def copy_a_file(self, number, name):
+        """With its id, under another title and with another text."""
+        original = self.scoped.find(self.pick(number)).path
+        file, body = original.with_name(f"{name}.md"), f"text{next(self.numbers)}"
+        if name not in self.model and not os.path.lexists(file):
+            changes = {"title": name, "status": "active"}
+            write(file, header.edit(original.read_bytes().decode(), changes, body))
+            self.saved_by_hand(name, body)
+
+    def saved_by_hand(self, title, body):
+        self.model[title] = [body], True
+        self.workspace.live_index.expire()
+
+    @has_memories
+    @rule()
+    def export_and_import(self):
+        file = write(self.top / "export.jsonl", "\n".join(jsonl.export(self.workspace)))
+        importing.run(self.scoped, discovery.discover(file))
 
     @rule()
     def lose_the_index(self):

@@ -1,10 +1,13 @@
 """What Windows and macOS do, as far as it can be simulated on any system."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
+import sys
 import unicodedata
+from contextlib import nullcontext
 
 import pytest
 
@@ -68,6 +71,56 @@ def test_a_synced_name_that_windows_forbids_is_changed(khipu, tmp_path, monkeypa
     for device in (linux, windows):
         assert set(snapshot(device / "global")) == {"why-dns.md", "aux-note.md"}
         assert {m["id"]: m["title"] for m in khipu("--store", device, "list")} == before
+
+
+@pytest.fixture
+def blind_to_case(monkeypatch):
+    """Finds a file whatever the letter case of its name, as macOS and Windows do."""
+
+    def as_on_disk(path):
+        if isinstance(path, int) or not os.fspath(path).endswith(".md"):
+            return path
+        folder, name = os.path.split(path)
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        return os.path.join(folder, next((n for n in names if n.lower() == name.lower()), name))
+
+    def blind(real):
+        return lambda path, *more, **options: real(as_on_disk(path), *more, **options)
+
+    for owner, name in ((os, "stat"), (os, "lstat"), (os, "unlink"), (io, "open")):
+        monkeypatch.setattr(owner, name, blind(getattr(owner, name)))
+
+
+def test_names_that_differ_only_in_case_lose_no_note(khipu, tmp_path, blind_to_case):
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", remote := tmp_path / "remote.git")
+    linux, mac = tmp_path / "linux", tmp_path / "mac"
+    write(linux / "global" / "notes.md", "Without a header.")
+    khipu("--store", linux, "add", "With one.", "--title", "ports", "--scope", "global")
+    for device in (linux, mac):
+        khipu("--store", device, "sync", remote)
+    for name in ("notes.md", "ports.md"):
+        os.rename(linux / "global" / name, linux / "global" / name.capitalize())
+    write(linux / "global" / "TODO.md", "Of Linux.")
+    write(mac / "global" / "todo.md", "Of the Mac.")
+    for device in (linux, mac, linux):
+        khipu("--store", device, "sync")
+    for device in (linux, mac):
+        assert {"Notes.md", "Ports.md"} < set(os.listdir(device / "global"))
+        bodies = sorted(memory["body"] for memory in khipu("--store", device, "list"))
+        assert bodies == ["Of Linux.", "Of the Mac.", "With one.", "Without a header."]
+
+
+@pytest.mark.parametrize(("in_bulk", "flushes"), [(False, 6), (True, 1)])
+def test_on_macos_the_drives_cache_is_emptied(tmp_path, monkeypatch, in_bulk, flushes):
+    """For each file and then its folder, or once at the end of many."""
+    fcntl, calls = pytest.importorskip("fcntl"), []
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda _, command: calls.append(command))
+    with guarded.in_bulk() if in_bulk else nullcontext():
+        for name in "abc":
+            guarded.write(tmp_path / name, b"text", expected=None)
+    assert calls == [51] * flushes
 
 
 @pytest.mark.parametrize("shell", ["bash", "pwsh"])

@@ -10,8 +10,8 @@ def remote(tmp_path):
 
 
 @pytest.fixture
-def devices(khipu, tmp_path, remote):
-    def device(name):
+def device(khipu, tmp_path, remote):
+    def make(name):
         def run(*arguments, how=khipu):
             return how("--store", tmp_path / name, *arguments)
 
@@ -19,6 +19,11 @@ def devices(khipu, tmp_path, remote):
         run("sync", remote)
         return run
 
+    return make
+
+
+@pytest.fixture
+def devices(device):
     return device("laptop"), device("desktop")
 
 

@@ -99,7 +99,8 @@ class History:
         self.marks.leave(memory_id, stamps)
         if (folder := self.folder(memory_id)).exists():
             with disk_errors("delete", folder):
-                for file in folder.iterdir():
+                # The listed ones go last: whatever a crash leaves, the mark still knows it.
+                for file in sorted(folder.iterdir(), key=lambda f: moment_of(f.name) in stamps):
                     file.unlink()
                 folder.rmdir()
 

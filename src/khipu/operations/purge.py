@@ -24,17 +24,21 @@ def purge_memory(workspace: Workspace, memory: Memory, author: Author) -> list[s
     return notes
 
 
-def destroy(workspace: Workspace, memory_id: str) -> list[str]:
-    """What a purge does, on the device where it is ordered and on those that it reaches."""
+def destroy(workspace: Workspace, memory_id: str, stamps: set[str] | None = None) -> list[str]:
+    """What a purge does, on the device where it is ordered and on those that it reaches.
+
+    There the mark gets the `stamps` that came with it, so that every device has the same.
+    """
     with workspace.writing():
         workspace.live_index.expire()
         texts = _texts_of(workspace, memory_id)
-        doomed = [*(draft.id for draft in _settled_drafts(workspace, memory_id, texts)), memory_id]
-        texts += [text for name in doomed[:-1] for text in _texts_of(workspace, name)]
+        drafts = [draft.id for draft in _settled_drafts(workspace, memory_id, texts)]
+        texts += [text for name in drafts for text in _texts_of(workspace, name)]
         for copy, original in workspace.catalog.copies():
-            if copy.id in doomed or original.id in doomed:  # else one would take the other's id
+            if {copy.id, original.id} & {memory_id, *drafts}:  # else one would take the other's id
                 identity.separate(workspace, copy, original)
-        notes = [said for name in doomed for said in _erase(workspace, name)]
+        notes = [said for name in drafts for said in _erase(workspace, name, None)]
+        notes += _erase(workspace, memory_id, stamps)
         _clear_traces(workspace, texts)
         return notes + _other_holders(workspace, memory_id, texts)
 
@@ -51,10 +55,11 @@ def _settled_drafts(workspace: Workspace, memory_id: str, texts: list[Memory]) -
     return [m for m in archived if m.waiting and (fold(m.title) in titles or m.body in bodies)]
 
 
-def _erase(workspace: Workspace, memory_id: str) -> list[str]:
+def _erase(workspace: Workspace, memory_id: str, stamps: set[str] | None) -> list[str]:
     """Of a link only the link goes: the file that it leads to may serve something else."""
     memory, notes = workspace.catalog.get(memory_id), []
-    stamps = identity.stamps(workspace, memory_id, memory)
+    if stamps is None:
+        stamps = identity.stamps(workspace, memory_id, memory)
     if memory:
         if memory.path.is_symlink():
             notes.append(f"Its note was a link. {memory.path.resolve()} still holds the text.")

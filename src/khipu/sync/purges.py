@@ -21,8 +21,9 @@ def settle_ids(workspace: Workspace) -> None:
             identity.separate(workspace, copy, original)
     marks = workspace.history.marks
     for memory_id, memory in _bearers(workspace, marks.names()):
-        if not memory and marks.stamps(digest(memory_id)) & identity.stamps(workspace, memory_id):
-            purge.destroy(workspace, memory_id)  # its purge was cut short
+        listed = marks.stamps(digest(memory_id))
+        if not memory and listed & identity.stamps(workspace, memory_id):
+            purge.destroy(workspace, memory_id, listed)  # its purge was cut short
         else:
             identity.renew(workspace, memory_id)
 
@@ -63,7 +64,7 @@ class Purges:
             name, stamps = digest(memory_id), identity.stamps(workspace, memory_id, memory)
             if _means(arriving[name], erased[name], stamps, memory):
                 SYNC.require(workspace, Action.PURGE)
-                notes += purge.destroy(workspace, memory_id)
+                notes += purge.destroy(workspace, memory_id, arriving[name])
             else:
                 identity.renew(workspace, memory_id)
         for name, stamps in arriving.items():
