@@ -119,6 +119,14 @@ def test_a_newer_export_updates_the_memory_and_an_older_one_does_not(khipu, tmp_
     assert bodies(khipu, *there) == ["Node is not pinned."]
 
 
+def test_a_record_without_a_date_is_never_the_later_version(khipu, tmp_path):
+    file = jsonl(tmp_path / "in.jsonl", [{"id": "a", "body": "Theirs.", "trust": "stated"}])
+    khipu("import", file)
+    khipu("edit", "a", "--body", "Mine.")
+    assert counts(khipu("import", file)) == [0, 0, 1]
+    assert bodies(khipu) == ["Mine."]
+
+
 def test_only_an_export_carries_a_hold(khipu, tmp_path):
     rule = {"body": "No force.", "kind": "rule", "commands": ["git push -f*"], "hold": True}
     assert "holds no call" in khipu.text("import", jsonl(tmp_path / "in.jsonl", [rule]))

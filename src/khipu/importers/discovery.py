@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from khipu.config import SETTINGS_FILE
@@ -15,11 +16,10 @@ from khipu.journal import names as journal
 Recogniser = Callable[[Path], Found]
 _Reader = Callable[[Path, list[Path]], Source]
 
-#: The first that finds its own folder above a file reads that file.
+#: The first that finds its own folder, at or above another, reads the notes in that.
 _PRODUCTS: tuple[tuple[Callable[[Path], Path | None], _Reader], ...] = (
     (cursor.root_of, cursor.read),
     (serena.root_of, serena.read),
-    (hermes.root_of, hermes.read),
     (cline.root_of, cline.read),
     (claude.root_of, claude.read),
 )
@@ -80,17 +80,22 @@ def _read_notes(folder: Path, files: list[Path]) -> list[Source]:
     """A file is read as its product's, whether it was named itself or a folder above it."""
     indexed = {path.parent for path in files if path.name == claude.INDEX}
 
-    def owner(path: Path) -> tuple[_Reader, Path]:
+    @cache
+    def owner_of(inner: Path) -> tuple[_Reader, Path]:
         for root_of, read in _PRODUCTS:
-            if root := root_of(path):
+            if root := root_of(inner):
                 return read, root
-        if copied := next((above for above in path.parents if above in indexed), None):
-            return claude.read, copied
-        return notes.read_folder, folder
+        copied = next((each for each in (inner, *inner.parents) if each in indexed), None)
+        return (claude.read, copied) if copied else (notes.read_folder, folder)
 
-    groups = defaultdict(list)
+    groups: dict[tuple[_Reader, Path], list[Path]] = defaultdict(list)
     for path in files:
-        groups[owner(path)].append(path)
+        if cursor.is_rule(path):
+            groups[cursor.read, cursor.root_of(path.parent) or path.parent].append(path)
+        elif hermes.is_memory(path):
+            groups[hermes.read, path.parent].append(path)
+        else:
+            groups[owner_of(path.parent)].append(path)
     return [read(root, paths) for (read, root), paths in groups.items()]
 
 

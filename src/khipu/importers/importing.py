@@ -110,7 +110,10 @@ class _Batch:
         )
 
     def _plan_change(self, entry: Entry, old: Memory, new: Memory) -> None:
-        names = self._restored(old, new) if entry.native else self._followed(entry, old, new)
+        if entry.native:
+            names = self._restored(old, entry.memory)  # with its own dates, or none
+        else:
+            names = self._followed(entry, old, new)
         # An export carries what was allowed in its own store, as a sync does.
         author = SYNC if entry.native else IMPORT
         if names and not author.may(self.workspace, Action.REPLACE, old):

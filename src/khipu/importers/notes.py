@@ -47,9 +47,9 @@ class MarkdownFile:
         return Entry(source.memory(self.path, body, values, **defaults), named=True)
 
 
-def inside(path: Path, names: tuple[str, str]) -> Path | None:
-    """The folder above `path` that has the second name, in one that has the first."""
-    return next((folder for folder in path.parents if folder.parts[-2:] == names), None)
+def inside(folder: Path, names: tuple[str, str]) -> Path | None:
+    """The folder, this or one above, that has the second name and lies in one with the first."""
+    return next((each for each in (folder, *folder.parents) if each.parts[-2:] == names), None)
 
 
 def header_keys(path: Path) -> set[str]:

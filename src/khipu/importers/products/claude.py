@@ -22,8 +22,8 @@ def in_home(home: Path) -> list[Source]:
     return [read(folder, sorted(folder.rglob("[!.]*.md"))) for folder in folders]
 
 
-def root_of(path: Path) -> Path | None:
-    return next(filter(_is_in_place, path.parents), None)
+def root_of(folder: Path) -> Path | None:
+    return next(filter(_is_in_place, (folder, *folder.parents)), None)
 
 
 def _is_in_place(folder: Path) -> bool:

@@ -10,13 +10,12 @@ _FOLDERS = ("memory-bank", "memory_bank", ".memory-bank")
 _SIGNS = ("productContext.md", "activeContext.md", "systemPatterns.md", "techContext.md")
 
 
-def root_of(path: Path) -> Path | None:
-    """A repository may be called `memory-bank` too."""
-    for folder in path.parents:
-        if folder.name.lower() in _FOLDERS and not (folder / ".git").exists():
-            return folder
-    is_renamed = sum((path.parent / name).exists() for name in _SIGNS) > 1
-    return path.parent if is_renamed else None
+def root_of(folder: Path) -> Path | None:
+    """A repository may be called `memory-bank` too, and a bank may be called something else."""
+    for each in (folder, *folder.parents):
+        if each.name.lower() in _FOLDERS and not (each / ".git").exists():
+            return each
+    return folder if sum((folder / name).exists() for name in _SIGNS) > 1 else None
 
 
 def read(folder: Path, files: list[Path]) -> Source:

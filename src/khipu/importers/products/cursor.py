@@ -18,8 +18,8 @@ def is_rule(path: Path) -> bool:
     return path.suffix.lower() == ".mdc" or path.name == SINGLE_FILE
 
 
-def root_of(path: Path) -> Path | None:
-    return notes.inside(path, FOLDER) or (path.parent if is_rule(path) else None)
+def root_of(folder: Path) -> Path | None:
+    return notes.inside(folder, FOLDER)
 
 
 def read(folder: Path, files: list[Path]) -> Source:

@@ -23,14 +23,12 @@ def in_home(home: Path) -> list[Source]:
     return [read(folder, files) for folder, files in found if files]
 
 
-def root_of(path: Path) -> Path | None:
+def is_memory(path: Path) -> bool:
+    """A file with one entry has no separator, so its folder or its sibling has to tell."""
     if path.name.upper() not in map(str.upper, _FILES):
-        return None
-    if path.parent.name == _FOLDER or any(
-        _has_entries(path.parent / n) for n in {*_FILES, path.name}
-    ):
-        return path.parent
-    return None
+        return False
+    files = (path, *(path.with_name(name) for name in _FILES))
+    return path.parent.name == _FOLDER or any(map(_has_entries, files))
 
 
 def _has_entries(path: Path) -> bool:

@@ -8,8 +8,8 @@ from khipu.importers.source import GLOBAL, Source
 FOLDER = (".serena", "memories")
 
 
-def root_of(path: Path) -> Path | None:
-    return notes.inside(path, FOLDER)
+def root_of(folder: Path) -> Path | None:
+    return notes.inside(folder, FOLDER)
 
 
 def read(folder: Path, files: list[Path]) -> Source:
