@@ -1,5 +1,6 @@
 import pytest
 
+from khipu.search import index
 from tests.support.disk import fill
 
 
@@ -166,3 +167,31 @@ def test_an_error_code_or_one_telling_word_recalls(store, prompt, title):
     store.add("The nightly DAG runs at 02:00.", "DAG")
     store.add("Background jobs use a Postgres table.", "Queue")
     assert title in [hit.memory.title for hit in store.recall(prompt)]
+
+
+def test_a_wordy_question_recalls_what_its_key_word_would(store, root, project):
+    wanted = {
+        "can you tell me again how our nginx picks where to send things?": [
+            "Nginx balances by least connections here."
+        ],
+        "which machine am I supposed to be on when I kick off ansible?": [
+            "Ansible playbooks run from the bastion."
+        ],
+        "我想再确认一下，咱们灰度的时候到底是怎么挑人的？": ["灰度发布按用户尾号分流。"],
+        "can you tell me again how you would pick where to send things?": [],
+        "can you tell me how I should balance the wheel of a bicycle?": [],
+        "do you know of a good book about the bastion of a medieval castle?": [],
+        "1. yes\n2. not yet": [],
+    }
+    fillers = [f"Service {n} writes its log to volume {n % 7}." for n in range(120)]
+    notes = [*fillers, *(body for bodies in wanted.values() for body in bodies)]
+    fill(root, project, [{"body": body} for body in notes])
+    assert {prompt: found(store.recall(prompt)) for prompt in wanted} == wanted
+
+
+def test_without_fts5_the_advice_is_another_python(khipu, monkeypatch):
+    monkeypatch.setattr(index, "_SCHEMA", index._SCHEMA.replace("USING fts5", "USING absent"))
+    refusal = khipu.run("search", "anything")
+    assert refusal.status == 1
+    assert "without FTS5" in refusal.err and "--managed-python" in refusal.err
+    assert "Delete" not in refusal.err

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from khipu.search import forms, ranking
+from khipu.search import forms, key_words, ranking
 from khipu.search.everyday import is_everyday, is_filler
 from khipu.search.index import Index, View
 from khipu.search.lexical import Candidate, Query
@@ -23,6 +23,11 @@ _FULL_STORE, _BAR_PER_HALVING = 256, 0.025
 _EVERYDAY = 0.25
 #: A request that holds a memory's whole title or its error code is about it, whatever else it says.
 _TITLE = 0.25
+#: A memory that shares only plain words with the question has a bar that is higher by this much.
+_ONLY_PLAIN = 0.08
+#: A wordy question also recalls a memory that holds all its key words, if one of them is in no more
+#: notes than this, and the prompt has no more sentences than that.
+_FEW_NOTES, _FEW_SENTENCES = 3, 4
 #: By meaning, it passes when its cosine, less these shares of the usual cosine and of the crowd's
 #: lead, plus this share of its margin by words, reaches the bar. That holds for this model only.
 _USUAL, _CROWD, _WORDS, _MEANING_BAR = 0.5, 0.6, 0.1, 0.393
@@ -79,6 +84,7 @@ class Gate:
         }
         rivals = {True: sum(question.asks for question in asked), False: len(asked)}
         self._raises = {q: _BAR_PER_DOUBLING * min(math.log2(rivals[q.asks]), 6) for q in asked}
+        self._wordy = [q for q in asked if q.is_wordy] if len(asked) <= _FEW_SENTENCES else []
 
     def sort(self, prompt: str, *, explain: bool) -> tuple[list[Candidate], list[Candidate]]:
         """The candidates that pass and those that do not, each best first."""
@@ -164,7 +170,21 @@ class Gate:
         score = math.fsum(self._query.weight[term] * held[term] for term in held)
         mass = score / self._query.unit
         margin = coverage + _MASS * math.log2(mass) + _TITLE * titled - self._bar
-        return Judgement(margin - self._raises[question], question, coverage, mass, score / whole)
+        margin -= self._raises[question]
+        if 0 <= margin < _ONLY_PLAIN and not key_words.among(held, held):
+            margin -= _ONLY_PLAIN
+        if margin < 0 and self._holds_key_words(question, held):
+            margin = _MASS * coverage
+        return Judgement(margin, question, coverage, mass, score / whole)
+
+    def _holds_key_words(self, question: Question, held: dict[str, float]) -> bool:
+        if question not in self._wordy:
+            return False
+        frequency = self._query.frequency
+        rare = [t for t in held if frequency[t] <= _FEW_NOTES and _could_name_a_subject(t)]
+        if not rare or not key_words.among(rare, frequency):
+            return False
+        return key_words.among(question.terms, frequency) <= held.keys()
 
     def _by_meaning(
         self, question: Question, candidate: Candidate, words: Judgement, near: tuple[float, float]
@@ -181,3 +201,7 @@ def _telling_title(candidate: Candidate) -> set[str]:
     """Empty for a title of one word, which a prompt holds too easily."""
     title = {t for t in candidate.title_terms.split() if not is_filler(t) and not is_compound(t)}
     return title if len(title) > 1 + any(map(is_cjk, title)) else set()
+
+
+def _could_name_a_subject(term: str) -> bool:
+    return len(term) > 1 and not term.isdigit() and not is_filler(term)

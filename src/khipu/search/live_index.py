@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -25,6 +26,11 @@ _SCAN_SECONDS = 1.0
 #: With one, since events can be lost: network disks send none, and queues overflow.
 _WATCHED_SCAN_SECONDS = 120.0
 _UNWRITABLE = ("SQLITE_READONLY", "SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_PERM")
+_NO_FULL_TEXT = (
+    f"The SQLite of {sys.executable} was built without FTS5, which search needs. Your memories are "
+    "safe. Install Khipu with a Python that has it: add `--force --managed-python` to "
+    "`uv tool install`, then run `khipu install`."
+)
 
 
 class LiveIndex:
@@ -100,6 +106,8 @@ class LiveIndex:
         self._disconnect()
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             raise StorageError(f"Another process is busy with {self.file}. Try again.") from error
+        if str(error).startswith("no such module"):
+            raise StorageError(_NO_FULL_TEXT) from error
         if failures > 3:
             raise StorageError(f"Cannot use the index {self.file}: {error}. Delete it.") from error
         if failures > 1 or name.startswith(_UNWRITABLE):

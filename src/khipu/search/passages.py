@@ -18,6 +18,7 @@ _SENTENCE_END = r"\n\s*|[。！？；।]\s*|[.!?;]\s+"
 _SLIGHT = 0.25
 #: So does a word that only a neighbouring sentence holds, such as a heading.
 _NEARBY, _NEIGHBOURS = 0.5, 2
+_MOST_MISSING = 4
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ def best(text: str, query: str, size: int) -> Passage:
     )
 
 
+def excerpt(text: str, query: str, chars: int) -> str:
+    """The best passage of about that many characters, with an ellipsis where it is cut."""
+    return text if len(text) <= chars else str(best(text, query, _bytes(text[:chars])))
+
+
 def _sentences(text: str, size: int) -> Iterator[str]:
     """Each with the space after it. One that is too long is cut, between words if it has any."""
     most, start = max(4, min(size, _SENTENCE_BYTES)), 0
@@ -77,7 +83,9 @@ def _sentences(text: str, size: int) -> Iterator[str]:
 def _scores(sentences: Sequence[str], query: str) -> list[float]:
     """A word counts for more the fewer of the sentences hold it."""
     wanted = _wanted(query)
-    held = [wanted.keys() & terms.analyse(sentence) for sentence in sentences]
+    analysed = [terms.analyse(sentence) for sentence in sentences]
+    wanted = _with_longer_forms(wanted, {term for found in analysed for term in found})
+    held = [wanted.keys() & found for found in analysed]
     counts = Counter(term for found in held for term in found)
     weight = {t: wanted[t] * math.log(1 + len(sentences) / count) for t, count in counts.items()}
     scores = []
@@ -88,6 +96,16 @@ def _scores(sentences: Sequence[str], query: str) -> list[float]:
             math.fsum([*(weight[t] for t in own), *(_NEARBY * weight[t] for t in nearby)])
         )
     return scores
+
+
+def _with_longer_forms(wanted: dict[str, float], present: set[str]) -> dict[str, float]:
+    """A search also finds a text by the start of a word, or by a part of a compound."""
+    missing = [t for t, share in wanted.items() if share == 1 and len(t) > 2 and t not in present]
+    if len(missing) > _MOST_MISSING:
+        return wanted
+    starts, parts = tuple(missing), [term for term in missing if len(term) > 4]
+    longer = [t for t in present if t.startswith(starts) or any(part in t for part in parts)]
+    return dict.fromkeys(longer, _SLIGHT) | wanted
 
 
 @lru_cache(maxsize=1)

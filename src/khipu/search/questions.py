@@ -10,10 +10,13 @@ from khipu.search.everyday import is_filler
 _SHORT_PROMPT_CHARS = 200
 _MAX_SENTENCES = 3000
 _MAX_EMBEDDED = 4
+_WORDY = 8
 _CODE = re.compile(
     r"\b(?:E(?!RROR|X[ACP]|NABLE)[A-Z]{5,}|ERR_[A-Z_]+|[A-Z]{1,4}-?\d{4,5})\b", re.ASCII
 )
-_ASKS = re.compile(r"(?i)[?？]|^(how|what|why|where|which)\b|怎么|如何|为什么|什么|哪|吗")
+_ASKS = re.compile(
+    r"(?i)[?？]|^(how|what|why|where|which)\b|\b(remind|tell) me\b|怎么|如何|为什么|什么|哪|吗"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,12 @@ class Question:
         return frozenset(
             term for code in _CODE.findall(self.text) for term in terms.analyse(code)[-1:]
         )
+
+    @property
+    def is_wordy(self) -> bool:
+        """It asks at such length that its plain words outweigh its subject."""
+        words = len(self.text) / 1.6 if self.is_cjk else len(self.text.split())
+        return self.asks and words >= _WORDY
 
     @cached_property
     def is_cjk(self) -> bool:
@@ -52,7 +61,12 @@ def in_prompt(prompt: str) -> list[Question]:
         texts = [*texts[:half], *asked[:half], *texts[-half:]]
     if len(texts) > 1 and len(prompt) <= _SHORT_PROMPT_CHARS:
         texts.append(prompt)
-    return [question for question in map(read, texts) if not all(map(is_filler, question.terms))]
+    return [question for question in map(read, texts) if not all(map(_says_little, question.terms))]
+
+
+def _says_little(term: str) -> bool:
+    """A small number on its own counts the items of a list, or picks one."""
+    return is_filler(term) or (len(term) <= 2 and term.isdigit())
 
 
 def read(text: str) -> Question:

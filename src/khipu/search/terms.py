@@ -102,7 +102,7 @@ def completions(start: str) -> set[str]:
     words.update(
         word for word in (*_SAME, *_IRREGULAR) if len(start) > 2 and word.startswith(start)
     )
-    return {_stem(word) for word in words}
+    return {stem(word) for word in words}
 
 
 def _cuts(start: str, ending: str) -> list[tuple[int, int]]:
@@ -162,7 +162,7 @@ def _word_terms(chunk: str) -> tuple[str, ...]:
     found = []
     for part in parts:
         humps = _HUMP.findall(part) if part.isascii() and re.search("[a-z][A-Z]", part) else []
-        found += [_stem(word.casefold()) for word in (part, *humps)]
+        found += [stem(word.casefold()) for word in (part, *humps)]
     if len(parts) > 1:
         whole = chunk.casefold().replace("\\", "/")
         leaf = whole.rpartition("/")[2]
@@ -170,15 +170,16 @@ def _word_terms(chunk: str) -> tuple[str, ...]:
     return tuple(term[:_MAX_TERM_CHARS] for term in found if term)
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
+    """The term for one word in lower case; empty for a stop word."""
     if word in _STOP or not word:
         return ""
     if not word.isascii():
         if language := languages.by_script(word):
             return _without_accents(languages.stem(word, language)) or word
         word = _without_accents(word)
-    stem = word if word in _UNSTEMMED else languages.stem(_IRREGULAR.get(word, word), "english")
-    return _SAME.get(stem, stem)
+    short = word if word in _UNSTEMMED else languages.stem(_IRREGULAR.get(word, word), "english")
+    return _SAME.get(short, short)
 
 
 def _without_accents(word: str) -> str:
