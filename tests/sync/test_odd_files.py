@@ -121,3 +121,17 @@ def test_an_unreadable_file_that_the_remote_has_stays_there(devices, clone, remo
     shutil.rmtree(laptop.root / ".local")
     laptop("sync")
     assert "global/old.md" in git(remote, "ls-tree", "-r", "main")
+
+
+@pytest.mark.parametrize(
+    ("data", "arrives"),
+    [(b"Be brief.", True), ("简短".encode("gbk"), False), (b"x" * 20_000, False)],
+    ids=["text", "GBK", "too long"],
+)
+def test_a_policy_arrives_or_is_set_aside(device, clone, data, arrives):
+    laptop = device("laptop")
+    write((working := clone()) / "policy.md", data)
+    git(working, "commit", "-qam", "By hand")
+    git(working, "push", "-q")
+    assert bool(laptop("sync")["notes"]) != arrives
+    assert (laptop.root / ("policy.md" if arrives else "policy.other.md")).read_bytes() == data

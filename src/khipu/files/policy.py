@@ -20,7 +20,10 @@ def read(root: Path) -> str:
 
 
 def as_written(root: Path) -> str:
-    data = guarded.read(root / FILE, MAX_BYTES) or b""
+    return parse(guarded.read(root / FILE, MAX_BYTES) or b"", root / FILE)
+
+
+def parse(data: bytes, source: Path | str) -> str:
     if len(data) > MAX_BYTES:
-        raise InvalidInput(f"{root / FILE} is over the limit of 16 KiB. Shorten it.")
-    return tidy_body(decode(data, root / FILE))
+        raise InvalidInput(f"{source} is over the limit of 16 KiB. Shorten it.")
+    return tidy_body(decode(data, source))

@@ -80,6 +80,8 @@ class _Sync:
             may_delete,
         )
         self.repository = Repository(workspace.root, may_ask=may_ask)
+        #: As of the last snapshot.
+        self.files: dict[str, bool] = {}
         self.not_sent: list[str] = []
 
     def run(self) -> None:
@@ -135,7 +137,7 @@ class _Sync:
         purges.settle_ids(workspace)
 
     def _receive(self, arriving: list[Difference], ours: list[Difference]) -> None:
-        incoming = Incoming(self.workspace, self.repository, arriving, ours)
+        incoming = Incoming(self.workspace, self.repository, arriving, ours, self.files)
         with guarded.in_bulk() if len(arriving) > 200 else nullcontext():
             incoming.apply()
         self.report.conflicts += incoming.conflicts
@@ -149,6 +151,7 @@ class _Sync:
         """
         root, catalog = self.workspace.root, self.workspace.catalog
         listing = outgoing.listing(root)
+        self.files = listing.files
         held = self.repository.never_seen([p for p in catalog.unreadable() if p in listing.files])
         problems = catalog.problems_by_path() if held else {}
         self.not_sent = [

@@ -1,10 +1,11 @@
 """Applies what other devices changed. Notes are matched by id, and each step can be repeated."""
 
 import os
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
 
-from khipu.errors import KhipuError, decode
+from khipu.errors import InvalidInput, KhipuError
 from khipu.files import guarded, layout, note, policy, projects, purge_marks
 from khipu.memory import derived_id, digest, tidy_body
 from khipu.operations import identity, lifecycle
@@ -25,14 +26,18 @@ class Incoming:
         repository: Repository,
         theirs: list[Difference],
         ours: list[Difference],
+        present: Container[str],
     ) -> None:
-        """Both lists are differences from the last state that the two sides shared."""
+        """Both lists are differences from the last state that the two sides shared.
+
+        `present` has the paths of our files, as the disk spells them.
+        """
         self.workspace, self.repository, self.root = workspace, repository, workspace.root
         self.theirs, self.added_here = theirs, {d.path for d in ours if not d.old}
         self.blobs = repository.read(blob for d in theirs for blob in (d.old, d.new))
         self.their_versions = hand_edits.versions_among(theirs)
         self.purges = purges.Purges(workspace, theirs, ours)
-        self.present = outgoing.listing(self.root).files
+        self.present = present
         self.added_there: list[str] = []
         self.merged: list[Side] = []
         self.conflicts: list[tuple[str, str]] = []
@@ -211,18 +216,28 @@ class Incoming:
             with suppress(KhipuError):  # a broken one stays on the device that broke it
                 self.workspace.projects.save(projects.parse(path.parent.name, theirs, path))
         elif difference.path == policy.FILE:
-            texts = (self.blobs.get(difference.old), guarded.read(path), theirs)
-            was, mine, other = (
-                tidy_body(decode(text, path)) if text else policy.default() for text in texts
-            )
-            if (merged := self.repository.merge_text(was, mine, other)) is None:
-                self._take(replace(difference, path="policy.other.md"))
-                self.notes.append(
-                    "Both devices changed policy.md. This one's stays; the other is in "
-                    "policy.other.md."
-                )
-            elif merged != mine:
-                guarded.overwrite(path, theirs if merged == other else f"{merged}\n".encode())
+            self._policy(difference)
+
+    def _policy(self, difference: Difference) -> None:
+        path, theirs = self.root / policy.FILE, self.blobs[difference.new]
+        try:
+            other = policy.parse(theirs, f"The remote's {policy.FILE}")
+        except InvalidInput as error:
+            self._set_aside(difference, f"{error} This device's stays")
+            return
+        before = self.blobs.get(difference.old, b"").decode("utf-8-sig", "replace")
+        was, mine, other = (
+            text or policy.default()
+            for text in (tidy_body(before), policy.as_written(self.root), other)
+        )
+        if (merged := self.repository.merge_text(was, mine, other)) is None:
+            self._set_aside(difference, "Both devices changed policy.md. This one's stays")
+        elif merged != mine:
+            guarded.overwrite(path, theirs if merged == other else f"{merged}\n".encode())
+
+    def _set_aside(self, difference: Difference, why: str) -> None:
+        self._take(replace(difference, path="policy.other.md"))
+        self.notes.append(f"{why}; the other is in policy.other.md.")
 
 
 def _identity(side: Side) -> str:

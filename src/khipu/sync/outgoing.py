@@ -28,7 +28,7 @@ def travels(path: str) -> bool:
         return path in _FILES
     if _NOT_EVERYWHERE.search(path) or not layout.can_be_listed(path):
         return False
-    return layout.is_note(path) or _BESIDE_NOTES.fullmatch(path) is not None
+    return _BESIDE_NOTES.fullmatch(path) is not None or layout.is_note(path)
 
 
 def is_shared(root: Path, memory: Memory) -> bool:
