@@ -100,6 +100,16 @@ SKILL = OwnFile("skills/khipu/SKILL.md", "khipu/SKILL.md")
 
 
 @dataclass(frozen=True)
+class Transcripts:
+    """The sessions that a host keeps on disk, which `khipu learn` reads."""
+
+    #: Globs, from its home. They find its subagents' files too.
+    patterns: tuple[str, ...]
+    #: A `sessions.transcripts.reader.Transcript`, as `module:Class`.
+    reader: str
+
+
+@dataclass(frozen=True)
 class Host:
     name: str
     product: str
@@ -112,6 +122,7 @@ class Host:
     files: tuple[File, ...] = ()
     #: What the person should know after installing. `$python` is this Python's version.
     advice: str = ""
+    transcripts: Transcripts | None = None
 
     @property
     def home(self) -> Path:

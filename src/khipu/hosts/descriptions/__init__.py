@@ -1,6 +1,22 @@
 """The hosts, one module each."""
 
+from typing import TYPE_CHECKING
+
 from khipu.hosts.description import Host
 from khipu.hosts.descriptions import claude, codex, dsh, hermes
 
+if TYPE_CHECKING:
+    from khipu.sessions.transcripts.source import Source
+
 HOSTS: dict[str, Host] = {module.HOST.name: module.HOST for module in (dsh, claude, codex, hermes)}
+
+
+def transcript_sources() -> "list[Source]":
+    """What the layers below need to know of the hosts in order to learn from them."""
+    from khipu.sessions.transcripts.source import Source
+
+    return [
+        Source(host.name, host.product, host.home, kept.patterns, kept.reader, host.dialect)
+        for host in HOSTS.values()
+        if (kept := host.transcripts)
+    ]

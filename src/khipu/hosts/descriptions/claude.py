@@ -1,6 +1,6 @@
 """Claude Code."""
 
-from khipu.hosts.description import SKILL, HookFile, Hooks, Host, ServerEntry
+from khipu.hosts.description import SKILL, HookFile, Hooks, Host, ServerEntry, Transcripts
 from khipu.sessions.dialect import Dialect
 
 HOST = Host(
@@ -47,4 +47,8 @@ HOST = Host(
         borrowers=("cursor_version",),
     ),
     (HookFile("settings.json"), ServerEntry(".claude.json", "mcpServers", beside_home=True), SKILL),
+    transcripts=Transcripts(
+        ("projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"),
+        "khipu.sessions.transcripts.claude:ClaudeTranscript",
+    ),
 )

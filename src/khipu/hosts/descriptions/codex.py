@@ -1,6 +1,6 @@
 """Codex."""
 
-from khipu.hosts.description import SKILL, HookFile, Hooks, Host, ServerEntry
+from khipu.hosts.description import SKILL, HookFile, Hooks, Host, ServerEntry, Transcripts
 from khipu.sessions.dialect import Dialect
 
 HOST = Host(
@@ -40,4 +40,8 @@ HOST = Host(
         SKILL,
     ),
     "Codex runs new hooks only once you have trusted them: open `/hooks`.",
+    transcripts=Transcripts(
+        ("*sessions/**/rollout-*.jsonl", "*sessions/**/rollout-*.jsonl.zst"),
+        "khipu.sessions.transcripts.codex:CodexTranscript",
+    ),
 )

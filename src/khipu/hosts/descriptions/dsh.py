@@ -1,6 +1,6 @@
 """DeepSeek Harness. Its plugin, and the installer of that, are in `hosts/dsh/`."""
 
-from khipu.hosts.description import Host
+from khipu.hosts.description import Host, Transcripts
 from khipu.sessions.dialect import Dialect
 
 HOST = Host(
@@ -28,5 +28,9 @@ HOST = Host(
         never_ran=r"^Error: <khipu-memory",
         job_command="value.job.label",
         job_status="value.job.detail",
+    ),
+    transcripts=Transcripts(
+        ("sessions/*/*/session*.jsonl.zstd", "sessions/*/*/session*.jsonl"),
+        "khipu.sessions.transcripts.dsh:DshTranscript",
     ),
 )

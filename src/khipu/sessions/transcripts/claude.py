@@ -1,5 +1,6 @@
 """Claude Code's transcripts: one JSON line for each message, and many for its own bookkeeping."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from khipu.sessions.calls import excerpt
 from khipu.sessions.dialect import Dialect, RawCall, pick
 from khipu.sessions.events import AgentSaid, Compacted, Event, HostSaid, Started, TurnEnded
 from khipu.sessions.speakers import MAX_CHARS
-from khipu.sessions.transcripts.reader import Transcript, UnknownRecord
+from khipu.sessions.transcripts.reader import Transcript, UnknownRecord, text_of
 
 _BOOKKEEPING = frozenset(
     """attachment summary progress queue-operation last-prompt file-history-snapshot custom-title
@@ -17,17 +18,19 @@ _BOOKKEEPING = frozenset(
     atis-latch api-request api-request-route api-request-shape api-request-blob""".split()  # noqa: SIM905
 )
 _ENDS_A_TURN = ("stop_hook_summary", "turn_duration")
-_MAX_OPEN_CALLS = 1000
+_TITLES = {"ai-title": "aiTitle", "custom-title": "customTitle"}
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class ClaudeTranscript(Transcript):
     def __init__(self, path: Path, dialect: Dialect) -> None:
         super().__init__(path, dialect)
-        self._open_calls: dict[str, RawCall] = {}
         self._in_turn = False
 
     def _events(self, record: Record) -> Iterator[Event]:
         kind = record["type"]
+        if kind in _TITLES:
+            self.title = str(record.get(_TITLES[kind], ""))
         if kind in _BOOKKEEPING:
             return
         if kind not in ("user", "assistant", "system"):
@@ -35,8 +38,7 @@ class ClaudeTranscript(Transcript):
         content = record["message"]["content"] if kind != "system" else []
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
         if not self.session and kind != "system":
-            self.session = str(record.get("sessionId") or self.path.stem)
-            yield Started(str(record.get("cwd", "")))
+            yield self._started(record)
         if kind == "assistant":
             yield from self._from_model(record, blocks)
         elif kind == "user":
@@ -45,6 +47,15 @@ class ClaudeTranscript(Transcript):
             yield Compacted()
         elif record.get("subtype") in _ENDS_A_TURN:
             yield from self._last_events()
+
+    def _started(self, record: Record) -> Started:
+        """A resumed session may open with copied records, which name the session before it."""
+        stem = self.path.stem
+        self.session = stem if _UUID.fullmatch(stem) else str(record.get("sessionId") or stem)
+        if record.get("isSidechain") and record.get("agentId"):
+            self.parent = self.session
+            self.session = f"{self.parent}/{record['agentId']}"
+        return Started(str(record.get("cwd", "")))
 
     def _last_events(self) -> Iterator[Event]:
         if self._in_turn:
@@ -58,10 +69,7 @@ class ClaudeTranscript(Transcript):
                 yield AgentSaid(excerpt(block["text"], MAX_CHARS))
             elif block["type"] == "tool_use":
                 raw = RawCall(block["id"], block["name"], block["input"], record.get("cwd", ""))
-                self._open_calls[raw.id] = raw
-                if len(self._open_calls) > _MAX_OPEN_CALLS:
-                    del self._open_calls[next(iter(self._open_calls))]
-                yield self.dialect.requested(raw)
+                yield self._requested(raw)
 
     def _to_model(self, record: Record, blocks: list[Record]) -> Iterator[Event]:
         subagent = bool(record.get("isSidechain"))
@@ -71,7 +79,7 @@ class ClaudeTranscript(Transcript):
                 yield from self.dialect.finished(
                     _with_result(raw, block, record), subagent=subagent
                 )
-        if not (text := _text(blocks)).strip():
+        if not (text := text_of(blocks)).strip():
             return
         from_host = results or record.get("isMeta") or record.get("isCompactSummary")
         if from_host or pick(record, "origin.kind") not in (None, "human"):
@@ -83,15 +91,9 @@ class ClaudeTranscript(Transcript):
 
 def _with_result(raw: RawCall, block: Record, record: Record) -> RawCall:
     """In the shape in which a hook gets it."""
-    text, details = _text(block.get("content", "")), record.get("toolUseResult")
+    text, details = text_of(block.get("content", "")), record.get("toolUseResult")
     if block.get("is_error"):
         return replace(raw, text=text, is_error=True)
     result = details if isinstance(details, dict) else {}
     is_shell = isinstance(pick(raw.arguments, "command"), str)
     return replace(raw, text=text, result={"stdout": text} | result if is_shell else result)
-
-
-def _text(content: str | list[Record]) -> str:
-    if isinstance(content, str):
-        return content
-    return "\n".join(block["text"] for block in content if block["type"] == "text")

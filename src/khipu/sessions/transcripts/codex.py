@@ -1,0 +1,141 @@
+"""Codex's rollouts: a JSON line for each item that the model saw or wrote, and for some events."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from khipu.files.lines import Record
+from khipu.sessions.calls import excerpt
+from khipu.sessions.dialect import Dialect, RawCall, pick
+from khipu.sessions.events import AgentSaid, Compacted, Event, HostSaid, Started, TurnEnded
+from khipu.sessions.speakers import MAX_CHARS
+from khipu.sessions.transcripts.reader import Transcript, UnknownRecord, arguments_of, text_of
+
+_BOOKKEEPING = frozenset(
+    """world_state token_usage_record inter_agent_communication inter_agent_communication_metadata
+    reasoning agent_message web_search_call image_generation_call tool_search_call
+    tool_search_output compaction context_compaction ghost_snapshot""".split()  # noqa: SIM905
+)
+#: What Codex puts before a command's output. A hook gets the output without it.
+_PREAMBLE = re.compile(r"\A(?:[A-Z][^\n]{0,80}\n){1,6}?Output:\n?")
+_EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,10})$")
+_STILL_RUNNING = re.compile(r"Process running with session ID (\d+)")
+
+
+class CodexTranscript(Transcript):
+    def __init__(self, path: Path, dialect: Dialect) -> None:
+        super().__init__(path, dialect)
+        self._directory = ""
+        #: The call that started each command that outlasted it, by the process's number.
+        self._running: dict[str, str] = {}
+
+    def _events(self, record: Record) -> Iterator[Event]:
+        kind, payload = record["type"], record["payload"]
+        if kind == "session_meta":
+            if not self.session:  # a fork repeats its origin's after its own
+                yield self._started(payload)
+        elif not self.session:
+            raise UnknownRecord
+        elif kind == "response_item":
+            yield from self._of_item(payload)
+        elif kind == "event_msg":
+            yield from self._of_event(payload)
+        elif kind == "turn_context":
+            self._directory = str(payload.get("cwd", self._directory))
+        elif kind == "compacted":
+            yield Compacted()
+        elif kind not in _BOOKKEEPING:
+            raise UnknownRecord
+
+    def _stamp(self, record: Record) -> tuple[str, str]:
+        payload = record["payload"]
+        name = payload.get("call_id") or pick(payload, "item.id") or payload.get("id") or ""
+        return str(record.get("timestamp", "")), str(name)
+
+    def _started(self, meta: Record) -> Started:
+        own, self._directory = str(meta["id"]), str(meta.get("cwd", ""))
+        if pick(meta, "source.subagent"):
+            spawner = pick(meta, "source.subagent.thread_spawn.parent_thread_id")
+            known = (meta.get("session_id"), meta.get("parent_thread_id"), spawner)
+            self.parent = next((str(name) for name in known if name and name != own), "")
+        self.session = f"{self.parent}/{own}" if self.parent else own
+        return Started(self._directory)
+
+    def _of_item(self, item: Record) -> Iterator[Event]:
+        kind = item["type"]
+        if kind == "message":
+            yield from self._said(item)
+        elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
+            yield self._requested(self._call(item))
+        elif kind in ("function_call_output", "custom_tool_call_output"):
+            if raw := self._open_calls.pop(item["call_id"], None):
+                yield from self._finished(raw, text_of(item["output"]))
+        elif kind not in _BOOKKEEPING:
+            raise UnknownRecord
+
+    def _of_event(self, event: Record) -> Iterator[Event]:
+        if event["type"] in ("task_complete", "turn_aborted"):
+            yield TurnEnded()
+        elif pick(event, "item.type") == "CommandExecution":
+            # It has the exit code even of a command that nobody waited for, or that a script ran.
+            item = event["item"]
+            arguments = {"command": _line(item["command"])}
+            scripted = RawCall(item["id"], "exec_command", arguments, self._directory)
+            raw = self._open_calls.pop(item["id"], scripted)
+            if (code := item.get("exit_code")) is not None and item.get("status") != "declined":
+                output = item.get("aggregated_output") or ""
+                yield from self.dialect.finished(replace(raw, result=output, exit_code=code))
+
+    def _said(self, message: Record) -> Iterator[Event]:
+        text = text_of(message["content"])
+        if message["role"] not in ("user", "assistant") or not text.strip():
+            return
+        kinds = pick(message, "internal_chat_message_metadata_passthrough.content_item_kinds")
+        if message["role"] == "assistant":
+            yield AgentSaid(excerpt(text, MAX_CHARS))
+        elif kinds and not any(kind.startswith(("user.", "unknown")) for kind in kinds):
+            yield HostSaid(excerpt(text, MAX_CHARS))
+        else:
+            yield self.dialect.prompted(text, subagent=bool(self.parent))
+
+    def _call(self, item: Record) -> RawCall:
+        tool = "__".join(filter(None, (item.get("namespace"), item.get("name", "shell"))))
+        if not tool.startswith("mcp__"):
+            tool = item.get("name", "shell")
+        arguments = arguments_of(item.get("arguments") or item.get("input") or item.get("action"))
+        if isinstance(arguments, dict) and isinstance(arguments.get("command"), list):
+            arguments["command"] = _line(arguments["command"])
+        directory = os.path.join(self._directory, pick(arguments, "workdir") or "")
+        return RawCall(item["call_id"], tool, arguments, os.path.normpath(directory))
+
+    def _finished(self, raw: RawCall, text: str) -> Iterator[Event]:
+        output, preamble, code = _parts(text)
+        if raw.tool == "write_stdin" and code is not None:
+            started_by = self._running.pop(str(pick(raw.arguments, "session_id")), "")
+            raw = self._open_calls.pop(started_by, raw)
+        if self.dialect.role(raw.tool) != "shell":
+            is_error = bool(code) or text.startswith("apply_patch verification failed")
+            answered = replace(raw, result=output, is_error=is_error)
+            yield from self.dialect.finished(answered, subagent=bool(self.parent))
+        elif code is not None:
+            yield from self.dialect.finished(replace(raw, result=output, exit_code=code))
+        elif running := _STILL_RUNNING.search(preamble):
+            self._open_calls[raw.id], self._running[running[1]] = raw, raw.id
+
+
+def _parts(text: str) -> tuple[str, str, int | None]:
+    """A result's output, preamble and exit code. Early releases wrapped it in JSON."""
+    if text.startswith('{"output":') and isinstance(wrapped := arguments_of(text), dict):
+        return str(wrapped["output"]), "", pick(wrapped, "metadata.exit_code")
+    preamble = found[0] if (found := _PREAMBLE.match(text)) else ""
+    code = _EXIT_CODE.search(preamble)
+    return text.removeprefix(preamble), preamble, int(code[1]) if code else None
+
+
+def _line(words: list[str]) -> str:
+    """The line that a shell was given, as in `bash -lc LINE`."""
+    is_script = len(words) > 2 and words[-2].lower() in ("-c", "-lc", "-command")
+    return words[-1] if is_script else shlex.join(words)
