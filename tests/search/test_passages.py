@@ -35,3 +35,11 @@ def test_passages_keep_to_their_size_and_lose_nothing(text, size):
     best = passages.best(text, "ab 字", size).text
     assert best in text
     assert all(len(piece.encode()) <= size for piece in [*pieces, best])
+
+
+def test_search_shows_a_long_note_by_the_passage_that_matched(store, khipu, talk):
+    store.add(INVENTORY, "Inventory")
+    (hit,) = talk.call("search", query="projector bulb")["results"]
+    assert BULB in hit["content"] and len(hit["content"]) < 700
+    for query in ("projector bulb", "projec"):
+        assert BULB in " ".join(khipu.text("search", query).split())

@@ -10,6 +10,7 @@ import click
 
 from khipu import clock
 from khipu.memory import Memory, one_line
+from khipu.search import passages
 from khipu.search.indexer import Progress
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
@@ -62,13 +63,18 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
 
 
 def memory_table(
-    memories: Sequence[Memory], notes: Sequence[str] = (), *, all_scopes: bool = False
+    memories: Sequence[Memory],
+    notes: Sequence[str] = (),
+    *,
+    all_scopes: bool = False,
+    query: str = "",
 ) -> None:
-    """`notes` has a line to put under each."""
+    """`notes` has a line to put under each. A long one shows the passage that matches `query`."""
     rows = []
     for position, memory in enumerate(memories):
-        lines = [one_line(memory.body, 200) if memory.title_from else memory.title]
-        lines += [] if memory.title_from else [f"  {one_line(memory.body[:1000], 160)}"]
+        body = passages.excerpt(memory.body, query, 158) if query else memory.body
+        lines = [one_line(body, 200) if memory.title_from else memory.title]
+        lines += [] if memory.title_from else [f"  {one_line(body[:1000], 160)}"]
         lines += [f"  ({mark})" for mark in (*warnings(memory), *notes[position : position + 1])]
         state = memory.trust if memory.status == "active" else memory.status
         scope = where(memory) if all_scopes else memory.scope

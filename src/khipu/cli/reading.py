@@ -74,8 +74,9 @@ def search(
     as_json: bool,
 ) -> None:
     """Find the best matches for words or a question."""
-    hits = reading.search(context.scoped, text_of(query), limit, View() if all_scopes else None)
-    _print_hits(hits, "No memory matches.", explain=explain, as_json=as_json)
+    text = text_of(query)
+    hits = reading.search(context.scoped, text, limit, View() if all_scopes else None)
+    _print_hits(hits, text, "No memory matches.", explain=explain, as_json=as_json)
 
 
 @click.command(context_settings=TAKES_TEXT)
@@ -85,13 +86,16 @@ def search(
 @pass_context
 def recall(context: Context, prompt: tuple[str, ...], explain: bool, as_json: bool) -> None:
     """Show what a prompt would recall: often nothing. `-` reads it from stdin."""
-    found = reading.recall(context.scoped, text_of(prompt, may_cut=True), explain=explain)
-    _print_hits(found.hits, "Nothing passes the relevance gate.", explain=explain, as_json=as_json)
+    text = text_of(prompt, may_cut=True)
+    found = reading.recall(context.scoped, text, explain=explain)
+    _print_hits(
+        found.hits, text, "Nothing passes the relevance gate.", explain=explain, as_json=as_json
+    )
     for hit in found.held_back:
         output.say(f"Not recalled: {hit.memory.id} {hit.memory.title} ({hit.why})", aside=as_json)
 
 
-def _print_hits(hits: list[Hit], if_none: str, *, explain: bool, as_json: bool) -> None:
+def _print_hits(hits: list[Hit], query: str, if_none: str, *, explain: bool, as_json: bool) -> None:
     if as_json:
         extras = [{"score": hit.score} | ({"why": hit.why} if explain else {}) for hit in hits]
         output.print_json(
@@ -99,6 +103,6 @@ def _print_hits(hits: list[Hit], if_none: str, *, explain: bool, as_json: bool) 
         )
     elif hits:
         whys = [f"{hit.score:.2f}: {hit.why}" for hit in hits if explain]
-        output.memory_table([hit.memory for hit in hits], whys)
+        output.memory_table([hit.memory for hit in hits], whys, query=query)
     else:
         output.say(if_none, aside=True)

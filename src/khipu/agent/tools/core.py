@@ -38,7 +38,9 @@ class Search(Arguments):
         return scoped.view(), None
 
     def shown(self, hit: Hit) -> Result:
-        return results.describe(hit.memory) | {"content": results.preview(hit.memory, 600)}
+        return results.describe(hit.memory) | {
+            "content": results.preview(hit.memory, 600, self.query)
+        }
 
 
 @tool("core")

@@ -5,6 +5,7 @@ from khipu.agent.conversation import Conversation
 from khipu.agent.tools.definition import Result
 from khipu.memory import Memory, one_line
 from khipu.operations.drafts import Saved
+from khipu.search import passages
 from khipu.trust import evidence
 
 
@@ -23,10 +24,12 @@ def describe(memory: Memory) -> Result:
     return result | {"age": clock.age(memory.updated)} | {k: v for k, v in unusual.items() if v}
 
 
-def preview(memory: Memory, limit: int) -> str:
+def preview(memory: Memory, limit: int, query: str = "") -> str:
+    """Of a long memory, the passage that matches the query, or else its start."""
     if len(memory.body) <= limit:
         return memory.body
-    return f"{memory.body[:limit]}… [cut: memory_read has the rest]"
+    shown = passages.excerpt(memory.body, query, limit) if query else f"{memory.body[:limit]}…"
+    return f"{shown} [cut: memory_read has the rest]"
 
 
 def snippet(memory: Memory) -> str:

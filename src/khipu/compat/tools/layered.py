@@ -56,7 +56,7 @@ class Search(Browsing, core.Search):
     def shown(self, hit: Hit) -> Result:
         shown = super().shown(hit)
         if self._in_full:  # dsh-memory has no tool that reads the rest
-            shown["content"] = results.preview(hit.memory, 4000)
+            shown["content"] = results.preview(hit.memory, 4000, self.query)
             shown |= {"score": hit.score, "snippet": results.snippet(hit.memory)}
         return shown
 
