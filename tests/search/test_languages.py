@@ -1,6 +1,7 @@
 import pytest
 
 from khipu import Store
+from khipu.search import questions, terms
 from tests.support.disk import fill
 
 NOTES = {
@@ -81,6 +82,16 @@ def test_the_last_word_of_a_search_may_be_unfinished(ask):
     ] == []
     assert ask("search", ["kub zebra", "zebra kub"]) == {"kub zebra": [], "zebra kub": ["cluster"]}
     assert ask("recall", ["kub"]) == {"kub": []}
+
+
+@pytest.mark.parametrize("text", ["can we deploy in staging", "es 集群在哪", "a → b, no?"])
+def test_a_word_that_another_language_has_too_is_not_taken_for_its_grammar(text):
+    assert questions.read(text).terms == set(terms.analyse(text))
+    assert questions.read(text).language is None
+
+
+def test_a_korean_particle_after_a_latin_word_is_no_term():
+    assert terms.analyse("API를") == ["api"]
 
 
 def test_a_whole_word_outranks_a_longer_one_that_begins_with_it(store):

@@ -45,7 +45,13 @@ _BY_SCRIPT = (
     ("\u0900", "\u097f", "hindi"),
     ("\u0b80", "\u0bff", "tamil"),
 )
-_ENGLISH = frozenset("the is are of to and how what which where do does you with for it".split())  # noqa: SIM905
+_ENGLISH = frozenset(
+    "the are of to and how what which where does you with for it".split()  # noqa: SIM905
+)
+#: English has these too, so they say nothing about the language.
+_SHARED = frozenset(
+    "am an as come do in is man me no on os per was we".split()  # noqa: SIM905
+)
 
 _lock = threading.Lock()
 
@@ -63,10 +69,13 @@ def of(text: str) -> str | None:
     """The language whose grammar the text uses, if that is not English."""
     words = set(re.split(r"[\s,.?!¿¡:;।'’]+", text[:400].lower()))
     languages = _languages_by_word()
-    votes = [name for word in words & languages.keys() for name in languages[word]]
-    likeliest = max(_GRAMMAR, key=votes.count) if votes else None
-    enough = 2 + len(words & _ENGLISH) if text.isascii() else 1 + len(words & _ENGLISH)
-    return likeliest if likeliest and votes.count(likeliest) >= enough else None
+    votes = [name for word in (words - _SHARED) & languages.keys() for name in languages[word]]
+    if not votes:
+        return None
+    likeliest = max(_GRAMMAR, key=votes.count)
+    has_foreign_letters = any("À" <= char < "\u0e00" for char in text[:400])
+    evidence = votes.count(likeliest) + has_foreign_letters - len(words & _ENGLISH)
+    return likeliest if evidence >= 2 else None
 
 
 def grammar(language: str) -> str:

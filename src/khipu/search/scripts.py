@@ -53,7 +53,8 @@ def korean_terms(word: str) -> list[str]:
     """The syllables and pairs of a word without its particle or ending."""
     ending = re.compile(_KOREAN_ENDING).search(word, max(1, len(word) - 5))
     stem = word[: ending.start()] if ending else word
-    if stem in _KOREAN_GRAMMAR or word in _KOREAN_GRAMMAR:
+    is_particle = re.fullmatch(_KOREAN_ENDING, word)  # after a word in another script
+    if is_particle or stem in _KOREAN_GRAMMAR or word in _KOREAN_GRAMMAR:
         return []
     # A particle of one syllable may be the word's own last one, as in 사과 and 속도.
     paired = word if len(word) == len(stem) + 1 and word[-1] not in "은는을를에" else stem
