@@ -13,8 +13,8 @@ from khipu.agent.conversation import Conversation
 from khipu.errors import NotFound
 from khipu.journal.switch import WriteSwitch
 from khipu.operations.health import Finding
-from khipu.operations.review import Item
 from khipu.operations.scoped_store import ScopedStore, scoped_to
+from khipu.operations.undo import Change
 from khipu.operations.workspace import Workspace
 
 _UNDOABLE = 50
@@ -27,16 +27,16 @@ class Board:
     #: What `doctor` would find.
     examine: Callable[[], list[Finding]]
     write_switch: WriteSwitch = field(default_factory=WriteSwitch)
-    _settled: OrderedDict[str, Item] = field(default_factory=OrderedDict)
+    _settled: OrderedDict[str, Change] = field(default_factory=OrderedDict)
 
-    def remember(self, item: Item) -> str:
+    def remember(self, item: Change) -> str:
         """Keep an item as it was before it was settled. Returns the token that undoes that."""
         self._settled[token := randomness.token_hex(8)] = item
         if len(self._settled) > _UNDOABLE:
             self._settled.popitem(last=False)
         return token
 
-    def recollect(self, token: str) -> Item:
+    def recollect(self, token: str) -> Change:
         if token not in self._settled:
             raise NotFound("That can no longer be undone here. Use the memory's history.")
         return self._settled.pop(token)

@@ -27,7 +27,14 @@ class WriteSwitch:
                 "write-locked", "The write switch is off. Turn it on, then try again."
             )
 
-    def writer(self, store: Path, settings: Settings, expect: str) -> Writer:
+    def writer(self, store: Path, settings: Settings, expect: str, shown: str = "") -> Writer:
+        """`shown` is the archive that the person had before them. Their yes was for no other."""
         root = roots.require(settings)
+        if shown and shown != str(root):
+            self.on = False
+            raise JournalError(
+                "other-archive",
+                f"The page showed {shown}, but the archive is now {root}. Nothing was written.",
+            )
         self.require_on(settings)
         return Writer(root, store, settings, expect=expect)

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from khipu.errors import InvalidInput, Refused
-from khipu.files import note
+from khipu.errors import EditConflict, InvalidInput, Refused
 from khipu.memory import Memory, fold
-from khipu.operations import doubts, lifecycle, reading, saving
+from khipu.operations import doubts, lifecycle, reading, revisions, saving
 from khipu.operations.drafts import PERSON, Author, Draft, Saved
 from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
@@ -104,12 +103,23 @@ def refreshed(workspace: Workspace, item: Item) -> Item | None:
     return Item(item.kind, memory, other) if item.kind != "doubt" or memory.doubted else None
 
 
-def decide(scoped: ScopedStore, item: Item, decision: str) -> None:
-    """A person's answer to one item."""
+def decide(scoped: ScopedStore, item: Item, decision: str, edits: Draft | None = None) -> None:
+    """A person's answer to one item as they saw it. `edits` correct a text that they keep."""
+    with scoped.workspace.writing():
+        now = refreshed(scoped.workspace, item)
+        if not now:
+            raise EditConflict("That has been settled meanwhile. Nothing was changed.")
+        revisions.require(now.memory, item.memory.revision)
+        if now.other and item.other:
+            revisions.require(now.other, item.other.revision)
+        _decide(scoped, now, decision, edits)
+
+
+def _decide(scoped: ScopedStore, item: Item, decision: str, edits: Draft | None) -> None:
     workspace, memory, other = scoped.workspace, item.memory, item.other
     match item.kind, decision:
         case "candidate", "accept":
-            accept(scoped, memory, PERSON)
+            accept(scoped, memory, PERSON, edits)
         case "candidate", "discard":
             discard(workspace, memory, PERSON)
         case "conflict", "newer" if other:
@@ -119,21 +129,11 @@ def decide(scoped: ScopedStore, item: Item, decision: str) -> None:
         case ("conflict", "older") | ("doubt", "archive"):
             lifecycle.archive(workspace, memory, PERSON)
         case "doubt", "keep":
-            _vouch(workspace, memory)
+            vouched = _vouch(workspace, memory)
+            if edits:
+                saving.save(scoped, edits, PERSON, target=vouched)
         case _:
             raise InvalidInput(f"{decision[:40]!r} does not settle a {item.kind}. Choose again.")
-
-
-def undo(workspace: Workspace, item: Item) -> None:
-    """Put an item's memories back as they were when it was listed. That is a new version."""
-    with workspace.writing():
-        for before in filter(None, (item.memory, item.other)):
-            if now := workspace.catalog.get(before.id):
-                workspace.change(
-                    now, body=before.body, **{key: getattr(before, key) for key in note.KEYS}
-                )
-            if before.doubted:
-                workspace.record([doubts.event(before, before.doubted)])
 
 
 def settle(scoped: ScopedStore, memory: Memory, author: Author, *, keep: bool) -> Memory:

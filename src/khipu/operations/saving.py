@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from khipu import clock
-from khipu.errors import EditConflict, InvalidInput, Refused
+from khipu.errors import InvalidInput, Refused
 from khipu.memory import Memory, fold, one_line
-from khipu.operations import candidates, judging, lifecycle, planning
+from khipu.operations import candidates, judging, lifecycle, planning, revisions
 from khipu.operations.drafts import Author, Draft, Saved
 from khipu.operations.judging import Decision
 from khipu.operations.planning import Plan
@@ -39,7 +39,7 @@ def save(
     with scoped.workspace.writing():
         if target:
             target = scoped.find(target.id)
-            require_revision(target, if_revision)
+            revisions.require(target, if_revision)
         plan = planning.plan(scoped, draft, author, home, target)
         if plan.is_known:
             saved = Saved(plan.wanted, "unchanged", [Reason(Cause.KNOWN)])
@@ -49,13 +49,6 @@ def save(
     if secrets_found:
         saved.remarks.append(Reason(Cause.MASKED, ", ".join(secrets_found)))
     return saved
-
-
-def require_revision(memory: Memory, revision: str | None) -> None:
-    if revision and revision != memory.revision:
-        raise EditConflict(
-            f"{memory.id} has changed since revision {revision[:40]}. Read it again, then retry."
-        )
 
 
 def _apply(scoped: ScopedStore, decision: Decision, author: Author, accepting: bool) -> Saved:

@@ -6,6 +6,7 @@ from khipu.board.rendering import page
 from khipu.board.request import PageRequest, go
 from khipu.errors import NotFound
 from khipu.operations import review
+from khipu.operations import undo as undoing
 from khipu.search.index import View
 
 _SHOWN = 25
@@ -25,12 +26,13 @@ def decide(request: PageRequest) -> Response:
     )
     if not (item := review.refreshed(request.workspace, asked)):
         raise NotFound("That has been settled meanwhile. Reload the page.")
-    review.decide(scoped, item, request["decision"])
-    return go("review", undo=request.board.remember(item))
+    with undoing.recording(request.workspace, filter(None, (item.memory, item.other))) as change:
+        review.decide(scoped, item, request["decision"])
+    return go("review", undo=request.board.remember(change))
 
 
 def undo(request: PageRequest) -> Response:
-    review.undo(request.workspace, request.board.recollect(request["token"]))
+    undoing.revert(request.workspace, request.board.recollect(request["token"]))
     return go("review", done="undone")
 
 

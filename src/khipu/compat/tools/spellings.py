@@ -15,7 +15,7 @@ from khipu.agent.tools.definition import Arguments
 from khipu.errors import NotFound
 from khipu.files import layout
 from khipu.memory import STATUSES, Memory
-from khipu.operations import saving
+from khipu.operations import revisions
 from khipu.operations.drafts import Draft
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.index import View
@@ -105,7 +105,7 @@ class Selection(InNamespace, arguments.Selection):
             if not (procedure := _procedure(conversation.scoped, self.key)):
                 raise
             found = procedure
-        saving.require_revision(found, self.if_revision)
+        revisions.require(found, self.if_revision)
         return found
 
 
