@@ -92,7 +92,10 @@ class Dialect:
             call = replace(call, output=self._output(raw))
         outcome, code = self._ending(raw, call)
         call = replace(call, outcome=outcome, exit_code=code)
-        return [CallFinished(as_kept(call, posix=role != "powershell"))]
+        return [CallFinished(self._kept(call, posix=role != "powershell"))]
+
+    def _kept(self, call: ToolCall, *, posix: bool) -> ToolCall:
+        return as_kept(call, posix=posix)
 
     def _call(self, raw: RawCall) -> ToolCall:
         role, given = self.role(raw.tool), _table(raw.arguments)
