@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from khipu import Store
-from khipu.scope.location import normalise_remote
+from khipu.scope.remotes import normalise_remote
 from tests.support.disk import write
 from tests.support.repositories import commit, git, new_repository
 

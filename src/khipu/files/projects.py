@@ -23,11 +23,15 @@ class Project:
     problem: str = ""
 
     def has(self, kind: str) -> bool:
-        return any(key.startswith(f"{kind}:") for key in self.keys)
+        return bool(self.values(kind))
+
+    def values(self, kind: str) -> list[str]:
+        return [key.removeprefix(f"{kind}:") for key in self.keys if key.startswith(f"{kind}:")]
 
     def is_at(self, location: Location) -> bool:
-        if self.folder.endswith(_suffix(location.key)) or location.key in self.keys:
-            return True
+        for key in filter(None, (location.key, location.former_key)):
+            if self.folder.endswith(_suffix(key)) or key in self.keys:
+                return True
         # Another repository may take over a path, so a path counts only until there is a remote.
         return location.path_key in self.keys and not self.has("remote")
 

@@ -56,7 +56,9 @@ class ScopedStore:
         """Create the project that a memory is about to be written to."""
         for project in self.projects:
             if project.folder == folder:
-                self.workspace.projects.save(project)
+                has_moved = not any(map(os.path.isdir, project.values("path")))
+                place = [self.location.path_key] * (has_moved and project.is_at(self.location))
+                self.workspace.projects.save(replace(project, keys=(*project.keys, *place)))
 
     def in_namespace(self, namespace: str | None) -> "ScopedStore":
         """The scope of the project with that name, or the global one. A name is never a path."""
@@ -100,7 +102,10 @@ class ScopedStore:
 
 
 def scoped_to(workspace: Workspace, directory: str | os.PathLike[str] | None = None) -> ScopedStore:
-    location = locate(os.getcwd() if directory is None else directory)
+    return scoped_at(workspace, locate(os.getcwd() if directory is None else directory))
+
+
+def scoped_at(workspace: Workspace, location: Location) -> ScopedStore:
     settings = workspace.settings
     found = [p for p in workspace.projects.all() if p.is_at(location) or p.awaits(location)]
     found.sort(key=lambda project: project.has("name"))

@@ -8,6 +8,7 @@ from pathlib import Path
 from khipu.errors import StorageError
 
 _MAIN_NAMES = ("main", "master", "trunk")
+_INDIRECT = re.compile(r"(?im)^[^#;\n]*(?:\binsteadof|\[\s*include)")
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE")
 
 
@@ -24,19 +25,19 @@ class Repository:
             return self.common_dir.parent
         return self.worktree if self.git_dir == self.common_dir else self.common_dir
 
-    def remote_url(self) -> str:
-        """The URL of `origin`, else of the first remote."""
-        import configparser
+    def remote_urls(self) -> tuple[str, list[str]]:
+        """Of `origin`, else of the first remote: the URL that git fetches from, and all as written.
 
-        config = configparser.ConfigParser(strict=False, allow_no_value=True, interpolation=None)
-        try:
-            config.read_file(line.strip() for line in _text(self.common_dir / "config").split("\n"))
-        except configparser.Error:
-            return self.ask("config", "--get", "remote.origin.url")
-        remotes = [name for name in config.sections() if name.lower().startswith('remote "')]
-        remotes.sort(key=lambda name: not name.endswith('"origin"'))
-        urls = (config[name].get("url") for name in remotes)
-        return next((url.strip('"').replace("\\\\", "\\") for url in urls if url), "")
+        Git is asked only where a setting may change the answer, since every hook waits for it.
+        """
+        own = _text(self.common_dir / "config")
+        name, written = _remote_in(own)
+        first = written[0] if written else ""
+        is_alias = re.match(r"[\w-]{2,}:(?!//)", first)
+        settings = "\n".join([own, *map(_text, _shared_settings())])
+        if is_alias or "GIT_CONFIG_COUNT" in os.environ or _INDIRECT.search(settings):
+            return self.ask("remote", "get-url", "--", name) or first, written
+        return first, written
 
     def branch(self) -> str:
         """Empty when the head is detached."""
@@ -55,10 +56,29 @@ class Repository:
         return found[1] if found else ""
 
     def main_branch(self) -> str:
-        remote_head = _text(self.common_dir / "refs/remotes/origin/HEAD")
-        if remote_head.startswith("ref: refs/remotes/origin/"):
-            return remote_head.removeprefix("ref: refs/remotes/origin/")
-        return next((name for name in _MAIN_NAMES if self.tips(name)), "")
+        """The remote's default branch, else one with a usual name, else the one it began with."""
+        if named := self._remote_head():
+            return named
+        for names in (lambda: _MAIN_NAMES, self._first_branches):
+            if found := next((name for name in names() if name and self.tips(name)), ""):
+                return found
+        return ""
+
+    def _remote_head(self) -> str:
+        remote = _remote_in(_text(self.common_dir / "config"))[0]
+        ref = f"refs/remotes/{remote}/HEAD"
+        if (self.common_dir / "reftable").is_dir():
+            target = self.ask("symbolic-ref", "--quiet", ref)
+        else:
+            target = _text(self.common_dir / ref).removeprefix("ref: ")
+        prefix = ref.removesuffix("HEAD")
+        return target.removeprefix(prefix) if target.startswith(prefix) else ""
+
+    def _first_branches(self) -> list[str]:
+        """The likeliest first. The log of the head forgets, so it comes after the usual names."""
+        left = re.search(r"\tcheckout: moving from (\S+)", _text(self.common_dir / "logs/HEAD"))
+        only = _text(self.common_dir / "HEAD").removeprefix("ref: refs/heads/")
+        return [self.ask("config", "init.defaultBranch"), "develop", left[1] if left else only]
 
     def tips(self, branch: str) -> list[str]:
         """The branch's commit here and on `origin`, where it exists."""
@@ -112,6 +132,30 @@ def find_repository(directory: Path, *, ceiling: Path) -> Repository | None:
         if os.path.isfile(git_dir / "HEAD"):
             return Repository(folder, git_dir, (git_dir / _text(git_dir / "commondir")).resolve())
     return None
+
+
+def _remote_in(settings: str) -> tuple[str, list[str]]:
+    """The name and the URLs of `origin`, else of the first remote."""
+    remotes: dict[str, list[str]] = {}
+    name = None
+    for line in settings.split("\n"):
+        section = re.match(r'\s*\[(?:remote\s+"(.*?)"\]|.*?\])', line, re.IGNORECASE)
+        name = section[1] if section else name
+        setting = line[section.end() :] if section else line
+        url = re.match(r'\s*url\s*=\s*(?:"(.+?)"|([^#;]*[^#;\s]))', setting, re.IGNORECASE)
+        if name and url:
+            remotes.setdefault(name, []).append((url[1] or url[2]).replace("\\\\", "\\"))
+    chosen = "origin" if "origin" in remotes else next(iter(remotes), "origin")
+    return chosen, remotes.get(chosen, [])
+
+
+def _shared_settings() -> list[Path]:
+    home = Path(os.path.expanduser("~"))
+    return [
+        Path(os.environ.get("GIT_CONFIG_GLOBAL") or home / ".gitconfig"),
+        Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "git" / "config",
+        Path(os.environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig"),
+    ]
 
 
 def _text(path: Path) -> str:

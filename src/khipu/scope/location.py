@@ -10,6 +10,7 @@ from pathlib import Path
 
 from khipu.errors import InvalidInput
 from khipu.scope.git import Repository, find_repository
+from khipu.scope.remotes import host_and_path, normalise_remote
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,17 @@ class Location:
     repository: Repository | None = None
     #: The home folder and file-system roots are no project, so they save to `global` by default.
     is_project: bool = True
+    #: The key by the remote's last URL as it is written, which older stores go by.
+    former_key: str = ""
 
     @property
     def key(self) -> str:
         return self.remote_key or self.path_key
+
+    def enclosing_keys(self) -> list[str]:
+        """For a folder outside git: the keys of those above it, but for the home and the root."""
+        above = [] if self.repository else self.directory.parents[:-1]
+        return [_path_key(folder) for folder in above if folder != _home()]
 
     def old_namespaces(self) -> set[str]:
         """What other products call this place: dsh-layered-memory 0.4 and 0.11, Claude Code."""
@@ -45,13 +53,14 @@ def locate(directory: str | os.PathLike[str]) -> Location:
         real = Path(os.path.realpath(os.path.expanduser(directory)))
     except ValueError:
         raise InvalidInput(f"{str(directory)[:80]!r} cannot be a path. Name a folder.") from None
-    home = Path(os.path.realpath(os.path.expanduser("~")))
+    home = _home()
     repository = find_repository(real, ceiling=home)
     if repository is None:
         is_project = real not in (home, real.parent)
         return Location(real, real, _name(real), _path_key(real), is_project=is_project)
     main = repository.main_worktree
-    remote = normalise_remote(repository.remote_url(), main)
+    url, written = repository.remote_urls()
+    remote = normalise_remote(url, main)
     return Location(
         directory=real,
         root=repository.worktree,
@@ -60,26 +69,16 @@ def locate(directory: str | os.PathLike[str]) -> Location:
         remote_key=remote and f"remote:{remote}",
         branch=repository.branch(),
         repository=repository,
+        former_key=f"remote:{host_and_path(written[-1], main)}" if written else "",
     )
-
-
-def normalise_remote(url: str, relative_to: Path) -> str:
-    """`host/path`, the same for SSH and HTTPS, without credentials or port."""
-    if not url:
-        return ""
-    network = re.fullmatch(
-        r"(?!file:)[\w+]+://(?:[^/]*@)?([^/]+?)(?::\d*)?(/[^?#]*)?([?#].*)?", url
-    )
-    network = network or re.fullmatch(r"(?:[^/]*@)?([^/\\:]{2,}):(?!//)(.*)", url)
-    if network:
-        place = f"{network[1].removeprefix('ssh.')}/{(network[2] or '').strip('/')}".lower()
-    else:
-        place = Path(os.path.realpath(relative_to / url.removeprefix("file://"))).as_posix()
-    return place.removesuffix(".git").rstrip("/")
 
 
 def clean_namespace(name: str) -> str:
     return re.sub(r"[^a-z0-9_-]+", "-", name.lower()).strip("-") or "default"
+
+
+def _home() -> Path:
+    return Path(os.path.realpath(os.path.expanduser("~")))
 
 
 def _name(folder: Path) -> str:
