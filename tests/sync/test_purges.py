@@ -98,3 +98,17 @@ def test_a_purge_finds_an_imported_copy_and_the_history_of_a_deleted_one(devices
     laptop("purge", "door/code", "--yes")
     settle(laptop, desktop)
     assert files_holding(desktop.root, "quetzalcoatl") == []
+
+
+def test_two_copies_of_one_note_under_one_name_are_two_memories(devices, khipu, tmp_path):
+    laptop, desktop = devices
+    redis = laptop("add", "Redis", "--title", "Redis", "--scope", "global")
+    settle(laptop, desktop)
+    text = Path(redis["path"]).read_text()
+    for device, name in ((laptop, "Minio"), (desktop, "Kafka")):
+        write(device.root / "global" / "new.md", text.replace("Redis", name))
+    desktop("import", write(tmp_path / "all.jsonl", laptop("export", how=khipu.text)))
+    assert bodies(desktop) == ["Kafka", "Minio", "Redis"]
+    laptop("purge", "Minio", "--yes")
+    settle(laptop, desktop)
+    assert {"Kafka", "Redis"} <= set(bodies(laptop))

@@ -111,3 +111,14 @@ def test_git_settings_that_are_meant_for_code_do_not_count(devices, home):
         laptop("sync")
     desktop("sync")
     assert bodies(desktop) == ["second"] and not (home / "ran").exists()
+
+
+def test_a_device_that_refills_the_remote_undoes_no_purge(laptop, devices, clone):
+    (desktop := devices[1])("sync")
+    desktop("purge", "a", "--yes")
+    desktop("sync")
+    push(clone(), "rm", "-rq", ".")
+    shutil.rmtree(laptop.root / ".local")
+    write(laptop.root / "global" / "a.md", "a, edited")
+    settle(laptop, desktop)
+    assert bodies(laptop) == ["b", "c", "d"]

@@ -96,7 +96,7 @@ class ThreeDevices(RuleBasedStateMachine):
 
     @rule(device=devices, title=st.sampled_from(["Deploy", "deploy!", "Ports"]))
     def add(self, device, title):
-        if any(memory["title"] == title for memory in self.memories(device)):
+        if any(memory["title"].lower() == title.lower() for memory in self.memories(device)):
             title += str(next(self.numbers))
         self.khipu(device, "add", self.new_text(), "--title", title)
 

@@ -173,9 +173,9 @@ def rewrite(data: bytes, old: Memory, new: Memory) -> bytes:
     keys |= {key for key in _IMPLIED if not present.get(key)}
     if present.get("id") != new.id:
         keys.add("id")
-        if present.get("id") and not new.session:  # a copy has only borrowed that moment
-            new = replace(new, order=0)
-            keys.add("order")
+        if present.get("id") and not new.session:  # a copy has only borrowed its birth
+            new = replace(new, order=0, created=clock.now())
+            keys |= {"order", "created"}
     if present.get("receipt") and not old.receipt:
         keys |= {"trust", "receipt", "evidence", "quote"}
     changes = {key: getattr(new, key) for key in KEYS if key in keys}

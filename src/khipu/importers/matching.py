@@ -63,6 +63,8 @@ class Matcher:
         self._catalog, self._history = scoped.workspace.catalog, scoped.workspace.history
         self._here = tuple(project.folder for project in scoped.projects)
         self._taken = taken
+        #: Their dates are those of the files that they were copied from.
+        self._copies = {copy.id for copy, _ in self._catalog.copies()}
         place = "" if source.has_unique_ids else os.path.realpath(source.path)
         self._origin = f"{source.product} {digest(place)[:6]}"
         self._ids = {entry.memory.id for entry in source.entries}
@@ -110,7 +112,8 @@ class Matcher:
     def _is_same(self, entry: Entry, old: Memory) -> bool:
         new = entry.memory
         if entry.native:
-            return new.created == old.created or self._said_this(old, new.body)
+            born_together = new.created == old.created and old.id not in self._copies
+            return born_together or self._said_this(old, new.body)
         if not self._is_seen(entry, old):
             return False
         if self._has_place_of(entry, old):

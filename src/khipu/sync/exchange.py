@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from khipu import clock, secrets
@@ -107,23 +107,24 @@ class _Sync:
             self._prepare()
         tree, base = self._snapshot(), repository.base(head, theirs)
         ours = self._differences(base, tree)
-        arriving = [d for d in self._differences(base, theirs) if d.is_file] if theirs else []
+        arriving = self._arriving(base, theirs)
         guards.refuse_newer_format(repository, arriving)
         report.sent = [d.path for d in ours if layout.is_note(d.path)]
         report.received += [d.path for d in arriving if layout.is_note(d.path)]
         if report.dry_run:
             return head
-        deleted = (
-            repository.deleted_by_others(base, theirs) if any(d.old for d in arriving) else set()
-        )
+        is_changed = any(d.old for d in arriving)
+        deleted = repository.deleted_by_others(base, theirs) if is_changed else set()
         if not self.may_delete:
             guards.refuse_mass_deletion(ours)
             guards.refuse_emptied_remote(repository, arriving, deleted)
-        # What a device has put back since may be older than ours, so it is no edit of ours.
-        arriving = [replace(d, old="") if d.new and d.path in deleted else d for d in arriving]
         if hand_edits.keep_all(workspace, ours):
             tree = self._snapshot()
             ours = self._differences(base, tree)
+        if len(deleted) > 1:
+            # What a device has put back since may be older than ours, so the two join anew.
+            gone = [d for d in arriving if not d.new and layout.is_note(d.path)]
+            arriving, ours = [*self._arriving("", theirs), *gone], self._differences("", tree)
         if arriving:
             self._receive(arriving, ours)
             tree = self._snapshot(superseded={d.path for d in arriving})
@@ -167,6 +168,9 @@ class _Sync:
         ]
         files = {path: linked for path, linked in listing.files.items() if path not in held}
         return self.repository.snapshot(files, untouched=held.difference(superseded))
+
+    def _arriving(self, base: str, theirs: str) -> list[Difference]:
+        return [d for d in self._differences(base, theirs) if d.is_file] if theirs else []
 
     def _differences(self, old: str, new: str) -> list[Difference]:
         return [d for d in self.repository.differences(old, new) if outgoing.travels(d.path)]

@@ -133,7 +133,7 @@ class Repository:
         return commit
 
     def deleted_by_others(self, base: str, theirs: str) -> set[str]:
-        """The paths that commits of other programs than Khipu have deleted, not moved."""
+        """The store's files that commits of other programs than Khipu have deleted, not moved."""
         listed = self._git("rev-list", "--format=%H %ce", f"{base}..{theirs}").splitlines()[1::2]
         others = [line.split()[0] for line in listed if line.split()[1:] != [_EMAIL.encode()]]
         if not others:
@@ -141,7 +141,7 @@ class Repository:
         options = ("-r", "-m", "-z", "-M100%", "--no-commit-id", "--name-only")
         commits = b"".join(commit + b"\n" for commit in others)
         deleted = self._git("diff-tree", "--stdin", *options, "--diff-filter=D", stdin=commits)
-        return set(_paths(deleted))
+        return set(filter(outgoing.travels, _paths(deleted)))
 
     def base(self, one: str, other: str) -> str:
         return self._ask("merge-base", one, other) if one and other else ""
