@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 #: By words, a memory passes when `coverage + _MASS * log2(mass)` reaches the bar. Coverage is the
 #: share of the question that it matches; mass is how much it matches, counted in rare words.
-_MASS, _BAR = 0.1, 0.565
+_MASS, _BAR = 0.1, 0.568
 #: A smaller store offers fewer chances to match by accident, so its bar is lower.
 _FULL_STORE, _BAR_PER_HALVING = 256, 0.025
 #: In coverage, an everyday word counts as at most this much of a rare one, in a store of any size.
@@ -24,7 +24,7 @@ _EVERYDAY = 0.25
 #: A request that holds a memory's whole title or its error code is about it, whatever else it says.
 _TITLE = 0.25
 #: A memory that shares only plain words with the question has a bar that is higher by this much.
-_ONLY_PLAIN = 0.08
+_ONLY_PLAIN = 0.12
 #: A wordy question also recalls a memory that holds all its key words, if one of them is in no more
 #: notes than this, and the prompt has no more sentences than that.
 _FEW_NOTES, _FEW_SENTENCES = 3, 4
