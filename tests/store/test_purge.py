@@ -43,3 +43,12 @@ def test_a_new_note_at_the_old_path_of_a_moved_one_is_purged_alone(khipu):
     khipu("purge", new["id"], "--yes")
     assert khipu("show", moved["id"])["body"] == "Moved."
     assert sorted(memory["body"] for memory in khipu("list")) == ["Moved.", "Plain."]
+
+
+def test_a_copy_at_the_old_path_of_a_moved_note_outlives_that_note(khipu):
+    plain = Path(khipu("add", "Plain.", "--title", "Plain")["path"])
+    file = write(plain.with_name("notes.md"), "Moved.")
+    moved = khipu("promote", "notes")
+    write(file, plain.read_text().replace("Plain", "Copied"))
+    khipu("purge", moved["id"], "--yes")
+    assert sorted(memory["body"] for memory in khipu("list")) == ["Copied.", "Plain."]

@@ -21,9 +21,9 @@ def share_out(root: Path, header_id: str, claimants: list[Claimant]) -> dict[str
     """The id for each path. It stays with the file that is most like its newest version."""
     if len(claimants) < 2:
         return {claimant.path: header_id for claimant in claimants}
-    known = None
+    history, known = History(root), None
     with suppress(KhipuError):  # then the paths alone decide
-        known = History(root).newest(header_id)
+        known = history.newest(header_id)
 
     def unlikeness(claimant: Claimant) -> tuple[list[bool], int, str]:
         differs = []
@@ -36,9 +36,12 @@ def share_out(root: Path, header_id: str, claimants: list[Claimant]) -> dict[str
         return differs, len(claimant.path), claimant.path
 
     original, *copies = (claimant.path for claimant in sorted(claimants, key=unlikeness))
-    return {original: header_id} | {path: _id_of_copy(path, header_id) for path in copies}
+    return {original: header_id} | {path: _free_id(history, path, header_id) for path in copies}
 
 
-def _id_of_copy(path: str, header_id: str) -> str:
-    """A note that moved away keeps the id of its old path, which a new note there implies too."""
-    return derived_id(path) if derived_id(path) != header_id else derived_id(f"{path} again")
+def _free_id(history: History, path: str, header_id: str) -> str:
+    """The path's own id may belong to a note that lay there before, and has moved or gone."""
+    given = derived_id(path)
+    while given == header_id or history.folder(given).exists() or history.was_purged(given):
+        given = derived_id(given)
+    return given
