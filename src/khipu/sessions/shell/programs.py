@@ -9,7 +9,7 @@ def _names(text: str) -> frozenset[str]:
 
 #: Programs whose first argument says what they do.
 WITH_SUBCOMMAND = _names(
-    """apt apt-get aws az brew bun bundle cargo composer conda deno docker docker-compose dotnet
+    """mise turbo apt apt-get aws az brew bun bundle cargo composer conda deno docker docker-compose dotnet
     flutter gcloud gh git go gradle gradlew helm just kubectl make mix mvn npm npx nvm pip pip3 pipx
     pnpm podman poetry pyenv rails rake rustup systemctl terraform uv yarn alembic prisma"""
 )
@@ -42,6 +42,22 @@ WRAPPERS = {
     "nice": _names("-n"),
     **dict.fromkeys(("time", "nohup", "command", "exec", "stdbuf", "setsid"), _names("")),
 }
+#: The system's own tools, whose flags differ between GNU, BSD and Windows.
+UTILITIES = _names(
+    """awk base64 cat chmod cp cut date df diff du find grep head ln ls mktemp mv nc netstat ps
+    readlink realpath rm sed seq sort stat tail tar touch tr uniq wc xargs"""
+)
+#: Programs that a machine has or lacks, whatever the project.
+SYSTEM = (
+    UTILITIES
+    | SHELLS
+    | _names(
+        """ag bat bc brew clang cmake curl docker docker-compose fd g++ gawk gcc gh grealpath gsed
+        gtimeout ip java jq lsof make md5 md5sum nproc node open perl pip pip3 podman pwsh py python
+        python2 python3 rg rsync ruby sha256sum shasum sqlite3 ss strings tac timeout tree unzip
+        watch wget xdg-open xxd yq zip"""
+    )
+)
 GIT_LOOKING = _names(
     "status log diff show grep blame ls-files ls-tree rev-parse rev-list cat-file shortlog describe"
 )
