@@ -66,12 +66,15 @@ class SettingsTable:
 class Settings(SettingsTable):
     max_index_lines: int = setting(30, "Most memories in the index.", range(1001))
     max_index_bytes: int = setting(4000, "Most bytes in the index.", range(512, 262_145))
+    max_lesson_bytes: int = setting(3000, "Most bytes of lessons in the opening.", range(262_145))
     auto_recall_limit: int = setting(3, "Most memories added to one prompt.", range(51))
     auto_recall_bytes: int = setting(3000, "Most bytes added to one prompt.", range(512, 262_145))
     search_default_limit: int = setting(8, "Results of a search without a limit.", range(1, 51))
     isolate_branches: bool = setting(False, "Off the main branch, save to the branch by default.")
     progressive: bool = setting(True, "Hide the `manage` tools until the model asks for them.")
-    capture: str = setting("fixes", "What becomes a candidate.", ("fixes", "all", "off"))
+    capture: str = setting(
+        "fixes", "What is kept unasked; `off`: no lessons.", ("fixes", "all", "off")
+    )
     maintain_every_turns: int = setting(20, "Turns between maintenance; 0: never.", range(100_001))
     subagent_writes: bool = setting(False, "Let subagents change memories.")
     default_namespace: str = setting("", "Save to this named project, wherever a session opens.")

@@ -17,6 +17,10 @@ IMPORTANCES = ("high", "medium", "low")
 STATUSES = ("active", "pending", "archived")
 TRUSTS = ("verified", "stated", "claimed")
 SCOPES = ("global", "project", "branch")
+#: Before there were lessons, a failure with its cure was kept as a `captured fix`.
+LESSON_SOURCES = ("lesson", "captured fix")
+#: The id of a lesson about this machine starts so. Nothing of it is synced or exported.
+DEVICE_PREFIX = "device-"
 
 MAX_BODY_BYTES = 256 * 1024
 MAX_TITLE_CHARS = 300
@@ -89,6 +93,11 @@ class Memory:
     @property
     def wait_reason(self) -> Reason | None:
         return Reason.read(self.waiting) if self.waiting else None
+
+    @property
+    def is_lesson(self) -> bool:
+        """It is served on its evidence, and waits for nobody."""
+        return self.status == "pending" and self.source in LESSON_SOURCES
 
     @property
     def revision(self) -> str:

@@ -79,6 +79,13 @@ def matches_path(glob: str, relative: str) -> bool:
     return GitIgnoreSpec.from_lines(alternatives(glob.lower())).match_file(relative.lower())
 
 
+def fragments(commands: Iterable[str], paths: Iterable[str]) -> set[str]:
+    """For each pattern, text that a call must hold to match it, in lower case."""
+    patterns = [*commands, *(each for glob in paths for each in alternatives(glob))]
+    pieces = (re.split(r"""\[.*\]|[*?"'/ ]""", pattern.lower()) for pattern in patterns)
+    return {max(found, key=len) for found in pieces}
+
+
 def alternatives(glob: str) -> list[str]:
     found = re.search(r"\{([^{}]*)\}", glob)
     if not found:

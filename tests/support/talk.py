@@ -8,7 +8,7 @@ from khipu.agent.conversation import Conversation
 from khipu.compat import tools
 from khipu.sessions import speakers
 from khipu.sessions.calls import ToolCall, as_kept
-from khipu.sessions.events import AgentSaid, CallFinished, TurnEnded
+from khipu.sessions.events import AgentSaid, CallFinished, CallRequested, TurnEnded
 
 _numbers = itertools.count(1)
 
@@ -37,6 +37,10 @@ class Talk:
 
     def answer(self, text):
         self.send(AgentSaid(text))
+
+    def request(self, command):
+        call = ToolCall("", "bash", "shell", "unknown", command, directory=str(self.directory))
+        return self.send(CallRequested(as_kept(call)))
 
     def shell(self, command, below="."):
         directory = self.directory / below

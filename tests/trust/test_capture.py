@@ -23,48 +23,6 @@ def waiting(khipu):
 
 
 @pytest.mark.parametrize(
-    ("calls", "captured"),
-    [
-        ([("npm install", ERESOLVE, 1), ("npm install --legacy-peer-deps", "", 0)], 1),
-        ([("python app.py", "bash: python: command not found", 127), ("python3 app.py", "", 0)], 1),
-        (
-            [
-                ("pytest", "ModuleNotFoundError: No module named 'app'", 2),
-                ("PYTHONPATH=src pytest", "", 0),
-            ],
-            1,
-        ),
-        ([("pytest", "bash: pytest: command not found", 127), ("uv run pytest", "", 0)], 1),
-        ([("npm test", 'Missing script: "test"', 1), ("npm run test:unit", "", 0)], 1),
-        (
-            [
-                ("make", "fatal error: zlib.h: No such file", 2),
-                ("apt-get install zlib1g-dev", "", 0),
-                ("make", "", 0),
-            ],
-            1,
-        ),
-        ([("pytest", "2 failed", 1), ("pytest tests/test_a.py", "1 passed", 0)], 0),
-        ([("pytest", "2 failed", 1), ("pytest", "2 passed", 0)], 0),
-        ([("git push", "rejected", 1), ("git status", "", 0), ("git stash", "", 0)], 0),
-        ([("cat a.txt", "No such file", 1), ("cat b.txt", "", 0)], 0),
-        ([("grep -r x .", "", 1), ("grep -ri x .", "X", 0)], 0),
-        ([("make", "error", 2), ("make --help", "", 0), ("ls", "", 0)], 0),
-    ],
-)
-def test_fixes_are_captured_and_ordinary_work_is_not(talk, khipu, calls, captured):
-    for call in calls:
-        talk.ran(*call)
-    talk.end_turn()
-    assert len(waiting(khipu)) == captured
-    assert all(
-        text in m["body"]
-        for m in waiting(khipu)
-        for text in (calls[0][0], calls[-1][0], calls[0][1][-12:])
-    )
-
-
-@pytest.mark.parametrize(
     ("said", "body"),
     [
         ("Please remember that we deploy on Fridays.", "we deploy on Fridays."),
@@ -115,32 +73,14 @@ def test_capture_all_is_bounded_expires_and_off_is_off(talk, khipu, root, later)
     assert len(khipu("list", "--status", "archived")) == 60
 
 
-def test_a_discarded_fix_does_not_return(talk, khipu):
-    fail_then_fix(talk)
-    fail_then_fix(talk)
-    (candidate,) = waiting(khipu)
-    khipu("discard", candidate["id"])
-    again = talk.anew()
-    assert again.ran("npm install", ERESOLVE, 1) == ""
-    fail_then_fix(again)
-    assert waiting(khipu) == []
-
-
-def test_the_fix_returns_with_its_error_only_and_only_in_its_project(talk, tmp_path, store):
-    fail_then_fix(talk)
+def test_a_memory_returns_with_its_error_only(talk, store):
     store.add("If libpq.so.5 cannot be opened, install libpq5.")
     store.add("`pnpm: command not found` means that corepack is off.")
     store.add("The tests are slow.")
-    next_time = talk.anew()
-    assert "--legacy-peer-deps" in next_time.ran("npm i left-pad", ERESOLVE, 1)
-    assert "libpq5" in next_time.ran(
-        "pytest", "ImportError: libpq.so.5: cannot open shared object file", 2
-    )
-    assert next_time.ran("cargo build", "bash: cargo: command not found", 127) == ""
-    assert (
-        next_time.ran("pytest", "2 tests failed", 1) == next_time.ran("npm install", ERESOLVE) == ""
-    )
-    assert talk.anew(tmp_path).ran("npm install", ERESOLVE, 1) == ""
+    error = "ImportError: libpq.so.5: cannot open shared object file"
+    assert "libpq5" in talk.ran("pytest", error, 2)
+    assert talk.ran("cargo build", "bash: cargo: command not found", 127) == ""
+    assert talk.ran("pytest", "2 tests failed", 1) == ""
 
 
 def test_a_candidate_carries_its_receipts_and_a_failed_accept_changes_nothing(talk, khipu, root):
@@ -168,7 +108,8 @@ def test_a_candidate_carries_its_receipts_and_a_failed_accept_changes_nothing(ta
 
 def test_review_takes_one_key_each(talk, khipu, project, store):
     pty, termios = pytest.importorskip("pty"), pytest.importorskip("termios")
-    fail_then_fix(talk)
+    talk.say("Remember that we deploy on Fridays.")
+    talk.end_turn()
     talk.write("Cache", "The cache is Redis.", "x")
     store.add("Postgres is on port 5433")
     store.add("Postgres is on port 6543")
@@ -189,7 +130,7 @@ def test_review_takes_one_key_each(talk, khipu, project, store):
     assert process.wait(30) == 0
     assert [memory.title for memory in store.list()] == [
         "Postgres is on port 6543",
-        "When `npm install` fails",
+        "we deploy on Fridays.",
     ]
     assert khipu("review") == []
 
@@ -204,12 +145,3 @@ def test_tasks_typos_and_saved_lessons_are_not_queued(talk, khipu):
     talk.write("Exports", "Exports need `--encoding gb18030`.", "ran python load.py")
     talk.end_turn()
     assert khipu("list", "--status", "pending") == []
-
-
-def test_a_cure_ends_with_the_command_that_had_failed(talk, khipu):
-    talk.ran("pip install psycopg2", "Error: pg_config executable not found.", 1)
-    talk.ran("sudo apt-get install -y libpq-dev")
-    talk.ran("pip install psycopg2")
-    talk.end_turn()
-    (fix,) = khipu("list", "--status", "pending")
-    assert fix["body"].endswith("`sudo apt-get install -y libpq-dev`, then `pip install psycopg2`")

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field, replace
 from khipu.agent import frames
 from khipu.agent.frames import Visible
 from khipu.memory import Memory
-from khipu.operations import doubts, reading
+from khipu.operations import doubts, lessons, reading
 from khipu.operations.scoped_store import ScopedStore
 
 #: A memory is not cut to fewer bytes than this, beyond its heading.
 _LEAST_WORTH_SENDING = 120
+NO_LIMIT = 10**9
+_FRAME_BYTES = 200
+_MAX_COMMAND_BYTES = 500
 _LEFT_OUT = "{} more not listed: memory_search finds them."
 
 
@@ -21,7 +24,7 @@ class Block:
     at: float
     room: int
     entries: list[str] = field(default_factory=list)
-    footnote: str = ""
+    footnotes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.room -= frames.size(frames.frame(self.kind, self.at, []))
@@ -39,26 +42,55 @@ class Block:
 
     @property
     def text(self) -> str:
-        filled = self.entries or self.footnote
-        return frames.frame(self.kind, self.at, self.entries, self.footnote) if filled else ""
+        filled = self.entries or self.footnotes
+        return frames.frame(self.kind, self.at, self.entries, self.footnotes) if filled else ""
+
+
+def opening(scoped: ScopedStore, max_bytes: int = NO_LIMIT) -> tuple[str, list[Memory]]:
+    """The index, the likeliest lessons and the project's commands; and which lessons those are."""
+    settings = scoped.workspace.settings
+    block = _index(scoped, min(settings.max_index_bytes, max_bytes * 2 // 3))
+    block.room = min(settings.max_lesson_bytes, max_bytes - frames.size(block.text) - _FRAME_BYTES)
+    commands = _commands_footnote(
+        lessons.project_commands(scoped), min(_MAX_COMMAND_BYTES, block.room)
+    )
+    if commands:
+        block.footnotes.append(commands)
+        block.room -= frames.size(f"\n§§ {commands}")
+    ranked = lessons.ranked(scoped)
+    served = [x.memory for x in ranked if block.add(frames.lesson_entry(x.memory, x.sessions))]
+    return block.text, served
+
+
+def _commands_footnote(commands: list[str], room: int) -> str:
+    while commands:
+        text = "Commands that worked here: " + ", ".join(f"`{command}`" for command in commands)
+        if frames.size(f"\n§§ {text}") <= room:
+            return text
+        commands = commands[:-1]
+    return ""
 
 
 def index(scoped: ScopedStore) -> str:
-    """L1: everything while it fits; else the pinned in full, then titles by heat."""
+    return _index(scoped, scoped.workspace.settings.max_index_bytes).text
+
+
+def _index(scoped: ScopedStore, room: int) -> Block:
+    """Everything while it fits; else the pinned in full, then titles by heat."""
     catalog, settings = scoped.workspace.catalog, scoped.workspace.settings
     at, total = catalog.last_change(), catalog.count(scoped.view())
     foremost = doubts.rechecked(scoped, _foremost(scoped, settings.max_index_lines))
     memories = [m for m in foremost if not any(other.overrides(m) for other in foremost)]
-    block = Block("index", at, settings.max_index_bytes)
+    block = Block("index", at, room)
     if len(foremost) == total and all(block.add(frames.entry(memory)) for memory in memories):
-        return block.text
-    block = Block("index", at, settings.max_index_bytes - len(_LEFT_OUT) - 16)
+        return block
+    block = Block("index", at, room - len(_LEFT_OUT) - 16)
     titles = [m for m in memories if not (m.pinned and block.add(frames.entry(m)))]
     for memory in titles:
         block.add(frames.title_entry(memory))
     if left_out := total - len(block.entries):
-        block.footnote = _LEFT_OUT.format(left_out)
-    return block.text
+        block.footnotes.append(_LEFT_OUT.format(left_out))
+    return block
 
 
 def _foremost(scoped: ScopedStore, limit: int) -> list[Memory]:
@@ -71,7 +103,11 @@ def _foremost(scoped: ScopedStore, limit: int) -> list[Memory]:
 
 
 def for_prompt(
-    scoped: ScopedStore, prompt: str, visible: Visible, own: dict[str, str]
+    scoped: ScopedStore,
+    prompt: str,
+    visible: Visible,
+    own: dict[str, str],
+    max_bytes: int = NO_LIMIT,
 ) -> tuple[str, list[Memory]]:
     """The block for one prompt, and the memories that the prompt recalled.
 
@@ -79,7 +115,7 @@ def for_prompt(
     revisions that the model wrote itself, and so knows.
     """
     catalog, settings = scoped.workspace.catalog, scoped.workspace.settings
-    block = Block("recall", catalog.last_change(), settings.auto_recall_bytes)
+    block = Block("recall", catalog.last_change(), min(settings.auto_recall_bytes, max_bytes))
 
     def is_news(memory: Memory) -> bool:
         return own.get(memory.id) != memory.revision or bool(memory.doubted)
@@ -87,9 +123,12 @@ def for_prompt(
     shown = catalog.get_all(list(visible.entries))
     live = [m for m in shown.values() if m.status != "archived" and scoped.sees(m)]
     ours = {name for name in visible.entries if not name.startswith(frames.JOURNAL_PREFIX)}
+    ours -= {name for name, memory in shown.items() if "retired" in memory.receipt}  # it saw why
     for gone in sorted(ours - {memory.id for memory in live})[:10]:
         block.add(frames.withdrawal(gone))
-    changed = [m for m in doubts.rechecked(scoped, live) if not visible.is_current(m)]
+    changed = [
+        m for m in doubts.rechecked(scoped, live) if not (m.is_lesson or visible.is_current(m))
+    ]
     recalled = [hit.memory for hit in reading.recall(scoped, prompt).hits]
     if settings.journal_recall:
         from khipu.agent import journal_notices
@@ -113,7 +152,18 @@ def for_prompt(
     return block.text, [memory for memory in chosen if memory in recalled]
 
 
-def for_failure(scoped: ScopedStore, memory: Memory, visible: Visible) -> str:
-    block = Block("remedy", visible.at, scoped.workspace.settings.auto_recall_bytes)
-    block.add_cut(memory, block.room)
+def about_call(
+    scoped: ScopedStore, kind: str, memories: list[Memory], visible: Visible, max_bytes: int
+) -> str:
+    block = Block(kind, visible.at, min(scoped.workspace.settings.auto_recall_bytes, max_bytes))
+    for position, memory in enumerate(memories):
+        if memory.is_lesson:
+            block.add(frames.lesson_entry(memory, len(lessons.sessions_of(memory)) or 1))
+        else:
+            block.add_cut(memory, block.room // (len(memories) - position))
     return block.text
+
+
+def request_to_save(visible: Visible) -> str:
+    text = "The user corrected you, and nothing was saved. If it will hold again, memory_write it."
+    return frames.frame("recall", visible.at, [], [text])

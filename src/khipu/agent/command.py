@@ -6,6 +6,7 @@ from khipu.memory import Memory, one_line
 from khipu.operations import lifecycle, reading
 from khipu.operations.drafts import PERSON
 from khipu.operations.scoped_store import ScopedStore
+from khipu.search.catalog import CANDIDATES
 
 DESCRIPTION = "List, search, show or archive memories"
 HINT = "[words | show ID | rm ID | help]"
@@ -40,7 +41,7 @@ def run(scoped: ScopedStore, typed: str) -> str:
 
 def _list(scoped: ScopedStore) -> str:
     catalog = scoped.workspace.catalog
-    total, waiting = catalog.count(scoped.view()), catalog.count(scoped.view("pending"))
+    total, waiting = catalog.count(scoped.view()), catalog.count(scoped.view("pending"), CANDIDATES)
     lines = [f"{total} {'memory' if total == 1 else 'memories'} here."]
     lines[0] += f" {waiting} more wait for `khipu review`." if waiting else ""
     lines += [_line(memory) for memory in reading.listing(scoped, scoped.view(), limit=_LISTED)]

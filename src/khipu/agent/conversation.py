@@ -4,17 +4,17 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from khipu.agent import briefing
+from khipu.agent import briefing, frames, prompts
+from khipu.agent.at_calls import AtCall
 from khipu.agent.frames import Visible
 from khipu.agent.host import HostServices
 from khipu.agent.told import Told
 from khipu.errors import EditConflict, StorageError
 from khipu.files import incidents
 from khipu.memory import Memory
-from khipu.operations import doubts
+from khipu.operations import lessons
 from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
-from khipu.sessions.calls import ToolCall
 from khipu.sessions.events import (
     CallFinished,
     CallRequested,
@@ -24,9 +24,14 @@ from khipu.sessions.events import (
     MemorySaved,
     PersonSaid,
     Started,
+    TurnEnded,
 )
 from khipu.sessions.log import SessionLog
 from khipu.sessions.session import Session
+
+_REQUESTS_TO_SAVE = 2
+#: Of a reply's size, for that request.
+_RESERVED_BYTES = 300
 
 
 @dataclass
@@ -48,12 +53,14 @@ class Conversation:
         *,
         subagent: bool = False,
         host: HostServices | None = None,
+        max_reply_bytes: int = briefing.NO_LIMIT,
     ) -> None:
         """An empty `session` means that no host is observing."""
         self.workspace = workspace
         self.session = session
         self.subagent = subagent
         self.host = host or HostServices()
+        self._max_bytes = max_reply_bytes
         self.scoped: ScopedStore = scoped_to(workspace, directory)
         self.told = Told(workspace.root, session)
         self._log = SessionLog(workspace.root, session)
@@ -67,7 +74,12 @@ class Conversation:
         for event in events:
             self.record(event)
             seen = None if visible is None else [*visible, *reply.blocks]
-            reply.blocks += [block for block in self._answer(event, seen) if block]
+            if isinstance(event, CallRequested) and not self._is_khipus_own(event):
+                at_call = AtCall(self.scoped, self.told, event.call, seen, self._max_bytes)
+                block, reply.refuses = at_call.before(can_tell=self.host.tells_before_a_call)
+                reply.blocks += filter(None, [block])
+            else:
+                reply.blocks += filter(None, self._answer(event, seen))
         return reply
 
     def record(self, event: Event) -> None:
@@ -75,18 +87,26 @@ class Conversation:
         if self.session and not self._is_khipus_own(event):
             with suppress(StorageError, EditConflict):
                 self._log.add(event)
+                if isinstance(event, TurnEnded) and prompts.correction_is_unsaved(self._log.read()):
+                    self.told.note("unsaved correction")
 
     def opening_if_lost(self, visible: list[str] | None) -> list[str]:
         """For a host that says what the model sees, and not when it starts or compacts."""
         return [] if self._visible(visible).has_index else list(filter(None, [self._opening()]))
 
     def learn(self, session: Session | None = None) -> bool:
-        """Capture what the last turn taught, off the turn's path. Say whether upkeep is due."""
-        from khipu.operations import candidates, maintenance
+        """Keep what the session has taught, off the turn's path. Say whether upkeep is due."""
+        from khipu.operations import candidates, learning, maintenance
 
+        session = session or self._log.read()
+        turn = session.last_turn()
+        if any(call.commands for call in turn.calls):
+            learning.learn(self.scoped, [session])
+        served = {name for names in self.told.values("warned") for name in names}
+        lessons.count_service(self.scoped, self.session, served, {*self.told.values("came anyway")})
         if self.subagent and not self.workspace.settings.subagent_writes:
             return False
-        candidates.capture_turn(self.scoped, (session or self._log.read()).last_turn())
+        candidates.capture_turn(self.scoped, turn)
         return not self.subagent and maintenance.is_due_after_turn(self.workspace)
 
     def observed(self) -> Session | None:
@@ -152,43 +172,39 @@ class Conversation:
         match event:
             case Started(resumed=False) | Compacted():
                 self.told.note("fresh")
-                return [self._sent(briefing.index(self.scoped))]
+                return [self._opening()]
             case PersonSaid():
-                return self._prompted(f"{event.text}\n{event.pasted}".strip(), visible)
+                prompt = prompts.to_recall_by(event, self._log.read)
+                return [*self._prompted(prompt, visible), self._request_to_save(visible)]
             case HostSaid(is_task=True):
                 return self._prompted(event.text, visible)
             case HostSaid():
                 return self.opening_if_lost(visible)
             case CallFinished() if not self._is_khipus_own(event):
-                return [self._call_finished(event.call, visible)]
+                return AtCall(self.scoped, self.told, event.call, visible, self._max_bytes).after()
         return []
 
     def _opening(self) -> str:
-        if block := briefing.index(self.scoped):
+        block, served = briefing.opening(self.scoped, self._max_bytes)
+        if block:
             self.told.note("fresh")
-        return self._sent(block)
+        return self.told.sent(block, served)
 
     def _prompted(self, prompt: str, visible: list[str] | None) -> list[str]:
         opening = self.opening_if_lost(visible)
         view = self.told.in_view()
         seen = Visible.of(view.blocks if visible is None else [*visible, *opening])
-        block, recalled = briefing.for_prompt(self.scoped, prompt, seen, view.own)
-        return [*opening, self._sent(block, recalled)]
+        room = self._max_bytes - _RESERVED_BYTES - sum(map(frames.size, opening))
+        block, recalled = briefing.for_prompt(self.scoped, prompt, seen, view.own, room)
+        self.workspace.record_use("recall", recalled)
+        return [*opening, self.told.sent(block, recalled)]
 
-    def _call_finished(self, call: ToolCall, visible: list[str] | None) -> str:
-        """After a failure, the memory that matches it."""
-        doubts.after_call(self.scoped, call)
-        if not call.failed:
+    def _request_to_save(self, visible: list[str] | None) -> str:
+        marks = self.told.values("unsaved correction")
+        if marks[-1:] != [True] or marks.count(False) >= _REQUESTS_TO_SAVE:
             return ""
-        from khipu.operations import remedies
-
-        memory = remedies.for_failure(self.scoped, call)
-        if not memory:
-            return ""
-        texts = self.told.in_view().blocks if visible is None else visible
-        if Visible.of([text for text in texts[-1:] if 'kind="remedy"' in text]).has_text(memory):
-            return ""
-        return self._sent(briefing.for_failure(self.scoped, memory, Visible.of(texts)), [memory])
+        self.told.note("unsaved correction", False)
+        return self.told.sent(briefing.request_to_save(self._visible(visible)))
 
     def _is_khipus_own(self, event: Event) -> bool:
         """Its tools, and the store's files, only repeat what it knows."""
@@ -198,11 +214,3 @@ class Conversation:
 
     def _visible(self, visible: list[str] | None) -> Visible:
         return Visible.of(self.told.in_view().blocks if visible is None else visible)
-
-    def _sent(self, block: str, recalled: list[Memory] | None = None) -> str:
-        if block:
-            self.told.note("sent", block)
-        if recalled:
-            self.workspace.record_use("recall", recalled)
-            self.told.note("recalled", [memory.id for memory in recalled])
-        return block

@@ -25,3 +25,5 @@ class HostServices:
     #: Each is `{seq, type, time, text}`.
     past_events: Callable[[str, str, list[int]], list[dict[str, Any]]] | None = None
     complete: Callable[[ModelRequest], str] | None = None
+    #: It takes context for a call that is only requested, and not just with the call's result.
+    tells_before_a_call: bool = False

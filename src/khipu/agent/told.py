@@ -1,6 +1,7 @@
 """What a conversation has been told, and what else it must remember between its events."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from khipu import clock
 from khipu.errors import EditConflict, StorageError
 from khipu.files.lines import Record
+from khipu.memory import Memory
 from khipu.sessions.log import BoundedLog
 
 
@@ -19,17 +21,33 @@ class InView:
     blocks: list[str] = field(default_factory=list)
     #: The revision of each memory that the model wrote itself, and so knows.
     own: dict[str, str] = field(default_factory=dict)
+    #: The lessons served ahead of an error, each with the call that it came with, if any.
+    warned: dict[str, str] = field(default_factory=dict)
+    #: How many memories each call has brought.
+    at_call: Counter[str] = field(default_factory=Counter)
 
 
 class Told:
     def __init__(self, root: Path, session: str) -> None:
         self._log = BoundedLog(root, f"{session}/shown") if session else None
 
-    def note(self, name: str, value: object = True) -> None:
-        """Recall goes on when the disk is full or read-only."""
+    def note(self, name: str, value: object = True, **more: object) -> bool:
+        """Say whether it is kept. Recall goes on when the disk is full or read-only."""
         if self._log:
             with suppress(StorageError, EditConflict):
-                self._log.append({name: value, "at": clock.now()})
+                self._log.append({name: value, "at": clock.now(), **more})
+                return True
+        return False
+
+    def sent(
+        self, block: str, memories: Sequence[Memory] = (), *, call: str = "", in_time: bool = True
+    ) -> str:
+        """`memories` are those that the block brings for a reason of their own."""
+        if block:
+            warned = [memory.id for memory in memories if memory.is_lesson and in_time]
+            recalled = [memory.id for memory in memories]
+            self.note("sent", block, recalled=recalled, warned=warned, with_call=call)
+        return block
 
     def records(self) -> list[Record]:
         return self._log.records() if self._log else []
@@ -44,6 +62,9 @@ class Told:
                 view = InView()
             elif isinstance(record.get("sent"), str):
                 view.blocks.append(record["sent"])
+                call = str(record.get("with_call", ""))
+                view.warned = dict.fromkeys(record.get("warned", ()), call) | view.warned
+                view.at_call[call] += len(record.get("recalled", ()))
             elif isinstance(pair := record.get("own"), list) and len(pair) == 2:
                 view.own[str(pair[0])] = str(pair[1])
         return view

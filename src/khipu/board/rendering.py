@@ -14,6 +14,7 @@ from starlette.responses import HTMLResponse
 from khipu import clock
 from khipu.board.request import PageRequest, link
 from khipu.memory import one_line
+from khipu.search.catalog import CANDIDATES
 from khipu.search.index import View
 
 _HERE = Path(__file__).parent
@@ -31,7 +32,7 @@ def page(
         return spelled.format(*arguments) if arguments else spelled
 
     def waiting() -> int:
-        return request.workspace.catalog.count(View(statuses=("pending",)))
+        return request.workspace.catalog.count(View(statuses=("pending",)), CANDIDATES)
 
     shared = {
         "t": translated,

@@ -16,6 +16,7 @@ COMMANDS = {
     "writing": "add edit",
     "reading": "show list search recall",
     "lifecycle": "history rollback archive restore purge promote",
+    "lessons": "lessons",
     "review": "review accept discard",
     "upkeep": "maintain stats doctor",
     "transfer": "import export",

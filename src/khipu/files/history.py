@@ -10,7 +10,7 @@ from khipu import clock, secrets
 from khipu.errors import InvalidInput, disk_errors
 from khipu.files import guarded, header, layout, note
 from khipu.files.purge_marks import PurgeMarks
-from khipu.memory import Memory, digest
+from khipu.memory import DEVICE_PREFIX, Memory, digest
 
 _OWN_ID = re.compile(r"[0-9a-z]{10}")
 _NAME = re.compile(r"(\d+)-(\d+)-([0-9a-f]+)(?:@(.+))?\.md")
@@ -112,7 +112,8 @@ class History:
 
     def folder(self, memory_id: str) -> Path:
         readable = _OWN_ID.fullmatch(memory_id)
-        return self._root / layout.HISTORY / (memory_id if readable else digest(memory_id))
+        top = self._root / layout.DEVICE if memory_id.startswith(DEVICE_PREFIX) else self._root
+        return top / layout.HISTORY / (memory_id if readable else digest(memory_id))
 
     def _newest_in(self, folder: Path, memory_id: str) -> Memory | None:
         read = (self._read(folder, name, memory_id) for name in reversed(self._names(folder)))

@@ -11,10 +11,12 @@ from pathlib import Path
 
 from khipu.config import FORMAT_VERSION, SETTINGS_FILE
 from khipu.files import guarded, policy
-from khipu.memory import digest, new_id
+from khipu.memory import DEVICE_PREFIX, digest, new_id
 
 GLOBAL = "global"
 PROJECTS = "projects"
+DEVICE = "device"
+NOTE_FOLDERS = (GLOBAL, PROJECTS, DEVICE)
 HISTORY = ".history"
 USAGE = ".usage"
 PURGED = ".purged"
@@ -71,7 +73,8 @@ def slug(title: str, limit: int = 48) -> str:
 
 def free_path(root: Path, project: str, title: str, memory_id: str) -> str:
     """A new note's relative path."""
-    stem = f"{folder_of(project)}/{slug(title)}"
+    stays_here = memory_id.startswith(DEVICE_PREFIX) and not project
+    stem = f"{DEVICE if stays_here else folder_of(project)}/{slug(title)}"
     relative = f"{stem}.md"
     while os.path.lexists(root / relative):
         memory_id = digest(memory_id)
@@ -90,7 +93,7 @@ def can_exist(relative: str) -> bool:
 
 def is_note(relative: str) -> bool:
     parts = relative.split("/")
-    in_scope = len(parts) > {GLOBAL: 1, PROJECTS: 2}.get(parts[0], len(parts))
+    in_scope = len(parts) > {GLOBAL: 1, DEVICE: 1, PROJECTS: 2}.get(parts[0], len(parts))
     hidden = any(part.startswith((".", "~$")) for part in parts)
     return in_scope and not hidden and relative.lower().endswith(".md")
 
@@ -102,7 +105,7 @@ def can_be_listed(relative: str) -> bool:
 
 def scan(root: Path) -> Iterator[tuple[str, str]]:
     """Every note's relative path and signature."""
-    for relative, entry, _ in walk(root, GLOBAL, PROJECTS):
+    for relative, entry, _ in walk(root, *NOTE_FOLDERS):
         try:
             if entry.name[-3:].lower() == ".md" and entry.is_file() and is_note(relative):
                 yield relative, signature(entry.stat())
@@ -166,7 +169,7 @@ def broken_link(root: Path, relative: str) -> str:
 def unread(root: Path) -> list[str]:
     """A problem for each thing that may be a note or hold some, and that `scan` cannot use."""
     problems = [broken_link(root, top) for top in (GLOBAL, PROJECTS)]
-    for relative, entry, _ in walk(root, GLOBAL, PROJECTS):
+    for relative, entry, _ in walk(root, *NOTE_FOLDERS):
         if entry.is_symlink() and entry.name[0] != ".":
             problems.append(broken_link(root, relative))
         if is_note(relative) and not can_be_listed(relative):
@@ -177,7 +180,7 @@ def unread(root: Path) -> list[str]:
 
 def clear_scratch(root: Path) -> None:
     """Delete what killed writers left beside notes. The caller holds the store's lock."""
-    for _, entry, _ in walk(root, GLOBAL, PROJECTS):
+    for _, entry, _ in walk(root, *NOTE_FOLDERS):
         if entry.name[0] == "." and entry.name.endswith(guarded.SCRATCH_SUFFIX):
             with suppress(OSError):
                 os.unlink(entry)

@@ -83,6 +83,7 @@ def placed(memory: Memory, root: Path, relative: str) -> Memory:
     project = layout.project_of(relative)
     branch = memory.branch if project else ""
     scope = "branch" if branch else "project" if project else "global"
+    scope = "device" if relative.startswith(f"{layout.DEVICE}/") else scope
     return replace(memory, path=root / relative, project=project, branch=branch, scope=scope)
 
 

@@ -54,6 +54,8 @@ class Hooks:
     max_reply_chars: int = 10_000
     #: A key that tells its events from those of another host that runs the same command.
     signature: str = ""
+    #: It takes context for a call that is only requested, and shows it with the result.
+    tells_before_a_call: bool = False
     #: Keys that mark the events of other programs, which run this host's hooks too.
     borrowers: tuple[str, ...] = ()
     #: Where its transcript has a command's exit code, if its hooks get none.

@@ -9,6 +9,7 @@ from typing import Any
 
 from khipu import config
 from khipu.agent.conversation import Conversation, Reply
+from khipu.agent.host import HostServices
 from khipu.errors import InvalidInput
 from khipu.files import incidents
 from khipu.hosts import last_heard, mcp_callers
@@ -18,8 +19,6 @@ from khipu.sessions.events import TurnEnded
 
 _DEADLINE_SECONDS = 4.0
 _LOCK_TIMEOUT = 0.5
-#: One reply may hold all of these, so each gets at most this share of what the host allows.
-_SHARES = {"max_index_bytes": 0.65, "auto_recall_bytes": 0.34}
 
 
 def main(store: str | None, host: str | None = None) -> None:
@@ -42,13 +41,7 @@ def handle(store: str | None, values: dict[str, Any], host: str | None = None) -
     """The hook's output, if it has any."""
     if (hook := HookEvent.received(values, host)) is None:
         return ""
-    settings, most = config.load_settings(config.store_path(store)), hook.hooks.max_reply_chars
-    budgets = {
-        key: min(getattr(settings, key), int(most * share)) for key, share in _SHARES.items()
-    }
-    with Workspace(
-        store, overrides=budgets, lock_timeout=_LOCK_TIMEOUT, semantic="off"
-    ) as workspace:
+    with Workspace(store, lock_timeout=_LOCK_TIMEOUT, semantic="off") as workspace:
         reply = _answer(workspace, hook)
     return hook.reply(workspace.root, "\n".join(reply.blocks), refuses=reply.refuses)
 
@@ -56,7 +49,14 @@ def handle(store: str | None, values: dict[str, Any], host: str | None = None) -
 def _answer(workspace: Workspace, hook: HookEvent) -> Reply:
     last_heard.note(workspace.root, hook.host.name)
     subagent = bool(hook.subagent)
-    conversation = Conversation(workspace, hook.session, hook.directory, subagent=subagent)
+    conversation = Conversation(
+        workspace,
+        hook.session,
+        hook.directory,
+        subagent=subagent,
+        host=HostServices(tells_before_a_call=hook.hooks.tells_before_a_call),
+        max_reply_bytes=hook.hooks.max_reply_chars,
+    )
     if hook.moment in ("started", "ended") and workspace.settings.auto_sync and not subagent:
         from khipu.sync import background
 

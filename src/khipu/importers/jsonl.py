@@ -48,11 +48,13 @@ def _project(given: Any) -> Project | None:
 
 
 def export(workspace: Workspace) -> Iterator[str]:
-    """Every memory of every scope and status, oldest first."""
+    """Every memory of every scope and status, oldest first, but for those about this machine."""
     known = {project.folder: project for project in workspace.projects.all()}
     for memory in sorted(
         workspace.catalog.select(EVERYTHING), key=lambda m: (m.order, m.created, m.id)
     ):
+        if memory.scope == "device":
+            continue
         record = memory.as_json() | {
             key: value for key in note.KEYS if (value := getattr(memory, key))
         }

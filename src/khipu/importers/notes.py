@@ -98,6 +98,8 @@ def read_store(root: Path) -> Source:
     config.load_settings(root)  # refuses a newer format
     known = Projects(root)
     for relative, _ in sorted(layout.scan(root)):
+        if relative.startswith(f"{layout.DEVICE}/"):  # true only of the machine that it lies on
+            continue
         with source.reading(path := root / relative):
             memory = note.parse(read_bytes(path), root, relative, path.stat().st_mtime).memory
             project = known.get(memory.project) if memory.project else GLOBAL

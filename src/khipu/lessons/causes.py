@@ -18,11 +18,14 @@ class Cause(Enum):
     OTHER = "other"
 
 
-SHELL_PREFIX = r"(?:\S*/)?(?:\(eval\)|zsh|(?:ba|da|k)?sh)(?::\w+)?: ?(?:-c: )?(?:line |eval: )?(?:\d+: )?"
+SHELL_PREFIX = (
+    r"(?:\S*/)?(?:\(eval\)|zsh|(?:ba|da|k)?sh)(?::\w+)?: ?(?:-c: )?(?:line |eval: )?(?:\d+: )?"
+)
 
 _SIGNS = {
-    Cause.SHELL: rf"^{SHELL_PREFIX}.{{0,80}}?(?:no matches found|parse error|syntax error|bad \w+"
-    r"|unmatched|unexpected EOF|read-?only variable|=+ not found|invalid option)"
+    Cause.SHELL: rf"^{SHELL_PREFIX}.{{0,80}}?(?P<sign>no matches found|parse error|syntax error"
+    r"|bad \w+|unmatched|unexpected EOF|read-?only variable|=+ not found"
+    r"|invalid option|permission denied)"
     r"|^ParserError|is not a valid statement separator",
     Cause.MISSING_PROGRAM: r"command not found|^\S*sh: (?:\d+: )?\S+: not found|未找到命令"
     r"|is not recognized as (?:an? |the )|不是内部或外部命令|项识别为|failed to spawn"
@@ -36,31 +39,37 @@ _SIGNS = {
     r"|too many arguments$|(?:option|flag) (?:requires|needs) an argument|cannot be used with"
     r"|arguments? (?:is|are) required|required flag|did not match any packages|unknown json field"
     r"|is configured to use|invalid command code|extra characters at the end|没有规则可制作目标"
-    r"|parameter cannot be found|^(?:<tool_use_error>)?blocked\b",
+    r"|parameter cannot be found|^sed: .*(?:undefined label|expects \\)"
+    r"|^(?:<tool_use_error>)?blocked\b",
     Cause.WRONG_FOLDER: r"not a git repository|(?:not contain|cannot find) main module"
     r"|no makefile found|no configuration file provided|\b(?:not (?:find|read|locate)|no|missing)"
     r" (?:an? )?\W?(?:package\.json|cargo\.toml|pyproject\.toml|go\.mod|pom\.xml|gemfile)",
     Cause.SETUP: r"no module named|(?:cannot|could not|can't) (?:find|resolve) (?:module|package)"
-    r"|\b(?:missing|not set|unset|required|must (?:be set|set))\b.{0,40}(?-i:\b[A-Z]{2,}_[A-Z_]{2,})"
+    r"|\b(?:missing|not set|unset|required|must (?:be set|set))\b.{0,40}"
+    r"(?-i:\b[A-Z]{2,}_[A-Z_]{2,})"
     r"|(?-i:\b[A-Z]{2,}_[A-Z_]{2,}\b).{0,40}\b(?:not set|missing|required|must be set|not defined)"
     r"|connection refused|ECONNREFUSED|cannot connect to|is the .{0,30} running"
     r"|not (?:trusted|installed|logged in|authenticated)|operation not permitted|EACCES"
     r"|externally.managed|verify certificate|certificate verify|cannot open shared object"
-    r"|\.h: No such file|build constraints exclude|ERESOLVE|EBADENGINE|requires? (?:node|python|go) "
+    r"|\.h: No such file|build constraints exclude|ERESOLVE|EBADENGINE|requires? "
+    r"(?:node|python|go) "
     r"|already (?:checked out|used by worktree)|are ignored by one of|must specify|/dev/tty"
     r"|not a (?:tty|terminal)|executable not found",
-    Cause.RAN_NOTHING: r"\b0 passed; 0 failed;.* [1-9]\d* filtered out|no tests? (?:ran|to run|found)"
+    Cause.RAN_NOTHING: r"\b0 passed; 0 failed;.* [1-9]\d* filtered out|no tests? (?:ran"
+    r"|to run|found)"
     r"|no test files found|did not match any test files|^Ran 0 tests",
 }
 _PATTERNS = {cause: re.compile(sign, re.IGNORECASE) for cause, sign in _SIGNS.items()}
 #: A cheap test that nearly every line of ordinary output fails.
 MAY_BE_AN_ERROR = re.compile(
-    r"(?i)err|fatal|fail|no[t ]|n't|unable|un(?:kn|rec|exp|sup|mat|set)|invalid|illegal|missing|bad "
+    r"(?i)err|fatal|fail|no[t ]|n't|unable|un(?:kn|rec|exp|sup|mat|set)|invalid|illegal"
+    r"|missing|bad "
     r"|denied|refus|usage|requir|must|already|blocked|ignored|exclude|accepts|0 (?:passed|tests)"
     r"|too many|needs|configured|extra ch|read-?only|tty|extern|[未不无没]"
 )
 NO_SUCH_PATH = re.compile(
-    r"(?i)no such file or directory|did not match any file|directory not found|cannot find (?:the )?path"
+    r"(?i)no such file or directory|did not match any file|directory not found"
+    r"|cannot find (?:the )?path"
     r"|unknown revision or path|没有那个文件"
 )
 #: The code under work is at fault: a compiler's or linter's finding, or a red test.
@@ -71,10 +80,66 @@ ABOUT_THE_CODE = re.compile(
 )
 
 
+#: Source code beside a stack trace, a passing test's name, a log record, a shell's start-up file.
+ONLY_QUOTES = re.compile(
+    r"^(?:\d+ ?[|:]|[+>-] |throw |raise |[{\[]\"|\S*/\.\w+rc: )|\(pass\)|[✓✔]|\.\.\. ok$"
+)
+STATES_AN_ERROR = re.compile(
+    r"(?i)^\W{0,3}(?:[\w.-]+:? ){0,2}(?:err(?:or)?|fatal|\w+Error)\b"
+    r"|\b(?:cannot|could not|unable to|failed to)\b"
+)
+ONLY_A_SUMMARY = re.compile(
+    r"(?i)exit(?:ed)? (?:with )?(?:code|status)|command failed|failed to push|complete log"
+    r"|timed out|task failed|\*\*\* \[|for more information|^(?:hint|warning|note):|^<tool_use"
+    r"|could not compile|compile errors?$"
+)
+#: What the shell refuses in any project, and what to do about it.
+_SHELL_TRAPS = {
+    "no matches found": "An unquoted `*`, `?` or `[` that matches no file aborts the command "
+    "(zsh: no matches found). Quote it.",
+    "= not found": "An unquoted word that starts with `=`, as in `echo ===`, fails "
+    "(zsh: not found). Quote it.",
+    "read-only variable": "Some variable names, such as `status`, cannot be set "
+    "(zsh: read-only variable). Use another.",
+    "valid statement separator": "`&&` fails (this PowerShell: not a valid statement separator). "
+    "Use `;`.",
+}
+
+
+def shell_trap(line: str) -> str:
+    return next((advice for sign, advice in _SHELL_TRAPS.items() if sign in line), "")
+
+
+def is_from_shell(line: str) -> bool:
+    return re.match(SHELL_PREFIX, line) is not None
+
+
 def telling_part(line: str) -> str:
     """Only the words that give the cause, which are the program's own and name no file."""
-    found = next(filter(None, (pattern.search(line) for pattern in _PATTERNS.values())), None)
-    return found[0] if found else "it prints its usage"
+    found = _sign_in(line)
+    return found.groupdict().get("sign") or found[0] if found else "it prints its usage"
+
+
+def statement(line: str) -> str:
+    """The line without the labels before the error, such as a task's name or a place in a file."""
+    line = re.sub(rf"^(?:{SHELL_PREFIX}|<tool_use_error>)", "", line)
+    found = _sign_in(line)
+    start = line.rfind(": ", 0, max(0, found.start() - 2)) if found and found.start() > 30 else -1
+    return re.sub(
+        r"^(?:(?i:error|fatal)(?: TS\d+)?:? )+", "", line[start + 2 :] if start > 0 else line
+    )
+
+
+def needed_name(error: str) -> str:
+    """The variable, module or package that a set-up error says is not there."""
+    found = re.search(
+        r"\b([A-Z]{2,}_[A-Z_]{2,})\b|(?:module|package)(?: named)? ['\"`]([^'\"`]+)", error
+    )
+    return found[1] or found[2] if found else ""
+
+
+def _sign_in(line: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.search(line) for pattern in _PATTERNS.values())), None)
 
 
 def of_line(line: str) -> Cause | None:

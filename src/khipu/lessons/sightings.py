@@ -1,18 +1,21 @@
 """A whole session, read for its failures and what came of each."""
 
+import re
 from dataclasses import dataclass, field
 
-from khipu.lessons import cures, failures
+from khipu.lessons import causes, cures, failures
 from khipu.lessons.causes import Cause
 from khipu.lessons.cures import Cure, Ending, Run
 from khipu.lessons.failures import PLAIN_CAUSES, Failure
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.session import Session
-from khipu.sessions.shell import output
-from khipu.sessions.shell.command import SimpleCommand
+from khipu.sessions.shell import output, programs
+from khipu.sessions.shell.command import SimpleCommand, head
 
 #: How many commands after a failure are searched for its cure.
 _HORIZON = 300
+_CHECKS = {"test", "lint", "types", "build", "format"}
+_MAX_FAILURES = 100
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,32 @@ class Sighting:
         cause, ending = self.failure.cause, self.cure.ending
         if ending in (Ending.ORDINARY_WORK, Ending.BYPASSED):
             return 0
-        if ending is Ending.CURED:
-            return 1
-        if ending is Ending.OPEN and cause in PLAIN_CAUSES:
-            # A path that is not there says nothing of the folder, until it works from another.
-            return 1 if cause is not Cause.WRONG_FOLDER or not self.failure.culprit else 2
-        return 2 if cause in (Cause.SETUP, Cause.RAN_NOTHING) else 3 if ending is Ending.OPEN else 0
+        if ending is Ending.PASSED and cause is not Cause.SETUP:
+            return 0
+        if ending is Ending.OPEN and self._may_be_a_finding:
+            return 0
+        is_clear = ending is Ending.CURED or (ending is Ending.OPEN and cause in PLAIN_CAUSES)
+        return 1 if is_clear and not self._may_be_chance else 2
+
+    @property
+    def _may_be_a_finding(self) -> bool:
+        """Of the tool that checks the code, or of a filter that matches no test."""
+        checks = programs.activities(" ".join(head(self.failure.command))) & _CHECKS
+        return self.failure.cause is Cause.RAN_NOTHING or (
+            self.failure.cause is Cause.OTHER and bool(checks)
+        )
+
+    @property
+    def _may_be_chance(self) -> bool:
+        failure, command = self.failure, self.failure.command
+        if failure.cause is Cause.SHELL:  # in a long line, nothing says which part it was
+            return not causes.shell_trap(failure.error) and len(failure.call.steps) > 2
+        if re.match(r"[/~$]|[A-Za-z]:", command.words[0]):  # a build that is being tried out
+            return True
+        if failure.cause is Cause.MISSING_PROGRAM:  # one line may have spoiled its own PATH
+            return command.program in programs.UTILITIES
+        # A path that is not there says nothing of the folder, until it works from another.
+        return failure.is_left_in_a_folder and not self.cure.run
 
 
 @dataclass
@@ -40,6 +63,8 @@ class Reading:
     runs: list[Run] = field(default_factory=list)
     #: The most telling one of each cause.
     sightings: dict[str, Sighting] = field(default_factory=dict)
+    #: For each cause, the position of the last call that failed of it.
+    last_failed: dict[str, int] = field(default_factory=dict)
 
 
 def read(session: Session, root: str) -> Reading:
@@ -51,18 +76,19 @@ def read(session: Session, root: str) -> Reading:
         for command in call.commands:
             if failure and command is failure.command:
                 found.append((failure, len(reading.runs)))
-            folder = failures.folder_of(call, command, root)
+            folder = failures.folder_of(call, root, command.directory)
             worked = _worked(call, command, failure)
             reading.runs.append(Run(call, command, folder, position, edits, worked))
         edits += call.edits and call.outcome == "succeeded"
         position += bool(call.commands)
-    for failure, index in found:
+    for failure, index in found[-_MAX_FAILURES:]:
         run, earlier = reading.runs[index], reading.sightings.get(failure.key)
-        if earlier and earlier.sessions_needed == 1 and earlier.cure.run:
+        reading.last_failed[failure.key] = run.position
+        if earlier and earlier.cure.setup:
             continue
         later = [r for r in reading.runs[index + 1 : index + _HORIZON] if r.call is not run.call]
         sighting = Sighting(failure, run, cures.find(failure, run, later))
-        if not earlier or (sighting.cure.run and sighting.sessions_needed):
+        if not earlier or (sighting.sessions_needed and sighting.cure.rank > earlier.cure.rank):
             reading.sightings[failure.key] = sighting
     return reading
 

@@ -8,6 +8,7 @@ from khipu.operations import lifecycle
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.reasons import Cause, Reason
+from khipu.search.catalog import CANDIDATES
 from khipu.search.index import View
 from khipu.sessions.session import Session
 from khipu.trust import capture, receipts
@@ -38,23 +39,22 @@ def propose(scoped: ScopedStore, candidate: Memory, retried: Memory | None = Non
 def capture_turn(scoped: ScopedStore, turn: Session) -> list[Memory]:
     """Queue what the turn taught and nobody saved."""
     workspace, queued = scoped.workspace, []
-    for lesson in capture.lessons(turn, workspace.settings.capture):
+    for captured in capture.unsaved(turn, workspace.settings.capture):
         home = scoped.home(None)
-        memory_id = derived_id(f"{home['project']} {lesson.source} {lesson.key}")
+        memory_id = derived_id(f"{home['project']} {captured.source} {captured.key}")
         with workspace.writing():
-            if _is_known(scoped, memory_id, lesson, turn):
+            if _is_known(scoped, memory_id, captured, turn):
                 continue
             candidate = Memory(
                 memory_id,
-                lesson.title or title_from_body(lesson.body),
-                lesson.body,
-                kind="sop" if lesson.source == capture.FIX else "fact",
+                captured.title or title_from_body(captured.body),
+                captured.body,
                 trust="claimed",
-                title_from="" if lesson.title else "body",
-                receipt=receipts.issue(Verdict("claimed"), lesson.body, "", scoped.location),
-                receipts=[{key: str(value) for key, value in r.items()} for r in lesson.receipts],
+                title_from="" if captured.title else "body",
+                receipt=receipts.issue(Verdict("claimed"), captured.body, "", scoped.location),
+                receipts=captured.receipts,
                 waiting=Reason(Cause.CAPTURED).stored,
-                source=lesson.source,
+                source=captured.source,
                 **home,  # type: ignore[arg-type]
             )
             queued.append(_add(scoped, candidate))
@@ -74,15 +74,17 @@ def expire(workspace: Workspace) -> list[Memory]:
     return [workspace.change(memory, status="archived") for memory in old]
 
 
-def _is_known(scoped: ScopedStore, memory_id: str, lesson: capture.Lesson, turn: Session) -> bool:
+def _is_known(
+    scoped: ScopedStore, memory_id: str, captured: capture.Captured, turn: Session
+) -> bool:
     workspace = scoped.workspace
     if workspace.catalog.get(memory_id) or workspace.history.was_purged(memory_id):
         return True
-    if workspace.catalog.with_body(lesson.body, scoped.view(*STATUSES)):
+    if workspace.catalog.with_body(captured.body, scoped.view(*STATUSES)):
         return True
-    near = workspace.searcher.similar(lesson.body, scoped.view(), 5)
+    near = workspace.searcher.similar(captured.body, scoped.view(), 5)
     saved = workspace.catalog.get_all(turn.saved).values()
-    return any(fold(lesson.gist or lesson.body) in fold(memory.body) for memory in (*near, *saved))
+    return any(fold(captured.body) in fold(memory.body) for memory in (*near, *saved))
 
 
 def _add(scoped: ScopedStore, candidate: Memory) -> Memory:
@@ -97,7 +99,7 @@ def _add(scoped: ScopedStore, candidate: Memory) -> Memory:
 
 def _expirable(workspace: Workspace, view: View) -> list[Memory]:
     """What a vanished branch left was active once, so it waits for as long as it takes."""
-    waiting = [m for m in workspace.catalog.select(view) if not m.imported]
+    waiting = [m for m in workspace.catalog.select(view, CANDIDATES) if not m.imported]
     return [m for m in waiting if m.wait_reason and m.wait_reason.cause is not Cause.BRANCH_GONE]
 
 

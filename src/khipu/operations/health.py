@@ -9,7 +9,7 @@ from khipu.files import incidents, layout, policy
 from khipu.files.projects import PROJECT_FILE
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
-from khipu.search.catalog import EVERYTHING
+from khipu.search.catalog import CANDIDATES, EVERYTHING
 from khipu.search.index import View
 from khipu.search.semantic import model
 
@@ -36,9 +36,8 @@ def check(workspace: Workspace) -> list[Finding]:
     findings: list[Finding] = []
     if layout.exists(root):
         workspace.live_index.verify()
-        total, waiting = (
-            workspace.catalog.count(v) for v in (EVERYTHING, View(statuses=("pending",)))
-        )
+        total = workspace.catalog.count(EVERYTHING)
+        waiting = workspace.catalog.count(View(statuses=("pending",)), CANDIDATES)
         todo = f"; {waiting} wait for `khipu review`" if waiting else ""
         findings.append(Finding("ok", "store", f"{root} holds {total} memories{todo}."))
     else:

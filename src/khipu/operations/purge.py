@@ -2,7 +2,7 @@
 
 from khipu.files import guarded, layout
 from khipu.memory import Memory, fold
-from khipu.operations import identity
+from khipu.operations import identity, lessons
 from khipu.operations.drafts import Author
 from khipu.operations.permissions import Action
 from khipu.operations.workspace import Workspace
@@ -92,5 +92,6 @@ def _clear_traces(workspace: Workspace, texts: list[Memory]) -> None:
         return not telling.isdisjoint(terms.analyse(text)) or any(body in text for body in bodies)
 
     session_log.scrub(workspace.root, tells)
+    lessons.scrub(workspace, tells)
     workspace.live_index.scrub()
     workspace.embeddings.prune()

@@ -10,7 +10,7 @@ from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.reasons import Cause, Reason
-from khipu.search.catalog import Filter
+from khipu.search.catalog import CANDIDATES, Filter
 from khipu.search.index import View
 from khipu.sessions import records
 from khipu.sessions.session import Session
@@ -37,7 +37,7 @@ def first(scoped: ScopedStore, view: View, limit: int = -1) -> tuple[list[Item],
     items = [
         *(
             Item("candidate", m, catalog.get(m.replaces) if m.replaces else None)
-            for m in catalog.select(waiting, limit=limit)
+            for m in catalog.select(waiting, CANDIDATES, limit=limit)
         ),
         *(
             Item("conflict", newer, older)
@@ -45,7 +45,7 @@ def first(scoped: ScopedStore, view: View, limit: int = -1) -> tuple[list[Item],
         ),
         *(Item("doubt", memory) for memory in catalog.select(view, doubted, limit=limit)),
     ]
-    return items, catalog.count(waiting) + len(pairs) + catalog.count(view, doubted)
+    return items, catalog.count(waiting, CANDIDATES) + len(pairs) + catalog.count(view, doubted)
 
 
 def accept(

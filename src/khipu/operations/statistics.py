@@ -3,6 +3,7 @@
 from typing import Any
 
 from khipu.memory import KINDS, SCOPES, STATUSES, TRUSTS
+from khipu.operations import lessons
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import EVERYTHING, Filter
 
@@ -21,6 +22,7 @@ def gather(scoped: ScopedStore) -> dict[str, Any]:
         "kind": {kind: kinds.get(kind, 0) for kind in KINDS},
         "trust": {trust: trusts.get(trust, 0) for trust in TRUSTS},
         "doubted": catalog.count(view, Filter(doubted=True)),
+        "lessons": lessons.totals(scoped),
         "bytes": catalog.size(view),
         "all_scopes": {
             "memories": catalog.count(EVERYTHING),

@@ -25,6 +25,7 @@ class Filter:
     trust: str | None = None
     scope: str | None = None
     doubted: bool = False
+    without_lessons: bool = False
 
     def holds(self, memory: Memory) -> bool:
         chosen = all(
@@ -32,7 +33,12 @@ class Filter:
             for key in ("kind", "trust", "scope")
         )
         tagged = not self.tag or fold(self.tag) in map(fold, memory.tags)
+        chosen = chosen and not (self.without_lessons and memory.is_lesson)
         return chosen and tagged and (bool(memory.doubted) or not self.doubted)
+
+
+#: Among the pending, those that wait for a person.
+CANDIDATES = Filter(without_lessons=True)
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,26 @@ class Catalog:
         """Those whose receipt is a command that holds the word."""
         rows = "SELECT row FROM notes WHERE command IS NOT NULL AND instr(command, ?)"
         return self._where(view, f"row IN ({rows})", word, limit=200)
+
+    def lessons(self, view: View) -> list[Memory]:
+        pending = replace(view, statuses=("pending",))
+        return self._where(pending, "row IN (SELECT row FROM notes WHERE is_lesson)")
+
+    def with_trigger_in(self, text: str, view: View) -> list[Memory]:
+        """Those with a command pattern or path glob that a call with this text may match."""
+        rows = "SELECT row FROM triggers WHERE instr(?, fragment)"
+        return self._where(
+            view, f"row IN ({rows})", text.lower(), order="kind = 'rule' DESC", limit=200
+        )
+
+    def with_phrase(self, phrases: Sequence[Sequence[str]], view: View, limit: int) -> list[Memory]:
+        """Rules, then the newest, of those that hold one of these runs of search terms."""
+        query = " OR ".join(f'"{" ".join(phrase)}"' for phrase in phrases)
+        rows = "SELECT rowid FROM postings WHERE postings MATCH ?"
+        order = f"kind = 'rule' DESC, {_NEWEST_FIRST}"
+        return (
+            self._where(view, f"row IN ({rows})", query, order=order, limit=limit) if query else []
+        )
 
     def citing_files(self, view: View) -> list[Memory]:
         rows = "SELECT row FROM contents WHERE instr(fields, '\"files\": ')"
@@ -246,6 +272,7 @@ def _condition(only: Filter) -> tuple[str, *tuple[object, ...]]:
     tests = {
         "instr(tags, ?)": only.tag and _storable(f"\n{fold(only.tag)}\n"),
         "kind = ?": only.kind,
+        "? AND NOT is_lesson": only.without_lessons,
         "trust = ?": only.trust,
         f"{in_scope} WHEN project = '' THEN 'global' WHEN branch = '' THEN 'project' "
         "ELSE 'branch' END)": only.scope,

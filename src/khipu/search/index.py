@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from khipu import triggers
 from khipu.files import copies
 from khipu.memory import Memory, digest, fold
 from khipu.search import terms
 
 #: Raise it when the tables, the terms or the reading of a note change. It is in the file's name,
 #: so two releases can share a store.
-VERSION = 4
+VERSION = 5
 
 #: A partition is one project, branch and status. Its number is the top of its notes' row numbers,
 #: which lets a full-text query drop other scopes before it scores anything.
@@ -34,7 +35,8 @@ CREATE TABLE IF NOT EXISTS notes (
     row INTEGER PRIMARY KEY, path TEXT UNIQUE, id TEXT, header_id TEXT, title_key TEXT,
     body_key TEXT, body_digest TEXT, kind TEXT, trust TEXT, importance TEXT, pinned INT, tags TEXT,
     session TEXT, position INT, created TEXT, updated TEXT, modified REAL, bytes INT,
-    text_digest TEXT, is_cjk INT, command TEXT, length INT, title_terms TEXT, terms TEXT);
+    text_digest TEXT, is_cjk INT, command TEXT, is_lesson INT,
+    length INT, title_terms TEXT, terms TEXT);
 CREATE TABLE IF NOT EXISTS contents (row INTEGER PRIMARY KEY, fields TEXT);
 CREATE INDEX IF NOT EXISTS by_id ON notes (id);
 CREATE INDEX IF NOT EXISTS by_header_id ON notes (header_id);
@@ -45,6 +47,9 @@ CREATE INDEX IF NOT EXISTS by_change ON notes (modified);
 CREATE INDEX IF NOT EXISTS by_command ON notes (command) WHERE command IS NOT NULL;
 CREATE INDEX IF NOT EXISTS by_session ON notes (session, position) WHERE session != '';
 CREATE TABLE IF NOT EXISTS conflicts (row INT, other TEXT, PRIMARY KEY (row, other)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS triggers (
+    row INT, fragment TEXT, PRIMARY KEY (row, fragment)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS lessons ON notes (row) WHERE is_lesson;
 CREATE INDEX IF NOT EXISTS by_other ON conflicts (other);
 CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
     terms, content=notes, content_rowid=row, tokenize="ascii tokenchars '{terms.JOINERS}'");
@@ -140,7 +145,7 @@ class Index:
             *(memory.importance, memory.pinned, "".join(f"\n{fold(t)}\n" for t in memory.tags)),
             *(memory.session, memory.order, memory.created, memory.updated, modified),
             *(len(memory.text.encode()), digest(memory.text), terms.mostly_cjk(memory.text)),
-            memory.receipt.get("command"),
+            *(memory.receipt.get("command"), memory.is_lesson),
             *(len(found), " ".join(title_terms), spelled),
         )
         self.run(f"INSERT INTO notes VALUES ({','.join('?' * len(values))})", *values)
@@ -149,6 +154,8 @@ class Index:
         self.run("INSERT INTO postings (rowid, terms) VALUES (?, ?)", row, spelled)
         for other in memory.conflicts:
             self.run("INSERT OR IGNORE INTO conflicts VALUES (?, ?)", row, other)
+        for fragment in triggers.fragments(memory.commands, memory.paths):
+            self.run("INSERT INTO triggers VALUES (?, ?)", row, fragment)
         self._count(found, +1)
         self._share_out(memory.id)
 
@@ -157,7 +164,7 @@ class Index:
         for row, header_id, spelled in self.run(sql, path):
             sql = "INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)"
             self.run(sql, row, spelled)
-            for table in ("notes", "contents", "conflicts"):
+            for table in ("notes", "contents", "conflicts", "triggers"):
                 self.run(f"DELETE FROM {table} WHERE row = ?", row)
             self._count(spelled.split(), -1)
             self._share_out(header_id)

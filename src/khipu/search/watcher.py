@@ -39,7 +39,7 @@ class Watcher:
         self._thread.join(5)
 
     def _present(self) -> dict[Path, int]:
-        folders = (self._root / layout.GLOBAL, self._root / layout.PROJECTS)
+        folders = [self._root / name for name in layout.NOTE_FOLDERS]
         try:
             return {folder: folder.stat().st_ino for folder in folders if folder.is_dir()}
         except OSError:

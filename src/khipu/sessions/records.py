@@ -1,10 +1,11 @@
 """Events as JSON objects, and back."""
 
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from khipu.files.lines import Record
+from khipu.memory import one_line
 from khipu.sessions import events
 from khipu.sessions.calls import ToolCall, as_kept
 from khipu.sessions.events import CallFinished, CallRequested, Event, PersonSaid
@@ -35,8 +36,9 @@ def decode(record: Record) -> Event | None:
         return None
 
 
-def as_receipt(call: ToolCall) -> dict[str, str]:
+def as_receipt(call: ToolCall, shown: str) -> dict[str, str]:
     """A call as a note's header keeps it. There, format 1 spells success `ok`."""
+    call = replace(call, subject=call.subject[:1000], output=one_line(shown, 300), arguments="")
     values = {key: str(value) for key, value in _filled(call).items() if key != "commands"}
     return values | {"subject": call.subject, "outcome": call.outcome.replace("succeeded", "ok")}
 

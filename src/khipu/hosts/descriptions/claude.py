@@ -44,6 +44,7 @@ HOST = Host(
             "SubagentStop": "turn ended",
             "SessionEnd": "ended",
         },
+        tells_before_a_call=True,
         borrowers=("cursor_version",),
     ),
     (HookFile("settings.json"), ServerEntry(".claude.json", "mcpServers", beside_home=True), SKILL),

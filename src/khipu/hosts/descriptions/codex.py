@@ -32,6 +32,7 @@ HOST = Host(
             "SessionEnd": "ended",
         },
         signature="turn_id",
+        tells_before_a_call=True,
         logged_exit_code=("payload.item.exit_code", "payload.exit_code"),
     ),
     (

@@ -37,6 +37,14 @@ class SimpleCommand:
         return " ".join(self.prefix + self.words)
 
     @property
+    def spellings(self) -> list[tuple[str, ...]]:
+        """Its words as typed, and as people name it: without a path, or git's own options."""
+        rest = self.words[1:]
+        while self.program == "git" and rest[:1] and rest[0].startswith("-"):
+            rest = rest[2 if rest[0] in ("-C", "-c") else 1 :]
+        return [self.prefix + self.words, self.words, (self.program, *rest)]
+
+    @property
     def only_says(self) -> bool:
         """Its output is the caller's own words, or Khipu's."""
         if self.program in programs.SAYING:
@@ -47,7 +55,7 @@ class SimpleCommand:
     @property
     def only_looks(self) -> bool:
         if self.program == "git":
-            return not programs.GIT_LOOKING.isdisjoint(self.words[1:4])
+            return not programs.GIT_LOOKING.isdisjoint(self.spellings[-1][1:2])
         if self.words[-1] in ("--help", "-h", "--version") or self.program == "command":
             return True
         idle = programs.SAYING | programs.BUILTINS | programs.LOOKING
@@ -65,6 +73,18 @@ class SimpleCommand:
         """It only serves another command: a `cd`, or a filter such as `| tail`."""
         filters = self.stdin == "pipe" and (self.only_looks or self.program == "tee")
         return filters or self.program in programs.BUILTINS or (self.unseen and self.only_looks)
+
+
+def head(command: SimpleCommand) -> tuple[str, ...]:
+    """The program and its subcommands, such as `gh pr diff` or `npm run build`."""
+    words = [command.program]
+    if command.program not in programs.LOOKING:
+        for word in command.spellings[-1][1:3]:
+            if not re.fullmatch(r"[a-z][a-z:-]{0,24}", word):
+                break
+            words.append(word)
+    deep = words[1:2] in (["run"], ["exec"], ["compose"]) or words[0] in ("gh", "aws", "gcloud")
+    return tuple(words[: 3 if deep and words[0] in programs.WITH_SUBCOMMAND else 2])
 
 
 def program_name(word: str) -> str:

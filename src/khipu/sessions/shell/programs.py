@@ -9,9 +9,10 @@ def _names(text: str) -> frozenset[str]:
 
 #: Programs whose first argument says what they do.
 WITH_SUBCOMMAND = _names(
-    """mise turbo apt apt-get aws az brew bun bundle cargo composer conda deno docker docker-compose dotnet
+    """apt apt-get aws az brew bun bundle cargo composer conda deno docker docker-compose dotnet
     flutter gcloud gh git go gradle gradlew helm just kubectl make mix mvn npm npx nvm pip pip3 pipx
-    pnpm podman poetry pyenv rails rake rustup systemctl terraform uv yarn alembic prisma"""
+    pnpm podman poetry pyenv rails rake rustup systemctl terraform uv yarn alembic prisma
+    mise turbo"""
 )
 #: Programs that only look at files or at the machine.
 LOOKING = _names(

@@ -1,0 +1,65 @@
+"""Commands and errors, made short and inert. They come from tool output, and reach a model."""
+
+import re
+
+from khipu.lessons import causes
+from khipu.memory import one_line
+from khipu.sessions.shell.command import SimpleCommand, head
+
+_COMMAND_CHARS, _ERROR_CHARS, _WORD_CHARS = 64, 100, 44
+
+
+def command(
+    shown: SimpleCommand, root: str, culprit: str = "", *, beside: SimpleCommand | None = None
+) -> str:
+    """Its start, and first of the rest what the error names or what differs from `beside`."""
+    settings = [word for word in shown.prefix if "=" in word]
+    words, others = [*settings, *shown.words], (*beside.prefix, *beside.words) if beside else ()
+    spelled = [_word(word, root, others) for word in words]
+    named = [i for i, word in enumerate(words) if culprit and word.partition("=")[0] == culprit]
+    differing = [i for i, word in enumerate(words) if beside and word not in others]
+    differing.sort(key=lambda i: not words[i].startswith("-"))
+    needed = {*range(len(settings) + len(head(shown))), *named[:1], *differing[:2]}
+    kept, room = [], _COMMAND_CHARS - sum(len(spelled[i]) + 1 for i in needed)
+    for index, word in enumerate(spelled):
+        room -= 0 if index in needed else len(word) + 1
+        kept.append(word if index in needed or room >= 0 else "…")
+    return one_line(re.sub(r"…(?: …)+(?!\S)", "…", " ".join(kept)), 2 * _COMMAND_CHARS)
+
+
+def error(line: str, root: str) -> str:
+    bare = _without_paths(causes.statement(line), root)
+    bare = re.sub(r"https?://([^/\s\"]+)[^\s\"]*", r"\1", bare)
+    return one_line(inert(bare), _ERROR_CHARS).rstrip(" .:")
+
+
+def inert(text: str) -> str:
+    return re.sub(r"[§\s\x00-\x1f\x7f-\x9f]", " ", text).replace("`", "'")
+
+
+def _word(word: str, root: str, others: tuple[str, ...]) -> str:
+    """Of a long one the end, if it is a path; else the start, or where it differs from another."""
+    text, *rivals = (re.sub(r"\b\d{6,}\b", "N", _without_paths(w, root)) for w in (word, *others))
+    if len(text) > _WORD_CHARS:
+        shared = max((_shared_start(text, r) for r in rivals if r != text), default=0)
+        start = len(text) - _WORD_CHARS if "/" in text and " " not in text else 0
+        start = min(start, shared - 12) if start and shared > 12 else max(start, shared - 12)
+        text = f"…{text[start:]}" if start > 0 else text
+    text = one_line(inert(text), _WORD_CHARS + 1)
+    quote = '"' if "'" in text else "'"
+    return f"{quote}{text}{quote}" if not text or " " in text else text
+
+
+def _shared_start(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def _without_paths(text: str, root: str) -> str:
+    """Paths from the project's root, and of others only the end, so that no home is named."""
+    text = text.replace(f"{root}/", "").replace(f"{root}\\", "").replace(root, ".")
+    long_path = (
+        r"(?<![\w.:/])(?:[A-Za-z]:|~)?(?:[/\\]+[\w.@ -]*[\w.@-]){2,}?[/\\]+"
+        r"(?=[\w.@*-]+(?![\w.@*/\\-]))"
+    )
+    return re.sub(long_path, "…/", text)

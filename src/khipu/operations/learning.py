@@ -1,0 +1,213 @@
+"""Turns sessions into lessons. Reading a session again, or more of it, counts nothing twice."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from khipu import clock
+from khipu.errors import InvalidInput
+from khipu.files import layout
+from khipu.lessons import forms, project_commands, sightings, wording
+from khipu.lessons.causes import Cause
+from khipu.lessons.cures import Run
+from khipu.lessons.failures import PLAIN_CAUSES
+from khipu.lessons.ledger import Ledger
+from khipu.lessons.sightings import Reading, Sighting
+from khipu.memory import DEVICE_PREFIX, Memory, derived_id, digest, fold
+from khipu.operations import lessons
+from khipu.operations.scoped_store import ScopedStore
+from khipu.reasons import Cause as WaitingCause
+from khipu.reasons import Reason
+from khipu.sessions import records
+from khipu.sessions.events import CallFinished, Started
+from khipu.sessions.session import Session
+
+#: A scope keeps this many. Beyond that the least likely retire.
+MAX_LESSONS = 200
+_SESSIONS_NAMED = 50
+
+
+def learn(scoped: ScopedStore, sessions: Iterable[Session]) -> list[Memory]:
+    """The sessions are one project's, oldest first. Return the lessons that are new."""
+    workspace, created = scoped.workspace, []
+    if workspace.settings.capture == "off":
+        return []
+    for session in sessions:
+        root = project_root(scoped, session)
+        reading = sightings.read(session, root)
+        if reading.runs:
+            with lessons.changing_ledger(scoped) as book:
+                created += _Learning(scoped, session, root, book).run(reading)
+    return created
+
+
+def project_root(scoped: ScopedStore, session: Session) -> str:
+    """As the session spelled it. It may have run in a worktree, or a folder that is gone."""
+    starts = (event.directory for event in session.events if isinstance(event, Started))
+    start = next(starts, "") or next((call.directory for call in session.calls), "")
+    real, root = PurePath(os.path.realpath(start)), scoped.location.root
+    if not real.is_relative_to(root):
+        return start if session.events and isinstance(session.events[0], Started) else str(root)
+    depth = len(real.relative_to(root).parts)
+    return start if not depth else str(PurePath(start).parents[depth - 1])
+
+
+class _Learning:
+    def __init__(self, scoped: ScopedStore, session: Session, root: str, book: Ledger) -> None:
+        self.scoped, self.workspace, self.root, self.book = scoped, scoped.workspace, root, book
+        self.session, self.name = session, lessons.session_mark(session.id)
+        self.live = {m.receipt.get("key", m.id): m for m in lessons.all_of(scoped)}
+
+    def run(self, reading: Reading) -> list[Memory]:
+        self.book.enter(self.name)
+        broken = [s.run for s in reading.sightings.values() if s.failure.cause in PLAIN_CAUSES]
+        project_commands.note(self.book, self.name, reading.runs, broken)
+        created = []
+        for sighting in reading.sightings.values():
+            key = forms.mark(sighting.failure.key)
+            if sighting.sessions_needed:
+                met = self.book.add("met", key, self.name)
+                self.book.clear("worked", key)
+                if key in self.live:
+                    self._meet_again(self.live[key], sighting)
+                elif met >= sighting.sessions_needed and (lesson := self._create(key, sighting)):
+                    created.append(lesson)
+            elif key in self.live and lessons.sessions_of(self.live[key]) == [self.name]:
+                self._retire(self.live.pop(key))  # the rest of the session has explained it
+        self._follow(reading)
+        for unlikely in lessons.ranked(self.scoped)[MAX_LESSONS:] if created else ():
+            self._retire(unlikely.memory)
+        return created
+
+    def _create(self, key: str, sighting: Sighting) -> Memory | None:
+        words = wording.of(sighting, self.root)
+        home = self.scoped.home("global" if words.about_machine else "project")
+        if words.about_machine:
+            lesson_id = (
+                DEVICE_PREFIX + derived_id(f"{layout.device_id(self.workspace.root)} {key}")[:6]
+            )
+        else:
+            lesson_id = derived_id(f"{home['project']} lesson {key}")
+        with self.workspace.writing():
+            if known := self.workspace.catalog.get(lesson_id):
+                if known.status == "archived" and "retired" in known.receipt:
+                    self._meet_again(known, sighting)
+                return None  # else it was accepted or discarded
+            if self.workspace.history.was_purged(lesson_id) or self._is_saved(sighting):
+                return None
+            now, names = self._time_of(sighting), self.book.counts["met"][key][1]
+            lesson = Memory(
+                lesson_id,
+                **self._content(sighting, words, names),
+                kind="sop",
+                status="pending",
+                trust="claimed",
+                waiting=Reason(WaitingCause.CAPTURED).stored,
+                source="lesson",
+                created=now,
+                updated=now,
+                order=clock.tick(),
+                project=home["project"],
+            )
+            self.scoped.establish(lesson.project)
+            self.live[key] = self.workspace.create(lesson)
+            return self.live[key]
+
+    def _meet_again(self, lesson: Memory, sighting: Sighting) -> None:
+        names = list(dict.fromkeys([*lessons.sessions_of(lesson), self.name]))[-_SESSIONS_NAMED:]
+        words = wording.of(sighting, self.root)
+        is_ours = lesson.receipt.get("body") == digest(lesson.body)
+        same_kind = words.about_machine == (lesson.scope == "device")
+        # A session that goes on may yet show a better cure than the one that it gave first.
+        known = ("works" in lesson.receipt) + ("setup" in lesson.receipt)
+        improves = sighting.cure.rank > (0 if names == [self.name] else known)
+        if is_ours and same_kind and improves:
+            changes = self._content(sighting, words, names)
+        else:
+            kept = {key: value for key, value in lesson.receipt.items() if key != "retired"}
+            changes = {"receipt": kept | {"sessions": " ".join(names)}}
+        if replace(lesson, **changes, status="pending") != lesson:
+            updated = max(lesson.updated, self._time_of(sighting))
+            lesson = self.workspace.change(lesson, **changes, status="pending", updated=updated)
+        self.live[forms.mark(sighting.failure.key)] = lesson
+
+    def _content(
+        self, sighting: Sighting, words: wording.Wording, names: list[str]
+    ) -> dict[str, Any]:
+        failure, cure = sighting.failure, sighting.cure
+        receipt = {
+            "key": forms.mark(failure.key),
+            "cause": failure.cause.value,
+            "fails": forms.failing(sighting),
+            "works": " ".join(forms.working(sighting)),
+            "setup": "true" if cure.setup else "",
+            "sessions": " ".join(names),
+            "body": digest(words.body),
+        }
+        worked = [run.call for run in (*cure.setup, cure.run) if run]
+        calls = [(failure.call, failure.error), *((call, call.output) for call in worked)]
+        return {
+            "title": words.title,
+            "body": words.body,
+            "commands": [words.trigger] if words.trigger else [],
+            "receipt": {key: value for key, value in receipt.items() if value},
+            "receipts": [] if words.about_machine else [records.as_receipt(*c) for c in calls],
+        }
+
+    def _follow(self, reading: Reading) -> None:
+        """Keep warm the lessons that the session heeded, and retire those that it disproved."""
+        ran: dict[str, list[Run]] = {}
+        for run in (run for run in reading.runs if run.worked) if self.live else ():
+            for form in forms.of_run(run):
+                ran.setdefault(form, []).append(run)
+        failed_at = {forms.mark(key): position for key, position in reading.last_failed.items()}
+        for key, lesson in self.live.items():
+            receipt = lesson.receipt
+            heeded = any(form in ran for form in receipt.get("works", "").split())
+            if heeded:
+                self.book.add("heeded", key, self.name)
+            later = (
+                r
+                for r in ran.get(receipt.get("fails", ""), ())
+                if r.position > failed_at.get(key, -1)
+            )
+            if not any(run.command.outcome == "succeeded" for run in later):
+                continue
+            if (
+                receipt.get("cause") in (Cause.USAGE.value, Cause.MISSING_PROGRAM.value)
+                and "setup" not in receipt
+            ):
+                self._retire(lesson)
+                continue
+            # What comes and goes with the surroundings must stay away as often as it came.
+            unaided = key not in failed_at and not (heeded and "setup" in receipt)
+            sessions = len(lessons.sessions_of(lesson))
+            if unaided and self.book.add("worked", key, self.name) >= sessions:
+                self._retire(lesson)
+
+    def _retire(self, lesson: Memory) -> None:
+        self.workspace.change(
+            lesson, status="archived", receipt=lesson.receipt | {"retired": "true"}
+        )
+
+    def _is_saved(self, sighting: Sighting) -> bool:
+        """A memory that names what the cure adds holds this lesson already."""
+        cure = sighting.cure
+        if not cure.run or cure.setup:
+            return False
+        working = cure.run.command.text
+        added = " ".join(w for w in working.split() if w not in sighting.run.command.text.split())
+        if not added:
+            return False
+        near = self.workspace.searcher.similar(working, self.scoped.view(), 5)
+        return any(fold(added if len(added) > 9 else working) in fold(m.body) for m in near)
+
+    def _time_of(self, sighting: Sighting) -> str:
+        finished = (e for e in self.session.events if isinstance(e, CallFinished))
+        at = next((event.at for event in finished if event.call is sighting.failure.call), "")
+        with suppress(InvalidInput):
+            return clock.parse(at)
+        return clock.now()

@@ -1,0 +1,163 @@
+"""When memories reach the model, through the hooks."""
+
+import pytest
+
+from khipu import InvalidInput
+from tests.support.disk import write
+from tests.support.hooks import Hooked
+
+FAILURE = ("tool run --fast", "error: unknown option '--fast'", 2)
+
+
+@pytest.fixture
+def session(project):
+    return Hooked(project)
+
+
+@pytest.fixture
+def learned(project):
+    earlier = Hooked(project)
+    earlier.ran(*FAILURE)
+    earlier.ran("tool run")
+    earlier.stop()
+
+
+@pytest.fixture
+def no_index(root):
+    write(root / "khipu.toml", "maxIndexLines = 0\nmaxLessonBytes = 0\n")
+
+
+@pytest.mark.usefixtures("learned")
+def test_a_lesson_opens_a_session_a_compaction_and_a_subagent(session, project, store):
+    store.add("Never touch the lock file.", kind="rule")
+    subagent = Hooked(project, session_id=session.id, agent_id="a1").send("SubagentStart")
+    for opening in (session.start(), session.start("compact"), subagent):
+        assert "Works: `tool run`. (lesson, 1 session)" in opening and "lock file" in opening
+    assert session.ran("tool status") + session.say("Now run the tool, fast") == ""
+
+
+@pytest.mark.usefixtures("learned", "no_index")
+def test_the_rest_come_at_their_program_and_again_at_the_error(session, khipu):
+    assert session.start() + session.ran("ls") + session.ran("echo tool run") == ""
+    assert "--fast" in session.ran("cd . && tool status")
+    assert session.ran("tool status") == ""
+    assert 'kind="remedy"' in session.ran(*FAILURE)
+    assert session.ran(*FAILURE) == ""
+    session.stop()
+    session.stop()
+    assert khipu("stats")["lessons"] == {"known": 1, "served": 1, "came_anyway": 1}
+
+
+def test_the_opening_keeps_to_its_budget_and_ends_with_the_projects_commands(session, project):
+    for number in range(40):
+        session.ran(f"tool{number} run --fast", FAILURE[1], 2)
+    for command in ("pnpm test", "cd web && pnpm build", "pnpm lint | tail", "pytest a.py", "ls"):
+        session.ran(command)
+    session.ran("make test", "1 failed", 2)
+    session.stop()
+    opening = Hooked(project).start()
+    assert 2800 < len(opening.encode()) < 3200
+    footnote = "§§ Commands that worked here: `pnpm test`, `cd web && pnpm build`"
+    assert opening.splitlines()[-2] == footnote
+
+
+@pytest.mark.usefixtures("no_index")
+@pytest.mark.parametrize(
+    ("text", "options", "matching", "other"),
+    [
+        ("Ask first.", {"commands": ["git push*"]}, "make && git -C . push", "echo git push"),
+        (
+            "Ask first.",
+            {"commands": ["terraform apply"]},
+            "A=1 terraform apply -x",
+            "terraform plan",
+        ),
+        ("Ask first.", {"paths": ["migrations/**"]}, "cd migrations && cat a/1.sql", "cat a.sql"),
+        ("Ask first.", {"paths": ["*.{ts,tsx}"]}, "echo x > web/App.tsx", "cat web/a.json"),
+        ("Run `pnpm deploy` only by day.", {}, "pnpm deploy --prod", "pnpm test"),
+        ("改完要跑 make deploy 才会生效", {}, "make deploy", "make"),
+        ("`python tools/gen.py` is slow.", {}, "python tools/gen.py", "python other.py"),
+        ("config/app.toml is generated.", {}, "cat config/app.toml", "cat other/app.toml"),
+        ("Run `pnpm deploy` by day.", {"commands": ["make ship"]}, "make ship", "pnpm deploy"),
+    ],
+)
+def test_a_memory_arrives_with_the_first_matching_call(
+    session, store, text, options, matching, other
+):
+    store.add(text, **options)
+    assert session.ran(other) == ""
+    assert session.ran(matching).count(text) == 1
+    assert session.ran(matching) == ""
+    session.start("compact")
+    assert text in session.ran(matching)
+
+
+@pytest.mark.usefixtures("no_index")
+def test_a_file_tool_brings_two_memories_at_most(session, store, project):
+    for number in range(3):
+        store.add(f"Note {number}.", paths=["migrations/"])
+    edit = {"file_path": str(project / "migrations" / "1.sql"), "new_string": "x"}
+    assert session.call("Edit", edit, {}).count("\n§ ") == 2
+
+
+def test_a_hold_refuses_the_first_matching_call_of_a_session(session, khipu, project):
+    khipu("add", "Never force-push main.", "--on-command", "git push --force*", "--hold")
+    session.start()
+    line = "make && git push --force origin"
+    assert session.request("echo 'git push --force'") == session.request("git push") == {}
+    refusal = session.request(line)
+    assert refusal["permissionDecision"] == "deny"
+    assert "Never force-push main." in refusal["permissionDecisionReason"]
+    session.start("compact")
+    assert session.request(line) == {}
+    assert Hooked(project).request(line)["permissionDecision"] == "deny"
+
+
+def test_a_header_that_is_not_the_persons_rule_holds_nothing(session, root):
+    header = "kind: rule\ntrust: claimed\nhold: yes\ncommands: git push*"
+    write(root / "global" / "a.md", f"---\n{header}\n---\nNo pushing.\n")
+    assert "permissionDecision" not in session.request("git push")
+
+
+def test_a_hold_that_cannot_be_noted_lets_the_call_through(session, store, root):
+    store.add("Never force-push.", kind="rule", commands=["git push*"], hold=True)
+    write(root / ".local" / "sessions", "a file in the folder's place")
+    assert "permissionDecision" not in session.request("git push")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"commands": ["make && git push"]}, "joins commands"),
+        ({"commands": ["^git push.*"]}, "regular expression"),
+        ({"commands": ["git [push"]}, "never closes"),
+        ({"commands": ["*"]}, "matches all"),
+        ({"paths": ["../other/**"]}, "project's root"),
+        ({"paths": ["*a" * 9]}, "too many wildcards"),
+    ],
+)
+def test_a_bad_pattern_is_refused_with_its_cause(store, options, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        store.add("Ask first.", **options)
+    assert store.list() == []
+
+
+@pytest.mark.usefixtures("no_index")
+@pytest.mark.parametrize("prompt", ["yes, do it", "继续"])
+def test_a_short_prompt_is_read_with_the_last_answer(session, store, prompt):
+    store.add("Rotating the staging certificate needs the VPN.")
+    session.start()
+    assert session.say(prompt) == ""
+    session.stop("The build is green. Shall I rotate the staging certificate?")
+    assert "VPN" in session.say(prompt)
+
+
+def test_an_unsaved_correction_asks_for_a_write_twice_at_most(talk):
+    talk.say("No, use pnpm, not npm.")
+    talk.write("Package manager", "Use pnpm, not npm.", "the user said so")
+    talk.end_turn()
+    asked = []
+    for _ in range(5):
+        asked.append("memory_write" in "".join(talk.say("No, I told you to use tabs.")))
+        talk.end_turn()
+    assert asked == [False, True, True, False, False]
