@@ -51,8 +51,8 @@ class Failure:
                 return f"{self.command.program}: {self.cause.value}"
         is_name = re.fullmatch(r"--?[A-Za-z][\w-]*|[a-z][a-z:-]*", self.culprit)
         what = self.culprit if self.cause is Cause.USAGE and is_name else _shape(error)
-        program, *subcommand = head(self.command)[:2]
-        return f"{' '.join([program.rstrip('0123456789.'), *subcommand])}: {what}"
+        start = re.sub(r"^(python|pip)[\d.]+", r"\1", " ".join(head(self.command)[:2]))
+        return f"{start}: {what}"
 
 
 def folder_of(call: ToolCall, root: str, below: str = ".") -> str:
