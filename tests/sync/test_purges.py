@@ -112,3 +112,17 @@ def test_two_copies_of_one_note_under_one_name_are_two_memories(devices, khipu, 
     laptop("purge", "Minio", "--yes")
     settle(laptop, desktop)
     assert {"Kafka", "Redis"} <= set(bodies(laptop))
+
+
+def test_a_new_note_under_the_name_of_a_deleted_one_outlives_its_purge(devices):
+    laptop, desktop = devices
+    file = write(laptop.root / "global" / "notes.md", "Call quetzalcoatl.")
+    laptop("sync")
+    file.unlink()
+    laptop("sync")
+    desktop("sync")
+    write(desktop.root / "global" / "notes.md", "Lint with ruff.")
+    laptop("purge", "notes", "--yes")
+    settle(laptop, desktop)
+    assert bodies(laptop) == ["Lint with ruff."]
+    assert files_holding(desktop.root, "quetzalcoatl") == []

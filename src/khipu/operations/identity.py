@@ -21,8 +21,8 @@ def separate(workspace: Workspace, copy: Memory, original: Memory) -> None:
         _write_id(workspace, copy, copy.id)
 
 
-def renew(workspace: Workspace, memory_id: str) -> None:
-    """Move a note and its history to a new id, since the old one is another memory's.
+def renew(workspace: Workspace, memory_id: str, *, with_history: bool = True) -> None:
+    """Move a note to a new id, since the old one is another memory's.
 
     The new id follows from the old and the text, so a step that was cut short can be repeated.
     """
@@ -31,7 +31,8 @@ def renew(workspace: Workspace, memory_id: str) -> None:
     fresh = derived_id(f"{memory_id} renewed {latest and latest.body}")
     while history.was_purged(fresh) or workspace.catalog.get(fresh):
         fresh = derived_id(fresh)
-    history.hand_over(memory_id, fresh)
+    if with_history:
+        history.hand_over(memory_id, fresh)
     if memory:
         _write_id(workspace, memory, fresh)
 

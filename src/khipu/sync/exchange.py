@@ -118,7 +118,8 @@ class _Sync:
         if not self.may_delete:
             guards.refuse_mass_deletion(ours)
             guards.refuse_emptied_remote(repository, arriving, deleted)
-        if hand_edits.keep_all(workspace, ours):
+        parted = purges.part_from_deleted(workspace, ours)
+        if hand_edits.keep_all(workspace, ours) or parted:
             tree = self._snapshot()
             ours = self._differences(base, tree)
         if len(deleted) > 1:
@@ -155,17 +156,10 @@ class _Sync:
         self.files = listing.files
         held = self.repository.never_seen([p for p in catalog.unreadable() if p in listing.files])
         problems = catalog.problems_by_path() if held else {}
-        self.not_sent = [
-            *(
-                f"Not sent: {problem}"
-                for path in sorted(held)
-                for problem in problems.get(path, ())
-            ),
-            *(
-                f"Not sent: {str(root / path)!r} has a name that not every system takes. Rename it."
-                for path in listing.misnamed
-            ),
-        ]
+        reasons = [problem for path in sorted(held) for problem in problems.get(path, ())]
+        for path in listing.misnamed:
+            reasons.append(f"{str(root / path)!r} has a name that some systems forbid. Rename it.")
+        self.not_sent = [f"Not sent: {reason}" for reason in reasons]
         files = {path: linked for path, linked in listing.files.items() if path not in held}
         return self.repository.snapshot(files, untouched=held.difference(superseded))
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from khipu.files import history, layout, purge_marks
-from khipu.memory import Memory, digest
+from khipu.memory import Memory, derived_id, digest
 from khipu.operations import identity, purge
 from khipu.operations.drafts import SYNC
 from khipu.operations.permissions import Action
@@ -26,6 +26,21 @@ def settle_ids(workspace: Workspace) -> None:
             purge.destroy(workspace, memory_id, listed)  # its purge was cut short
         else:
             identity.renew(workspace, memory_id)
+
+
+def part_from_deleted(workspace: Workspace, ours: list[Difference]) -> bool:
+    """A new note under the name of a deleted one is not that memory. Say whether there was one."""
+    history, added = workspace.history, [d.path for d in ours if not d.old]
+    unsent, found = moments(added), False
+    for path in filter(layout.is_note, added):
+        memory_id = derived_id(path)
+        if history.moments(memory_id) - unsent[digest(memory_id)]:
+            memory = workspace.catalog.get(memory_id)
+            is_there = memory and memory.path == workspace.root / path
+            if memory and is_there and not history.has(memory_id, memory.body):
+                identity.renew(workspace, memory_id, with_history=False)
+                found = True
+    return found
 
 
 def mark_of(path: str) -> str:
