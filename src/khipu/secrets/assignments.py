@@ -50,7 +50,8 @@ def _after_a_sign(text: Text, name: str, sign: str, value: Value, role: Role) ->
     is_variable = name.isupper() and sign == "="
     if name.lower() == "pin":
         return Shape.NUMBER
-    if role is Role.SECRET and not (is_variable and name.endswith("PASS")):
+    is_password = name.endswith("PASS") if is_variable else name == "pass" and len(value.text) > 11
+    if role is Role.SECRET and not is_password:
         if is_variable:
             return UNLIKE_WORDS | Shape.WORD
         return UNLIKE_WORDS if value.quoted or sign == "=" else UNMISTAKABLE
@@ -74,8 +75,8 @@ def _after_a_space(text: Text, start: int, name: str, value: Value, role: Role) 
         if is_netrc or (value.quoted and name.isupper()):
             return LITERAL
         if name.startswith("-") or name == "requirepass":
-            is_prose = value.text.isalpha() and value.text.endswith("s")
-            return Shape(0) if is_prose else UNLIKE_WORDS | Shape.NUMBER | Shape.WORD
+            is_verb = value.text.isalpha() and value.text.endswith("s")  # "--password takes"
+            return Shape(0) if is_verb else UNLIKE_WORDS | Shape.NUMBER | Shape.WORD
         return UNLIKE_WORDS if len(value.text) >= 7 else Shape(0)
     if name.startswith("-"):
         return SURE[role]

@@ -21,12 +21,12 @@ _PREFIXES = tuple(
     lsv2_ sk.eyJ""".split()  # noqa: SIM905
 )
 #: Keys that more than a prefix marks: AWS, JSON web tokens, Azure, Telegram, Discord, Mailchimp,
-#: Twilio, Airtable, Terraform, Mailgun.
+#: Twilio, Airtable, Terraform, HubSpot, Mailgun.
 _FORMS = (
     r"(?:AKIA|ASIA|ABIA|ACCA)[\dA-Z]{16}$|eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8}"
     r"|[\w~.-]{3}\dQ~[\w~.-]{31,34}$|AA[\w-]{33}$|[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,38}$"
     r"|[\da-f]{32}-us\d\d?$|SK[\da-f]{32}$|pat\w{14}\.[\da-f]{64}$"
-    r"|\w{14}\.atlasv1\.|key-[\da-f]{32}$"
+    r"|\w{14}\.atlasv1\.|pat-\w{3}-[\da-f-]{36}$|key-[\da-f]{32}$"
 )
 _PREFIXED = r"((?:[A-Za-z][a-z\d]{0,11}[_-]|[A-Z]{2,8}[_-]){1,3}|[a-z]{1,3}\.)([\w-]{16,})$"
 #: In the prefix of a provider that is not listed, these say what the rest is.
@@ -35,10 +35,14 @@ _SAYS_KEY = frozenset("pat api sk ak secret token tok auth live".split())  # noq
 _SAYS_ID = frozenset(
     """id msg req request call toolu srvtoolu chatcmpl cmpl resp run thread asst file batch evt
     event user org team acct prj proj dpl sess session cs pi ch sub price trace job task order pk
-    pub public publishable phc h1 md5 sha1 sha256 sha384 sha512 nonce tmp""".split()  # noqa: SIM905
+    pub public publishable phc h1 md5 sha1 sha256 sha384 sha512 nonce tmp in pm py cus seti txn tr
+    po si src card app wf""".split()  # noqa: SIM905
 )
 #: The ids of records are seldom this long.
-_UNLISTED_KEY_CHARS = 28
+_UNLISTED_KEY_CHARS = 23
+#: With no prefix, it takes this many characters, after a word that says they are put to use.
+_BARE_KEY = r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[\w-]{30,100}$"
+_USED = r"(?:\b(?:with|using|uses?) |用 ?)[`\"']?$"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?=(?:\s|\\[rn]){0,40}[\w+/=-]{7})"
@@ -59,6 +63,8 @@ def find(text: Text) -> Iterator[Found]:
             yield Found(start, _end_of_key(text.raw, start + len(word)), "provider key")
         elif _is_unlisted(word) and not text.raw.endswith(("/", "+", "\\"), 0, start):
             yield Found(start, start + len(word), "provider key")
+        elif _is_bare(word) and compiled(_USED).search(text.before(start, 10)):
+            yield Found(start, _end_of_key(text.raw, start + len(word)), "token")
 
 
 def _long_words(raw: str) -> Iterator[tuple[int, str]]:
@@ -91,6 +97,12 @@ def _is_listed(word: str) -> bool:
     return any(unlike_words) or is_random(rest) or shape_of(rest) in GENERATED
 
 
+def _is_bare(word: str) -> bool:
+    if len(word) < 30 or not compiled(_BARE_KEY).match(word[:101]):
+        return False
+    return not compiled(_PREFIXED).match(word) and _is_one_random_string(word)
+
+
 def _is_sample(word: str) -> bool:
     return bool(compiled(r"(?i)x{6}|example|your[_-]").search(word))
 
@@ -105,6 +117,8 @@ def _is_unlisted(word: str) -> bool:
     prefix, rest = compiled("[_.-]").split(parts[1].lower()), parts[2]
     if not _SAYS_ID.isdisjoint(prefix) or not compiled(r"[A-Za-z\d]{16}").search(rest):
         return False
+    if rest.startswith("01"):  # an id that begins with its time
+        return False
     if not _SAYS_KEY.isdisjoint(prefix):
         return len(rest) >= 20 and shape_of(rest) in GENERATED
     return len(rest) >= _UNLISTED_KEY_CHARS and _is_one_random_string(rest)
@@ -115,4 +129,4 @@ def _is_one_random_string(rest: str) -> bool:
     runs = compiled(r"[A-Za-z\d]+").findall(compiled(r"[\da-fA-F]{16,}").sub("", rest))
     longest = max(runs, key=len, default="")
     both_cases = longest not in (longest.lower(), longest.upper())
-    return len(longest) >= (16 if both_cases else _UNLISTED_KEY_CHARS) and is_random(longest)
+    return len(longest) >= (16 if both_cases else 28) and is_random(longest)

@@ -11,7 +11,7 @@ MASK = "[secret]"
 _JUDGED = 300
 #: Printable ASCII but quotes, the backslash and what separates values: , ; < > |
 _BARE = r"[!#-&(-+\--:=?-\[\]-_a-{}~]"
-_QUOTED = rf"""(\\?["'`]|[“‘「])([^\n]{{0,{_JUDGED}}}?)(?:\1|[”’」])"""
+_QUOTED = rf"""[bruN]?(\\?["'`]|[“‘「])([^\n]{{0,{_JUDGED}}}?)(?:\1|[”’」])"""
 
 
 class Found(NamedTuple):

@@ -23,6 +23,11 @@ _COMPOUND = (
     r"|set|used|changed|f.r|vo[nm]|zum?|de[lrs]?|d[uoai]|para|pour|per)\b)[a-z]"
 )
 _NAMED_AFTERWARDS = r" (?:as|is) (?:the|your|my|our|its) (?:\w+ ){0,2}$"
+#: Words in both cases and then a number that is no year, or a sign and a number.
+_PLAINLY_A_PASSWORD = (
+    r"(?:[^\n.;。]|\.(?=\w)){0,60}?(?<![!#-&*+\--9@-Z\\^_a-z])"
+    r"(?=[A-Z][A-Za-z]{4,30}(?:[!@#$%&*]\d{2,8}|[_-]?(?!19|20)\d{4,8})[!@#$%&*]?(?![\w/-]|\.\w))"
+)
 _CLAUSE_ENDS = r"[.,;]?(?:\r?\n|$)|[.,;] |[。，；]"
 #: A word of prose is seldom this long.
 _LONG_WORD = 12
@@ -36,6 +41,7 @@ def value_of(text: Text, start: int, end: int, role: Role) -> Value | None:
         _after_a_verb(text, start, end, role)
         or _beside_the_name(text, start, end, role)
         or _before_the_name(text, start, role)
+        or _soon_after(text, end, role)
     )
 
 
@@ -59,15 +65,20 @@ def _after_a_verb(text: Text, start: int, end: int, role: Role) -> Value | None:
 
 
 def _beside_the_name(text: Text, start: int, end: int, role: Role) -> Value | None:
+    """Chinese needs no word between."""
     name = text.lower[start:end]
-    if not name.isascii():  # Chinese needs no word between
-        value = _without_user(text.value(end + text.raw.startswith(" ", end)))
-        shapes = _believed(text, name, value, role, is_next=True) if value else Shape(0)
-    elif role is Role.PASSWORD and text.raw.startswith((", ", " ("), end):
-        value, shapes = text.value(end + 2), Shape.STRONG
-    else:
+    if name[0].isascii():
         return None
+    value = _without_user(text.value(end + text.raw.startswith(" ", end)))
+    shapes = _believed(text, name, value, role, is_next=True) if value else Shape(0)
     return value if value and fits(value, shapes, role) else None
+
+
+def _soon_after(text: Text, end: int, role: Role) -> Value | None:
+    """In wording that no rule knows, a value that could hardly be anything but a password."""
+    found = compiled(_PLAINLY_A_PASSWORD).match(text.raw, end) if role is Role.PASSWORD else None
+    value = text.value(found.end()) if found else None
+    return value if value and fits(value, Shape.STRONG, role) else None
 
 
 def _before_the_name(text: Text, start: int, role: Role) -> Value | None:
@@ -100,4 +111,5 @@ def _believed(text: Text, name: str, value: Value, role: Role, *, is_next: bool)
         return UNLIKE_WORDS if is_next else UNMISTAKABLE
     shapes = UNLIKE_WORDS | Shape.PHRASE | (Shape.NUMBER if len(value.text) >= 6 else Shape(0))
     is_telling = len(value.text) >= _LONG_WORD or (value.quoted and is_next)
+    is_telling |= not name[0].isascii() and len(value.text) >= 9  # amid another script
     return shapes | Shape.WORD if is_telling and value.text.islower() else shapes

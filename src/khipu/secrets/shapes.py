@@ -31,19 +31,29 @@ UNLIKE_WORDS = Shape.MIXED | UNMISTAKABLE
 LITERAL = ~Shape.ORDINARY
 
 _STAND_IN = (
-    r"\[secret|\$(?:[{(]|[a-z_][a-z_:\d]*$|\d$)|[<{(\[]|%[(\w]\w{0,40}(?:%|\)s|$)|[#@]\{|!\w+$|[&*]+[a-z_.]+$"
-    r"|.*(?:\.\.\.|…|\*\*\*|xxxx|\$\{|\{\{)|(.)\1*$|--?[a-z]|enc[(\[]|@[\w-]+[./]"
+    r"\$(?:[{(]|[a-z_][a-z_:\d]*$|\d$)|%[(\w]\w{0,40}(?:%|\)s|$)"  # a variable
+    r"|[<{(\[]|[#@]\{|.*(?:\$\{|\{\{)"  # a template's slot, or the mask
+    r"|!\w+$|[&*]+[a-z_.]+$|enc[(\[]"  # a YAML tag or alias, an encrypted value
+    r"|--?[a-z]|@[\w-]+[./]"  # the next flag, a file or a package
+    r"|.*(?:\.\.\.|\*\*\*|xxxx)|(.)\1*$"  # blanked out
     r"|(?:.*[_-])?(?:your|example|placeholder|redacted|change_?-?me|replace|dummy)(?![a-z\d])"
 )
-_PLACE = r"(?!base64)[a-z]+\d{0,3}:[\da-f-]{16,}$|(?:~|\.\.?)?/[\w.-]{1,24}(?:/|$)|[a-z]:(?:$|[\\/])|\\|[a-z+]{2,20}://|arn:|projects/"
+_PLACE = (
+    r"(?:~|\.\.?)?/[\w.-]{1,24}(?:/|$)|[a-z]:(?:$|[\\/])|\\"  # a path
+    r"|[a-z+]{2,20}://|arn:|projects/"  # an address
+    r"|(?!base64)[a-z]+\d{0,3}:[\da-f-]{16,}$"  # a digest, or a record's key
+)
 _EXPRESSION = (
-    r"[a-z_$][\w$]*(?:(?:[?!]?\.|::|->)[a-z_$][\w$]*)*(?:!?[(\[{].*|[!?])$"
-    r"|[a-z_$][\w$-]*(?:(?:[?!]?\.|::|->)[a-z_$*][\w$-]*)+(?::\d+)*$|[a-z_][\w.-]*=(?:[^=]|$)"
+    r"[a-z_$][\w$]*(?:(?:[?!]?\.|::|->)[a-z_$][\w$]*)*(?:!?[(\[{].*|[!?])$"  # a call or an index
+    r"|[a-z_$][\w$-]*(?:(?:[?!]?\.|::|->)[a-z_$*][\w$-]*)+(?::\d+)*$"  # a member, or a file
+    r"|[a-z_][\w.-]*=(?:[^=]|$)"  # the next assignment
 )
 _QUANTITY = (
-    r"v?\d+(?:[-.:/x]\d+)+(?:t[\d:.]+z?|/tcp|/udp)?$|0x[\da-f]{1,8}$|[#~+-]\d+$"
+    r"v?\d+(?:[-.:/x]\d+)+(?:t[\d:.]+z?|/tcp|/udp)?$"  # a version, a date, ports
+    r"|0x[\da-f]{1,8}$|[#~+-]\d+$"
     r"|\d[\d.]{0,5}\+?(?:[a-z]{1,2}|-[a-z-]+|bits?|bytes?|chars?|days?|hours?|min|sec)?$(?<!\d)"
 )
+#: Algorithms, protocols and types with a number in their name.
 _STANDARD = (
     r"(?:sha|md|aes|rsa|des|sm|hs|rs|es|ps|ed|x|p|secp|curve|chacha|poly|pbkdf|argon|blake|base|utf"
     r"|oauth|pkcs|rfc|iso|fips|tls|ssl|wpa|ipv|u?int|u|i|bytes|uuid|ntlm|http|fido|bip|log|s|ec|k)"
