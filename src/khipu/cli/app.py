@@ -17,6 +17,7 @@ COMMANDS = {
     "reading": "show list search recall",
     "lifecycle": "history rollback archive restore purge promote",
     "lessons": "lessons",
+    "past": "learn past learn-ended",
     "review": "review accept discard",
     "upkeep": "maintain stats doctor",
     "transfer": "import export",

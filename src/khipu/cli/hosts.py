@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from khipu import config
-from khipu.cli import output, transfer
+from khipu.cli import output, past, transfer
 from khipu.cli.context import Context, has_terminal, pass_context
 from khipu.compat import takeover
 from khipu.compat.plugins import OldPlugin
@@ -46,6 +46,8 @@ def install(context: Context, host: str, dry_run: bool, yes: bool, as_json: bool
             f"Restart {HOSTS[host].product} to load it. `khipu doctor` checks the whole chain."
         )
     _carry_out(plan, HOSTS[host].home, tallies, dry_run=dry_run, as_json=as_json)
+    if not (dry_run or as_json or context.agent):
+        past.offer(context, may_ask=not yes)
 
 
 @click.command()

@@ -15,6 +15,7 @@ from khipu.files import incidents
 from khipu.hosts import last_heard, mcp_callers
 from khipu.hosts.hook_events import HookEvent
 from khipu.operations.workspace import Workspace
+from khipu.sessions.dialect import pick
 from khipu.sessions.events import TurnEnded
 
 _DEADLINE_SECONDS = 4.0
@@ -61,6 +62,11 @@ def _answer(workspace: Workspace, hook: HookEvent) -> Reply:
         from khipu.sync import background
 
         background.sync_if_wanted(workspace)
+    if hook.moment == "ended" and hook.host.transcripts and not subagent:
+        from khipu.hosts import ended_sessions
+
+        transcript = pick(hook.values, hook.hooks.fields.transcript)
+        ended_sessions.add(workspace, hook.host.name, transcript)
     if hook.moment == "requested" and hook.host.dialect.role(hook.call.tool) == "memory":
         caller = mcp_callers.Caller(hook.session, hook.directory, subagent, hook.call.id)
         mcp_callers.announce(workspace.root, hook.call.tool, hook.call.arguments, caller)

@@ -4,6 +4,7 @@ from khipu.files import guarded, layout
 from khipu.memory import Memory, fold
 from khipu.operations import identity, lessons
 from khipu.operations.drafts import Author
+from khipu.operations.past import purging
 from khipu.operations.permissions import Action
 from khipu.operations.workspace import Workspace
 from khipu.search import terms
@@ -39,8 +40,19 @@ def destroy(workspace: Workspace, memory_id: str, stamps: set[str] | None = None
                 identity.separate(workspace, copy, original)
         notes = [said for name in drafts for said in _erase(workspace, name, None)]
         notes += _erase(workspace, memory_id, stamps)
-        _clear_traces(workspace, texts)
+        notes += _clear_traces(workspace, texts)
         return notes + _other_holders(workspace, memory_id, texts)
+
+
+def unlearn(workspace: Workspace, taught: list[Memory]) -> None:
+    """Destroy lessons without a mark, so that another session may teach them again."""
+    for lesson in taught:
+        _erase(workspace, lesson.id, None)
+        workspace.history.unmark(lesson.id)
+    if taught:
+        workspace.live_index.expire()
+        workspace.live_index.scrub()
+        workspace.embeddings.prune()
 
 
 def _texts_of(workspace: Workspace, memory_id: str) -> list[Memory]:
@@ -79,7 +91,7 @@ def _other_holders(workspace: Workspace, memory_id: str, texts: list[Memory]) ->
     ]
 
 
-def _clear_traces(workspace: Workspace, texts: list[Memory]) -> None:
+def _clear_traces(workspace: Workspace, texts: list[Memory]) -> list[str]:
     layout.clear_scratch(workspace.root)
     workspace.live_index.expire()
     said = " ".join(f"{text.text} {' '.join(text.tags)} {text.evidence}" for text in texts)
@@ -91,7 +103,9 @@ def _clear_traces(workspace: Workspace, texts: list[Memory]) -> None:
     def tells(text: str) -> bool:
         return not telling.isdisjoint(terms.analyse(text)) or any(body in text for body in bodies)
 
+    notes = purging.clear(workspace, texts, telling)
     session_log.scrub(workspace.root, tells)
     lessons.scrub(workspace, tells)
     workspace.live_index.scrub()
     workspace.embeddings.prune()
+    return notes

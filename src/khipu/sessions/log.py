@@ -1,10 +1,11 @@
 """The logs of live sessions: append-only, and bounded in size, number and age."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from khipu import clock
 from khipu.files import guarded, layout, lines
@@ -20,6 +21,15 @@ _MAX_FOLDER_BYTES = 64 * 1024 * 1024
 _MAX_LOGS = 300
 _KEPT_DAYS = 30
 _RECENT_BYTES = 128 * 1024
+#: A hook and its host note one event at slightly different times.
+_SLACK_SECONDS = 5.0
+
+
+class Span(NamedTuple):
+    #: The hash of the session's id.
+    log: str
+    start: str
+    end: str
 
 
 class BoundedLog:
@@ -53,6 +63,9 @@ class SessionLog:
     def add(self, event: Event) -> None:
         self._log.append(records.encode(replace(event, at=event.at or clock.now())))
 
+    def exists(self) -> bool:
+        return self._log.file.exists()
+
     def read(self) -> Session:
         return Session(self._session, _events(self._log.records()))
 
@@ -68,6 +81,32 @@ def scrub(root: Path, tells: Callable[[str], bool]) -> None:
 
     for file in (root / layout.LOCAL / _FOLDER).glob("*.jsonl"):
         _rewrite(file, kept)
+
+
+def turns_with(root: Path, tells: Callable[[str], bool]) -> list[Span]:
+    """When such a text was seen, as whole turns: a transcript has more of them than a log."""
+    spans = []
+    for file in (root / layout.LOCAL / _FOLDER).glob("*.jsonl"):
+        turns = list[list[lines.Record]]([[]])
+        for record in lines.decode(guarded.read(file) or b""):
+            turns[-1] += [record] if "event" in record and "at" in record else []
+            turns += [[]] if record.get("event") == "TurnEnded" else []
+        for turn in turns:
+            if any(tells(_contents(record)) for record in turn):
+                first, last = (clock.to_seconds(turn[at]["at"]) for at in (0, -1))
+                if turn is turns[-1]:  # it is still going on
+                    last = clock.seconds()
+                start, end = map(clock.stamp, (first - _SLACK_SECONDS, last + _SLACK_SECONDS))
+                spans.append(Span(file.stem, start, end))
+    return spans
+
+
+def delete(root: Path, sessions: Iterable[str] | None) -> None:
+    """Their logs, and the record of what they were told. None means every session."""
+    names = [name for session in sessions or () for name in (session, f"{session}/shown")]
+    files = [BoundedLog(root, name).file for name in names]
+    for file in (root / layout.LOCAL / _FOLDER).glob("*") if sessions is None else files:
+        guarded.overwrite(file, None)
 
 
 def _events(found: list[lines.Record]) -> list[Event]:

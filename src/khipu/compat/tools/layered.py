@@ -65,7 +65,7 @@ class Search(Browsing, core.Search):
 def search(conversation: Conversation, given: Search) -> Result:
     given._in_full = replies.are_expected(conversation, given)
     reply = core.memory_search.run(conversation, given)
-    if not given._in_full or "results" not in reply:
+    if given.past or not given._in_full or "results" not in reply:
         return reply
     found = [replies.extended(conversation.workspace, hit) for hit in reply["results"]]
     names = _namespaces(found)

@@ -1,0 +1,12 @@
+"""After a first `learn`, a session that ends is added, by a process that nothing waits for."""
+
+from khipu.operations.workspace import Workspace
+from khipu.past import consent
+from khipu.sync import background
+
+
+def add(workspace: Workspace, host: str, transcript: object = None) -> None:
+    """With it come those of that host whose end was never reported."""
+    if consent.since(workspace.root) is not None:
+        named = [transcript] if transcript and isinstance(transcript, str) else []
+        background.detach(workspace, "learn-ended", "--", host, *named)

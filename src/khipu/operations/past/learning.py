@@ -1,0 +1,229 @@
+"""Reads transcripts, oldest first, into digests and lessons. It may stop anywhere and run again."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
+
+from khipu import clock
+from khipu.errors import InvalidInput, StorageError
+from khipu.operations import learning as lesson_learning
+from khipu.operations import lessons, switch
+from khipu.operations.past.finding import Found, Plan
+from khipu.operations.scoped_store import ScopedStore, scoped_at
+from khipu.operations.workspace import Workspace
+from khipu.past import consent, digests, entries
+from khipu.past.archive import Archive
+from khipu.past.digests import Head
+from khipu.scope.location import Location, locate
+from khipu.search.indexer import Progress
+from khipu.sessions.events import CallFinished, CallRequested, Event, Started
+from khipu.sessions.log import SessionLog
+from khipu.sessions.session import Session
+from khipu.sessions.transcripts.reader import Transcript
+
+#: A longer transcript is learned in stretches of this much text, so that memory stays bounded.
+_STRETCH_CHARS = 12_000_000
+_EVENT_CHARS = 1500
+
+
+@dataclass
+class ProjectReport:
+    name: str
+    key: str
+    #: Those that are new or have grown.
+    sessions: int = 0
+    #: The new ones.
+    lessons: int = 0
+    #: What builds, tests and lints there.
+    commands: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Report:
+    projects: list[ProjectReport] = field(default_factory=list)
+    #: Records that were torn, too long or of an unknown kind.
+    unreadable: int = 0
+    #: Transcripts of sessions that were forgotten, or during which Khipu was off.
+    left_out: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Begun:
+    """A transcript, with what its first record says."""
+
+    found: Found
+    session: str
+    #: The session whose digest it goes into: its own, or for a subagent that of the person.
+    owner: str
+    start: Started
+
+
+def learn(workspace: Workspace, plan: Plan, progress: Progress | None = None) -> Report:
+    """What the person has agreed to. From now on sessions are added as they end."""
+    with workspace.writing():
+        consent.give(workspace.root)
+    return carry_out(workspace, plan, progress)
+
+
+def carry_out(workspace: Workspace, plan: Plan, progress: Progress | None = None) -> Report:
+    """`progress` counts bytes."""
+    total, done = sum(item.size for item in plan.found), 0
+    with Archive(workspace.root) as archive:
+        run = _Run(workspace, archive, Report(problems=list(plan.problems)))
+        for begun in run.in_order(plan.found):
+            run.read(begun)
+            done += begun.found.size
+            if progress:
+                progress("Reading", done, total)
+        return run.finished()
+
+
+class _Run:
+    def __init__(self, workspace: Workspace, archive: Archive, report: Report) -> None:
+        self._workspace, self._archive, self._report = workspace, archive, report
+        self._first: dict[str, _Begun] = {}
+        self._scopes: dict[str, ScopedStore] = {}
+        self._projects: dict[str, tuple[ScopedStore, ProjectReport, set[str]]] = {}
+
+    def in_order(self, found: list[Found]) -> list[_Begun]:
+        """A subagent follows its parent, and a resumed session the one that it repeats."""
+        begun = [one for item in found if (one := self._begin(item))]
+        by_session = {one.session: one for one in begun}
+        for one in begun:
+            for _ in range(10):  # a subagent may have started it
+                one.owner = by_session[one.owner].owner if one.owner in by_session else one.owner
+
+        def order(one: _Begun) -> tuple[str, float, str, bool, str]:
+            owner = by_session.get(one.owner, one)
+            return owner.start.at, owner.found.modified, one.owner, one is not owner, one.start.at
+
+        self._first = by_session
+        return sorted(begun, key=order)
+
+    def read(self, begun: _Begun) -> None:
+        root, found = self._workspace.root, begun.found
+        start = self._first.get(begun.owner, begun).start
+        scoped = self._scoped(start.directory)
+        self._archive.left_out.refresh()
+        is_done = True
+        if self._archive.left_out.has_session(begun.owner):
+            self._report.left_out += 1
+        elif self._was_off(begun, scoped.location):
+            self._report.left_out += 1
+            is_done = not switch.state(root, scoped.location)
+        else:
+            is_done = self._digest(begun, scoped, start)
+        if is_done:
+            self._archive.mark_read([(found.unread.address, found.extent, begun.owner)])
+
+    def finished(self) -> Report:
+        for scoped, project, sessions in self._projects.values():
+            project.sessions = len(sessions)
+            project.commands = lessons.project_commands(scoped)
+        projects = [project for _, project, _ in self._projects.values() if project.sessions]
+        self._report.projects = sorted(projects, key=lambda project: -project.sessions)
+        return self._report
+
+    def _begin(self, found: Found) -> _Begun | None:
+        transcript = found.opened()
+        try:
+            start = transcript.beginning()
+        except StorageError as error:
+            self._report.problems.append(str(error))
+            return None
+        if not start:
+            self._report.unreadable += transcript.skipped
+            self._archive.mark_read([(found.unread.address, found.extent, "")])
+            return None
+        start = Started(start.directory, at=start.at or clock.stamp(found.modified))
+        return _Begun(found, transcript.session, transcript.parent or transcript.session, start)
+
+    def _digest(self, begun: _Begun, scoped: ScopedStore, start: Started) -> bool:
+        """Say whether the transcript could be read to its end."""
+        location, transcript = scoped.location, begun.found.opened()
+        host = begun.found.source.host
+        head = Head(begun.owner, host, start.at, start.directory, location.name, location.key)
+        _, project, sessions = self._projects.setdefault(
+            location.key, (scoped, ProjectReport(location.name, location.key), set())
+        )
+        file = digests.file_of(self._workspace.root, begun.owner)
+        before, problems = digests.signature(file), len(self._report.problems)
+        for events in _stretches(self._events(transcript, begun.session)):
+            own = self._keep(head, begun, events, transcript.title)
+            session = Session(self._name_in_lessons(begun), [start, *own])
+            project.lessons += len(lesson_learning.learn(scoped, [session]))
+        if digests.signature(file) != before:
+            sessions.add(begun.owner)
+        self._report.unreadable += transcript.skipped
+        return len(self._report.problems) == problems
+
+    def _events(self, transcript: Transcript, session: str) -> Iterator[Event]:
+        spans = self._archive.left_out.spans(session)
+        try:
+            for event in transcript:
+                is_withheld = any(start <= event.at <= end for start, end in spans)
+                if not (is_withheld or isinstance(event, Started | CallRequested)):
+                    yield event
+        except StorageError as error:  # its host has deleted it, or it is closed to us
+            self._report.problems.append(str(error))
+
+    def _keep(self, head: Head, begun: _Begun, events: list[Event], title: str) -> list[Event]:
+        """Add to the digest. Return the events without those that repeat another session's."""
+        subagent = begun.session if begun.session != begun.owner else ""
+        made = [entries.of_event(event, begun.session, subagent) for event in events]
+        kept = [entry for entry in made if entry]
+        if kept and title and not subagent and not self._archive.left_out.spans(begun.session):
+            kept.append(entries.of_title(title, head.session, head.started))
+        foreign = self._archive.add(head, kept)
+        pairs = zip(events, made, strict=True)
+        return [event for event, entry in pairs if not entry or entry.id not in foreign]
+
+    def _name_in_lessons(self, begun: _Begun) -> str:
+        """A subagent counts as its parent, unless it has been counted live under its own id."""
+        if begun.session.partition("/")[0] == begun.owner:
+            return begun.session
+        was_live = SessionLog(self._workspace.root, begun.session).exists()
+        return begun.session if was_live else f"{begun.owner}/{begun.session}"
+
+    def _was_off(self, begun: _Begun, location: Location) -> bool:
+        def until(last: str) -> bool:
+            root, first = self._workspace.root, begun.start.at
+            names = {begun.owner, begun.session}
+            return any(switch.was_off(root, location, name, first, last) for name in names)
+
+        if not until(clock.now()):
+            return False
+        times = (event.at for event in self._events(begun.found.opened(), ""))
+        return until(max(times, default="") or clock.stamp(begun.found.modified))
+
+    def _scoped(self, directory: str) -> ScopedStore:
+        if directory not in self._scopes:
+            self._scopes[directory] = scoped_at(self._workspace, _located(directory))
+        return self._scopes[directory]
+
+
+def _located(directory: str) -> Location:
+    """A path from another system names no folder here, least of all one in the current project."""
+    home = os.path.expanduser("~")
+    if directory and not os.path.isabs(directory):
+        directory = "/" + PureWindowsPath(directory).as_posix().replace(":", "")
+    try:
+        return locate(directory or home)
+    except InvalidInput:
+        return locate(home)
+
+
+def _stretches(events: Iterator[Event]) -> Iterator[list[Event]]:
+    stretch, size = list[Event](), 0
+    for event in events:
+        stretch.append(event)
+        if isinstance(event, CallFinished):
+            size += len(event.call.output) + 3 * len(event.call.subject)
+        size += _EVENT_CHARS + len(getattr(event, "text", "")) + len(getattr(event, "pasted", ""))
+        if size > _STRETCH_CHARS:
+            yield stretch
+            stretch, size = [], 0
+    if stretch:
+        yield stretch

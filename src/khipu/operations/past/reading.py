@@ -1,0 +1,108 @@
+"""Lists, searches and shows past sessions."""
+
+from dataclasses import dataclass
+
+from khipu.errors import InvalidInput, NotFound
+from khipu.memory import one_line
+from khipu.operations.scoped_store import ScopedStore
+from khipu.operations.workspace import Workspace
+from khipu.past import digests, ranking
+from khipu.past.archive import Archive
+from khipu.past.entries import Entry
+from khipu.past.index import PastIndex, PastSession
+from khipu.search import passages
+
+_EXCERPT_BYTES = 500
+_MAX_QUERY_CHARS = 2000
+
+
+@dataclass(frozen=True)
+class PastHit:
+    session: PastSession
+    #: The passage that matters.
+    excerpt: str
+    score: float
+
+    def as_json(self) -> dict[str, object]:
+        session = self.session
+        return {
+            "session": session.session,
+            "host": session.host,
+            "started": session.started,
+            "title": session.title,
+            "excerpt": self.excerpt,
+            "score": round(self.score, 3),
+            "project": session.project,
+        }
+
+
+def sessions(scoped: ScopedStore, *, all_scopes: bool = False) -> list[PastSession]:
+    """The newest is first."""
+    with Archive(scoped.workspace.root) as archive:
+        return archive.read(lambda index: index.sessions(None if all_scopes else _keys(scoped)))
+
+
+def search(
+    scoped: ScopedStore, query: str, limit: int, *, all_scopes: bool = False, but: str = ""
+) -> list[PastHit]:
+    """One hit a session, best first. `but` is the session that asks, which is not past yet."""
+    if not query.strip():
+        raise InvalidInput("The query is blank. Give the words to look for.")
+    subject = ranking.subject_of(one_line(query[:_MAX_QUERY_CHARS]))
+
+    def work(index: PastIndex) -> list[PastHit]:
+        among = index.sessions(None if all_scopes else _keys(scoped))
+        among = [session for session in among if session.session != but.partition("/")[0]]
+        matches = ranking.rank(index, subject, among)[:limit]
+        texts = index.texts([match.passages[0] for match in matches])
+        return [
+            PastHit(m.session, _excerpt(texts.get(m.passages[0], ""), subject), m.score)
+            for m in matches
+        ]
+
+    with Archive(scoped.workspace.root) as archive:
+        return archive.read(work)
+
+
+def why_nothing(scoped: ScopedStore, *, all_scopes: bool = False) -> str:
+    """For a search without a hit."""
+    if sessions(scoped, all_scopes=all_scopes):
+        return "No past session matches. Try other words, or the name of a file or an error."
+    if sessions(scoped, all_scopes=True):
+        return "This project has no past sessions. `khipu past --all-scopes` searches the others."
+    return "No session has been learned. The user can run `khipu learn` to read those on disk."
+
+
+def find(workspace: Workspace, name: str) -> PastSession:
+    """By its id in any project, else by the start of one."""
+    with Archive(workspace.root) as archive:
+        known = archive.read(PastIndex.sessions)
+    wanted = name.strip().lower()
+    named = [session for session in known if session.session.lower() == wanted]
+    starting = [
+        session for session in known if wanted and session.session.lower().startswith(wanted)
+    ]
+    if len(found := named or starting) > 1:
+        raise InvalidInput(f"{wanted!r} starts the ids of {len(found)} sessions. Type more of it.")
+    if not found:
+        raise NotFound(
+            f"No past session has the id {one_line(name, 80)!r}. `khipu past QUERY` shows ids."
+        )
+    return found[0]
+
+
+def timeline(workspace: Workspace, session: PastSession) -> list[Entry]:
+    """Its digest in order of time, with its subagents' entries among its own."""
+    found = digests.entries(digests.file_of(workspace.root, session.session))
+    return sorted((entry for entry in found if entry.kind != "title"), key=lambda entry: entry.at)
+
+
+def _keys(scoped: ScopedStore) -> set[str]:
+    location = scoped.location
+    linked = [key for project in scoped.projects for key in project.keys]
+    # Another repository may take over a path, but only one without a remote was filed by its path.
+    return {location.key, location.path_key, location.former_key, *linked}
+
+
+def _excerpt(text: str, query: str) -> str:
+    return passages.best(text, query, _EXCERPT_BYTES).text

@@ -1,0 +1,89 @@
+"""A digest's file: JSON lines, a head and then the entries. A session that grows appends to it."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import TypeVar, get_args
+
+from khipu.errors import disk_errors
+from khipu.files import guarded, lines
+from khipu.memory import digest
+from khipu.past.entries import Entry, Kind
+
+#: Not under `.local/`, since a digest outlives its transcript. Sync and export never look here.
+FOLDER = ".past"
+
+
+@dataclass(frozen=True)
+class Head:
+    #: The host's own id.
+    session: str
+    host: str
+    started: str
+    directory: str
+    #: The project's name and key as they were then, since its folder may go.
+    project: str
+    key: str
+
+
+T = TypeVar("T", Head, Entry)
+
+
+def file_of(root: Path, session: str) -> Path:
+    return root / FOLDER / f"{digest(session)}.jsonl"
+
+
+def signature(file: Path) -> str:
+    """Empty if there is no such file."""
+    try:
+        stat = os.stat(file)
+    except FileNotFoundError:
+        return ""
+    return f"{stat.st_size}:{stat.st_mtime_ns}"
+
+
+def all_files(root: Path) -> list[Path]:
+    return sorted((root / FOLDER).glob("[0-9a-f]" * 16 + ".jsonl"))
+
+
+def prepare(root: Path) -> None:
+    """A person may keep the whole store in a git repository of their own."""
+    if not (ignore := root / FOLDER / ".gitignore").exists():
+        guarded.overwrite(ignore, b"*\n")
+
+
+def head(file: Path) -> Head | None:
+    return next(_read(file, Head), None)
+
+
+def entries(file: Path) -> Iterator[Entry]:
+    return (entry for entry in _read(file, Entry) if entry.kind in get_args(Kind))
+
+
+def append(file: Path, items: Iterable[Head | Entry]) -> None:
+    lines.append(file, map(_record, items))
+
+
+def rewrite(file: Path, items: Iterable[Head | Entry]) -> None:
+    guarded.overwrite(file, lines.encode(map(_record, items)))
+
+
+def _record(item: Head | Entry) -> lines.Record:
+    if isinstance(item, Head):
+        return asdict(item)
+    return {key: value for key, value in vars(item).items() if value}
+
+
+def _read(file: Path, shape: type[T]) -> Iterator[T]:
+    """A torn or mistyped line costs only itself."""
+    types = {field.name: int if field.type is int else str for field in fields(shape)}
+    with disk_errors("read", file), open(file, "rb") as stream:
+        for line in stream:
+            try:
+                values = {key: value for key, value in json.loads(line).items() if key in types}
+                if all(type(value) is types[key] for key, value in values.items()):
+                    yield shape(**values)
+            except (ValueError, TypeError, AttributeError, RecursionError):
+                continue

@@ -1,0 +1,90 @@
+"""What a digest keeps of a session: the talk, the commands, their errors and the files changed."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from khipu.sessions.calls import ToolCall
+from khipu.sessions.dialect import Dialect, RawCall
+from khipu.sessions.events import (
+    AgentSaid,
+    CallFinished,
+    CallRequested,
+    Event,
+    HostSaid,
+    PersonSaid,
+)
+
+#: `task` is work that was set by other words than the person's: a plan, a skill, a brief.
+#: `failed` is a command, and under it what it printed. `title` is the host's name for the session.
+Kind = Literal["person", "task", "agent", "ran", "failed", "edited", "title"]
+
+_PASTED_CHARS, _COMMAND_CHARS, _ERROR_CHARS = 2000, 600, 600
+#: A record's id that is shorter may be a mere count, which other sessions use for other records.
+_UNIQUE_ID_CHARS = 16
+_NO_CALL = CallRequested(ToolCall("", "", "other", "unknown", ""))
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind
+    #: Masked.
+    text: str
+    at: str = ""
+    #: The same whenever it is read, and in every transcript that repeats its record.
+    id: int = 0
+    #: The session id of the subagent whose it is, if any.
+    subagent: str = ""
+
+
+class Skimming(Dialect):
+    """Masking and parsing are most of the work, so this spares them where nothing is kept."""
+
+    def requested(self, raw: RawCall) -> CallRequested:
+        return _NO_CALL
+
+    def _kept(self, call: ToolCall, *, posix: bool) -> ToolCall:
+        if call.category != "shell":
+            call = replace(call, output="", arguments=call.arguments and "…")
+        return super()._kept(call, posix=posix)
+
+
+def of_event(event: Event, session: str, subagent: str = "") -> Entry | None:
+    if not (kept := _kept(event)):
+        return None
+    kind, text = kept
+    call = event.call.id if isinstance(event, CallFinished) else ""
+    name = event.record
+    if len(name) < _UNIQUE_ID_CHARS:
+        name = f"{session} {name} {event.at}"
+    return Entry(kind, text, event.at, _number(f"{name} {call or text[:200]}"), subagent)
+
+
+def of_title(title: str, session: str, at: str) -> Entry:
+    return Entry("title", title, at, _number(f"{session} title {title}"))
+
+
+def _kept(event: Event) -> tuple[Kind, str] | None:
+    match event:
+        case PersonSaid():
+            return "person", f"{event.text}\n{_ends(event.pasted, _PASTED_CHARS)}".strip()
+        case HostSaid(is_task=True):
+            return "task", event.text
+        case AgentSaid():
+            return "agent", event.text.strip()
+        case CallFinished(call=call) if call.category == "shell" and call.subject:
+            command = _ends(call.subject, _COMMAND_CHARS)
+            if call.failed:
+                return "failed", f"{command}\n{_ends(call.output.strip(), _ERROR_CHARS)}".strip()
+            return "ran", command
+        case CallFinished(call=call) if call.edits and call.outcome == "succeeded":
+            return "edited", call.subject
+    return None
+
+
+def _ends(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-limit // 2 :]}"
+
+
+def _number(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode("utf-8", "replace")).digest()[:7])

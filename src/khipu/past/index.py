@@ -1,0 +1,166 @@
+"""The SQLite file that mirrors the digests. It also notes which transcripts have been read."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from khipu.memory import one_line
+from khipu.past import passages
+from khipu.past.digests import Head
+from khipu.past.entries import Entry
+from khipu.search import index as note_index
+from khipu.search import terms
+
+#: Raise the second number when the tables or the passages change. The first follows the terms.
+VERSION = f"{note_index.VERSION}.1"
+
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS sessions (
+    row INTEGER PRIMARY KEY, file TEXT UNIQUE, signature TEXT,
+    session TEXT, host TEXT, started TEXT, directory TEXT, project TEXT, key TEXT,
+    ended TEXT DEFAULT '', title TEXT DEFAULT '', title_rank INT DEFAULT 0,
+    length INT DEFAULT 0, passages INT DEFAULT 0);
+CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, session INT);
+CREATE TABLE IF NOT EXISTS passages (row INTEGER PRIMARY KEY, session INT, voice TEXT, length INT);
+CREATE INDEX IF NOT EXISTS by_session ON passages (session);
+CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
+    terms, text UNINDEXED, detail=none, columnsize=0,
+    tokenize="ascii tokenchars '{terms.JOINERS}'");
+CREATE TABLE IF NOT EXISTS vectors (passage INTEGER PRIMARY KEY, model TEXT, vector BLOB);
+CREATE TABLE IF NOT EXISTS transcripts (address TEXT PRIMARY KEY, extent TEXT, file TEXT);
+PRAGMA user_version = 1;
+"""
+#: The host's latest title wins. Else the first words of the person, of a task, or of the agent.
+_TITLE_RANKS = {"agent": 1, "task": 2, "person": 3, "title": 4}
+_TITLE_CHARS = 100
+LISTED = "(SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True)
+class PastSession(Head):
+    ended: str
+    title: str
+    row: int
+    #: Its number of terms, and of passages.
+    length: int
+    passages: int
+
+
+class PastIndex:
+    def __init__(self, file: str) -> None:
+        self._db = sqlite3.connect(file, timeout=30, isolation_level=None)
+        try:
+            self.run("PRAGMA journal_mode = TRUNCATE")
+            self.run("PRAGMA synchronous = OFF")  # what a power cut damages is built again
+            self.run("PRAGMA secure_delete = ON")
+            if self.run("PRAGMA user_version") != [(1,)]:
+                self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._db.close()
+
+    def run(self, sql: str, *parameters: object) -> list[Any]:
+        """A list arrives as JSON, for `IN LISTED`."""
+        values = [json.dumps(p) if isinstance(p, list) else p for p in parameters]
+        return self._db.execute(sql, values).fetchall()
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        self.run("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("COMMIT")
+        except BaseException:
+            self._db.rollback()
+            raise
+
+    def sessions(self, keys: Iterable[str] | None = None) -> list[PastSession]:
+        """Those of the projects with these keys, or all. The newest is first."""
+        sql = f"""SELECT session, host, started, directory, project, key, ended, title, row, length,
+                  passages FROM sessions WHERE ? OR key IN {LISTED} ORDER BY started DESC, row"""
+        return [PastSession(*values) for values in self.run(sql, keys is None, list(keys or ()))]
+
+    def holders(self, term: str, sessions: list[int]) -> list[tuple[int, int, passages.Voice, int]]:
+        """The row, session, voice and length of each passage with the term."""
+        sql = f"""SELECT row, session, voice, length FROM postings CROSS JOIN passages
+                  ON row = postings.rowid WHERE postings MATCH ? AND session IN {LISTED}"""
+        return self.run(sql, '"{}"'.format(term.replace('"', '""')), sessions)
+
+    def texts(self, rows: list[int]) -> dict[int, str]:
+        return dict(self.run(f"SELECT rowid, text FROM postings WHERE rowid IN {LISTED}", rows))
+
+    def owners(self, entry_ids: list[int]) -> dict[int, str]:
+        """The file that holds each of these entries, where one does."""
+        sql = f"""SELECT id, file FROM entries JOIN sessions ON row = entries.session
+                  WHERE id IN {LISTED}"""
+        return dict(self.run(sql, entry_ids))
+
+    def signatures(self) -> dict[str, str]:
+        return dict(self.run("SELECT file, signature FROM sessions"))
+
+    def signature(self, file: str) -> str:
+        found = self.run("SELECT signature FROM sessions WHERE file = ?", file)
+        return found[0][0] if found else ""
+
+    def add(self, file: str, signature: str, head: Head, entries: Sequence[Entry]) -> None:
+        """A session that is known keeps its head."""
+        self.run(
+            """INSERT INTO sessions
+               (file, signature, session, host, started, directory, project, key)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+               ON CONFLICT (file) DO UPDATE SET signature = excluded.signature""",
+            *(file, signature, *map(_storable, astuple(head))),
+        )
+        sql = "SELECT row, title, title_rank FROM sessions WHERE file = ?"
+        ((session, title, rank),) = self.run(sql, file)
+        for entry in entries:
+            own = 0 if entry.subagent else _TITLE_RANKS.get(entry.kind, 0)
+            if own > rank or entry.kind == "title":
+                title, rank = _storable(one_line(entry.text[:1000], _TITLE_CHARS)), own
+        sql = f"INSERT OR IGNORE INTO entries SELECT value, ? FROM {LISTED}"
+        self.run(sql, session, [entry.id for entry in entries])
+        lengths = self._add_passages(session, passages.of(entries))
+        self.run(
+            """UPDATE sessions SET title = ?, title_rank = ?, ended = max(ended, started, ?),
+               length = length + ?, passages = passages + ? WHERE row = ?""",
+            *(title, rank, max((entry.at for entry in entries), default="")),
+            *(sum(lengths), len(lengths), session),
+        )
+
+    def remove(self, files: list[str]) -> None:
+        """Their transcripts count as unread again."""
+        if not (rows := self.run(f"SELECT row FROM sessions WHERE file IN {LISTED}", files)):
+            return
+        sessions = [row for (row,) in rows]
+        theirs = f"(SELECT row FROM passages WHERE session IN {LISTED})"
+        self.run(f"DELETE FROM postings WHERE rowid IN {theirs}", sessions)
+        self.run(f"DELETE FROM vectors WHERE passage IN {theirs}", sessions)
+        for table in ("passages", "entries"):
+            self.run(f"DELETE FROM {table} WHERE session IN {LISTED}", sessions)
+        for table in ("sessions", "transcripts"):
+            self.run(f"DELETE FROM {table} WHERE file IN {LISTED}", files)
+
+    def scrub(self) -> None:
+        """FTS5 keeps a deleted row's words until its segments are merged."""
+        self.run("INSERT INTO postings (postings) VALUES ('optimize')")
+
+    def _add_passages(self, session: int, found: Iterable[passages.Passage]) -> list[int]:
+        ((last,),) = self.run("SELECT coalesce(max(row), 0) FROM passages")
+        rows, postings = [], []
+        for row, (voice, text) in enumerate(found, last + 1):
+            words = terms.analyse(text)
+            rows.append((row, session, voice, len(words)))
+            postings.append((row, " ".join(dict.fromkeys(words)), _storable(text)))
+        self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", rows)
+        self._db.executemany("INSERT INTO postings (rowid, terms, text) VALUES (?, ?, ?)", postings)
+        return [length for *_, length in rows]
+
+
+def _storable(text: str) -> str:
+    return text.encode("utf-8", "replace").decode()
