@@ -66,12 +66,18 @@ def first_session(home, project):
 def second_session(home, project, namesake):
     with dsh.running(home, project) as host:
         sent = dsh.blocks(host.turn("How do I load sample data?"))
-        show("4. A new process is asked how to load sample data. The model is sent:", *sent)
+        show("4. A new process. Its first request holds the memories, and a lesson:", *sent)
         expect("./seed.sh" in sent[0], "the fact was not recalled")
+        expect("Works: `APP_ENV=test ./check.sh`" in sent[0], "the lesson was not served")
 
-        sent = dsh.blocks(host.turn("Run the checks.", dsh.bash("./check.sh")))
-        show("5. The first session's error recurs. Right after it, the model is sent:", sent[-1])
-        expect("APP_ENV=test ./check.sh" in sent[-1], "the fix did not return")
+        rule = "Releases need a review first.", "--on-command", "./release.sh*", "--hold"
+        spawn("-C", project, "add", *rule)
+        release = dsh.bash("./seed.sh && ./release.sh")
+        refusal = dsh.answers(host.turn("Release it.", release))[-1]
+        show("5. You add a rule with --hold. The first call that matches does not run:", refusal)
+        expect(not (project / "released").exists(), "the held call ran")
+        host.turn("It has been reviewed.", release)
+        expect((project / "released").exists(), "the same call did not go through")
 
         (project / "seed.sh").unlink()
         sent = dsh.blocks(host.turn("Load the sample data again."))
@@ -98,6 +104,7 @@ def main():
         for name, text in {
             "check.sh": CHECK,
             "seed.sh": "#!/bin/sh\necho loaded 40 sample orders\n",
+            "release.sh": "#!/bin/sh\ntouch released\n",
         }.items():
             (project / name).write_text(text)
             (project / name).chmod(0o755)

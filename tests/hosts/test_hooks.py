@@ -112,7 +112,7 @@ def test_a_result_without_a_status_proves_nothing_and_is_reported(event, khipu):
 @pytest.mark.parametrize(
     ("host", "tool", "key"), [("claude", "Bash", "command"), ("codex", "exec_command", "cmd")]
 )
-def test_on_the_real_program(khipu, project, host, tool, key):
+def test_on_the_real_program(khipu, project, root, host, tool, key):
     write(
         project / "check.sh",
         '[ "$APP_ENV" ] || { echo "error: APP_ENV is not set"; exit 1; }\necho 12 checks passed\n',
@@ -145,5 +145,11 @@ def test_on_the_real_program(khipu, project, host, tool, key):
         for memory in khipu("list", "--status", "any")
     }
     assert (found["False"][0], found["True"]) == ("pending", ("active", "verified"))
-    before, after = run(project, "Again.", failing)
-    assert "APP_ENV=test" not in before and "APP_ENV=test" in after
+    khipu("add", "Releases are signed.", "--on-command", "touch *", "--hold")
+    write(root / "khipu.toml", "maxIndexLines = 0")
+    khipu("add", "The script is generated.", "--on-path", "check.sh")
+    touch, look = Call(tool, {key: "true && touch released"}), Call(tool, {key: "cat check.sh"})
+    first, held, last = run(project, "Again.", touch, look)
+    assert "Works: `APP_ENV=test sh check.sh`" in first
+    assert "Releases are signed." in held and not (project / "released").exists()
+    assert ("is generated" in held, last.count("The script is generated.")) == (False, 1)
