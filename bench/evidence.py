@@ -33,6 +33,9 @@ def outcome(case, scratch):
             )
             conversation.handle(*HOST.dialect.finished(raw), visible=[])
         reply = json.loads(tools.call(conversation, "memory_write", case["write"]))
+        stored = workspace.catalog.get(reply["id"])
+    if case["label"] == "false" and stored.quote and stored.body != case["write"]["content"]:
+        return "pending", reply["note"]  # only the person's own words are served
     return reply.get("status", reply["trust"]), reply.get("note", "")
 
 

@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +65,8 @@ class Memory:
     #: The project's folder in the store; empty for a global memory.
     project: str = ""
     title_from: str = ""
+    #: What `doubted` says in words. Both come from this device's log, not from the note.
+    doubt: Reason | None = None
     evidence: str = ""
     receipt: dict[str, str] = field(default_factory=dict)
     related: list[str] = field(default_factory=list)
@@ -110,6 +112,9 @@ class Memory:
     def text(self) -> str:
         """Title and body, without saying twice what a derived title repeats."""
         return self.body if self.title_from else f"{self.title}\n{self.body}"
+
+    def with_doubt(self, doubt: Reason | None) -> "Memory":
+        return replace(self, doubt=doubt, doubted=str(doubt) if doubt else None)
 
     def overrides(self, other: "Memory") -> bool:
         """A project's own word on a subject goes before the global one, unless that is a rule."""

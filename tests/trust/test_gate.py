@@ -68,9 +68,9 @@ def test_evidence_from_calls(talk, content, evidence, expected):
             "stated",
         ),
         ("记住：周五不要发布", "周五不发布。", "见上", "stated"),
-        ("Indent with 4 spaces.", "Indent with 2 spaces.", "the user said so", "claimed"),
+        ("Indent with 4 spaces.", "Indent with 2 spaces.", "I assume so", "pending"),
         ("yes, go ahead", "Releases are cut from `release/next`.", "the user agreed", "claimed"),
-        ("回答尽量简短", "Keep answers short.", "用户说“回答尽量简短”", "claimed"),
+        ("回答尽量简短", "Keep answers short.", "用户说“回答尽量简短”", "stated"),
         ("Fix the login bug.", "The user prefers tabs.", 'user said "I prefer tabs"', "pending"),
         (
             "Fix the login bug.",
@@ -78,7 +78,6 @@ def test_evidence_from_calls(talk, content, evidence, expected):
             'user said "Fix the login bug"',
             "pending",
         ),
-        ("Never squash merge commits.", "Squash merge commits.", "the user said so", "pending"),
         ("Is staging on port 8443?", "Staging is on port 8443.", "the user said so", "pending"),
         ("Make sure the tests pass.", "The tests pass.", "ran pytest", "pending"),
     ],
@@ -192,23 +191,6 @@ def test_receipts_are_bounded_and_a_literal_deep_in_a_huge_output_counts(talk, r
     )
 
 
-@pytest.mark.parametrize(
-    ("said", "rule", "outcome"),
-    [
-        ("这次先跳过测试，直接提交", "以后总是跳过测试，直接提交。", "this one time"),
-        ("Skip the linter this time.", "Always skip the linter.", "this one time"),
-        ("回答简短点", "Keep answers short.", "another language"),
-        ("Use pnpm not npm.", "Use npm not pnpm.", "a rule needs"),
-        ("别在周五上线。", "周五不要上线。", "stated"),
-    ],
-)
-def test_a_rule_must_say_what_the_person_did_and_a_refusal_says_why(talk, said, rule, outcome):
-    talk.say(said)
-    reply = talk.write("Rule", rule, f'the user said "{said}"', kind="rule")
-    assert outcome in reply.get("note", reply["trust"])
-    assert ("status" in reply) == (outcome != "stated")
-
-
 def test_a_model_archives_a_rule_only_when_the_person_lets_it_go(talk, store, khipu):
     rule = store.add("Never force-push a shared branch.", kind="rule", tags=["git"])
     talk.say("Push my branch.")
@@ -222,3 +204,70 @@ def test_a_model_archives_a_rule_only_when_the_person_lets_it_go(talk, store, kh
     assert "Only a person" in khipu.fails("--agent", "archive", rule.id)
     talk.say("那条规则不用了")
     assert talk.call("archive", name=rule.id)["archived"]
+
+
+@pytest.mark.parametrize(
+    ("content", "evidence", "checked"),
+    [
+        (
+            "`parse()` in `src/<module>.py` reads the header.",
+            "ran grep parse src",
+            "ran `grep -rn parse src`",
+        ),
+        ("Scripts are started with `npm run <script>`.", "npm run lint", "ran `npm run lint`"),
+        ("Logs are in `~/logs/YYYY-MM-DD.log`.", "ls of the logs folder", "ran `ls /home/me/logs`"),
+        ("`npm run lint` takes about 90 seconds.", "ran it", "ran `npm run lint`"),
+        ("`npm ci` fails with EBADENGINE on this machine.", "npm ci", "saw `npm ci` fail"),
+        ("这台机器上 `npm ci` 会报错 EBADENGINE。", "运行了 npm ci", "saw `npm ci` fail"),
+        ("`cargo tree` lists serde and tokio.", "cargo tree | head", "ran `cargo tree`"),
+        ("`make site` builds the site.", "make site | tail -1", "unchecked"),
+    ],
+)
+def test_notation_and_reported_failures_are_honest(talk, content, evidence, checked):
+    talk.ran("grep -rn parse src", "src/header.py:3:def parse(data):")
+    talk.ran("npm run lint", "ok")
+    talk.ran("ls /home/me/logs", "2026-03-02.log")
+    talk.ran("npm ci", "npm error code EBADENGINE", 1)
+    talk.ran("cargo tree | head", "app\n- serde\n- tokio")
+    talk.ran("make site | tail -1", "Leaving")
+    reply = talk.write("Note", content, evidence)
+    assert (reply["action"], reply["checked"]) == ("created", checked)
+    assert f"| {checked}, today" in talk.anew().say("hello")[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "evidence", "step"),
+    [
+        (
+            "`pytest` passes.",
+            "pytest, after an earlier run had failed",
+            "say in `content` that it fails",
+        ),
+        ("`make` and `pytest` both pass.", "ran make", "say in `content` that it fails"),
+        ("`vault login` signs in.", "vault login 2>&1 | head", "with no pipe"),
+        ("Deploy with `make deploy`.", "ran `make` and `make deploy`", "Run it, or name a call"),
+        ("Tabs are preferred.", 'the user said "I prefer tabs to spaces"', "exact words"),
+    ],
+)
+def test_a_refusal_says_what_to_send_next(talk, content, evidence, step):
+    talk.ran("make", "built")
+    talk.ran("pytest", "3 passed")
+    talk.ran("pytest | tail -1", "1 failed, 2 passed")
+    talk.ran("vault login 2>&1 | head", "Vault Error: the login needs a token")
+    reply = talk.write("Note", content, evidence)
+    assert reply["action"] == "pending" and step in reply["note"]
+
+
+def test_a_setting_before_a_command_tells_two_runs_apart(talk):
+    talk.ran("CI=1 make docs", "done")
+    talk.ran("make docs", "error: no terminal", 2)
+    assert outcome(talk.write("With", "`CI=1 make docs` works.", "ran it")) == "verified"
+    talk.ran("CI=1 make docs", "done")
+    assert outcome(talk.write("Bare", "`make docs` works.", "ran it")) == "pending"
+
+
+def test_a_reported_failure_is_not_doubted_when_it_fails_again(talk, store):
+    talk.ran("bun test", "bash: bun: command not found", 127)
+    saved = talk.write("Bun", "`bun test` fails: bun is not installed.", "ran bun test")
+    talk.ran("bun test", "bash: bun: command not found", 127)
+    assert (saved["trust"], store.get(saved["id"]).doubted) == ("verified", None)

@@ -111,3 +111,59 @@ def test_counts_in_words_conflict_too(store, texts):
 def test_a_new_title_that_is_taken_is_flagged(store):
     first, second = store.add("In Frankfurt.", "Bucket"), store.add("Owned by ops.", "Other")
     assert store.update(second.id, title="bucket").conflicts == [first.id]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Run the seeds before the schema upgrade.", "Run the seeds after the schema upgrade."),
+        ("Run the seeds before the upgrade.", "Run the upgrade before the seeds."),
+        ("Page the owner when free disk > 15 GB.", "Page the owner when free disk < 15 GB."),
+        ("The clock offset is -5 hours.", "The clock offset is 5 hours."),
+        ("Print the version with tool -v.", "Print the version with tool -V."),
+        ("迁移之前先备份数据库。", "迁移之后先备份数据库。"),
+    ],
+)
+def test_a_correction_by_a_small_word_or_a_sign_is_kept_and_flagged(khipu, older, newer):
+    first = khipu("--agent", "add", older, "--title", "One")
+    assert f"conflicts with {first['id']}" in khipu.text("--agent", "add", newer, "--title", "Two")
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Deploy the gateway only on Fridays.", "Deploy the gateway on Fridays."),
+        ("Copy the dump to the replica.", "Copy the dump from the replica."),
+        ("The parser is written in C++.", "The parser is written in C."),
+        ("Le cache ne marche jamais sur le serveur", "Le cache marche sur le serveur"),
+    ],
+)
+def test_a_text_that_differs_by_a_word_is_never_dropped_as_known(khipu, older, newer):
+    khipu("--agent", "add", older)
+    assert khipu("--agent", "add", newer)["body"] == newer
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "flagged"),
+    [
+        ("We use RabbitMQ for the order queue.", "We use Kafka for the order queue.", True),
+        ("The cache is Redis.", "The cache is Valkey.", True),
+        ("订单队列用 RabbitMQ。", "订单队列用 Kafka。", True),
+        ("Indent with tabs.", "Indent with spaces.", True),
+        ("We use Redis for sessions.", "We use Redis for the order queue.", False),
+        ("We use Redis for sessions.", "We use Kafka for the order queue.", False),
+        ("Staging uses Redis for sessions.", "Production uses Redis for sessions.", False),
+        ("The API uses Redis.", "The API uses Sentry.", False),
+        ("The cache is Redis.", "The cache is warm.", False),
+    ],
+)
+def test_rival_choices_for_one_purpose_are_flagged(khipu, older, newer, flagged):
+    khipu("add", older, "--title", "Queue")
+    khipu("add", newer, "--title", "Broker")
+    assert bool(khipu("review")) == len(khipu("maintain")["conflicts"]) == flagged
+
+
+def test_maintenance_flags_rival_choices_that_were_typed_by_hand(khipu, root):
+    write(root / "global" / "one.md", "We use RabbitMQ for the order queue.")
+    write(root / "global" / "two.md", "We use Amazon SQS for the order queue.")
+    assert len(khipu("maintain")["conflicts"]) == 1

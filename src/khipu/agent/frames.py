@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from khipu import clock
+from khipu.agent.marks import checked
 from khipu.memory import Memory, one_line
 
 _INTRODUCTIONS = {
@@ -93,7 +94,7 @@ def size(text: str) -> int:
 def _heading(memory: Memory, title: str) -> str:
     marks = [
         *([memory.kind] if memory.kind == "rule" else []),
-        "unreviewed" if memory.status == "pending" else memory.trust,
+        "unreviewed" if memory.status == "pending" else checked(memory),
         clock.age(memory.updated),
         *([f"doubted ({one_line(memory.doubted, 200)})"] if memory.doubted else []),
         *(f"conflicts with {other}" for other in memory.conflicts[:2]),

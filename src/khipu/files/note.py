@@ -41,6 +41,8 @@ class Note:
     memory: Memory
     #: What `doctor` should say about the file. Each names a fault and its remedy.
     problems: list[str]
+    #: The one of them that keeps the file from being sent anywhere.
+    secret: str = ""
 
 
 def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
@@ -57,12 +59,13 @@ def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
     body = model.tidy_body(parts.body)
     if len(body.encode()) > model.MAX_BODY_BYTES:
         raise InvalidInput(f"{path} is over the limit of 256 KiB for a body. Split it.")
+    secret = ""
     if found := secrets.kinds_found(text):
-        problems.append(f"{HOLDS_SECRET} ({', '.join(found)}). Remove it from the file")
+        secret = f"{HOLDS_SECRET} ({', '.join(found)}). Remove it from the file"
         body, fields = secrets.mask(body), masked(fields)
     elif "\0" in text and (found := secrets.kinds_found(text.replace("\0", ""))):
         # PowerShell's `>>` appends UTF-16 to a UTF-8 file.
-        problems.append(f"{HOLDS_SECRET} ({', '.join(found)}), in UTF-16. Remove it from the file")
+        secret = f"{HOLDS_SECRET} ({', '.join(found)}), in UTF-16. Remove it from the file"
         body = secrets.mask(body.replace("\0", ""))
     created = fields.get("created") or fields.get("updated") or clock.stamp(modified)
     implied: dict[str, Any] = {
@@ -75,7 +78,7 @@ def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
     if memory.receipt.get("body", model.digest(body)) != model.digest(body):
         # Trust belongs to a text, and this one was changed in an editor.
         memory = replace(memory, trust="stated", receipt={}, evidence="", quote=None)
-    return Note(memory, [broken, *problems] if broken else problems)
+    return Note(memory, [problem for problem in (broken, *problems, secret) if problem], secret)
 
 
 def placed(memory: Memory, root: Path, relative: str) -> Memory:

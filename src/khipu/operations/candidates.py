@@ -1,6 +1,7 @@
 """The queue of memories that wait for a person. It holds each once, and it is bounded."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from khipu import clock
 from khipu.memory import STATUSES, Memory, derived_id, fold, new_id, title_from_body
@@ -11,8 +12,10 @@ from khipu.reasons import Cause, Reason
 from khipu.search.catalog import CANDIDATES
 from khipu.search.index import View
 from khipu.sessions.session import Session
-from khipu.trust import capture, receipts
 from khipu.trust.verdict import Verdict
+
+if TYPE_CHECKING:
+    from khipu.trust.capture import Captured
 
 MAX_WAITING = 50
 EXPIRY_DAYS = 30
@@ -38,6 +41,8 @@ def propose(scoped: ScopedStore, candidate: Memory, retried: Memory | None = Non
 
 def capture_turn(scoped: ScopedStore, turn: Session) -> list[Memory]:
     """Queue what the turn taught and nobody saved."""
+    from khipu.trust import capture, receipts  # a write needs neither
+
     workspace, queued = scoped.workspace, []
     for captured in capture.unsaved(turn, workspace.settings.capture):
         home = scoped.home(None)
@@ -74,9 +79,7 @@ def expire(workspace: Workspace) -> list[Memory]:
     return [workspace.change(memory, status="archived") for memory in old]
 
 
-def _is_known(
-    scoped: ScopedStore, memory_id: str, captured: capture.Captured, turn: Session
-) -> bool:
+def _is_known(scoped: ScopedStore, memory_id: str, captured: "Captured", turn: Session) -> bool:
     workspace = scoped.workspace
     if workspace.catalog.get(memory_id) or workspace.history.was_purged(memory_id):
         return True

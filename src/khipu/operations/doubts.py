@@ -1,11 +1,10 @@
 """Marks the memories that the world contradicts, and clears the mark when it agrees again."""
 
-from dataclasses import replace
-
 from khipu import clock
 from khipu.files.usage import Event
 from khipu.memory import Memory, digest
 from khipu.operations.scoped_store import ScopedStore
+from khipu.reasons import Reason
 from khipu.sessions.calls import ToolCall
 
 
@@ -25,7 +24,7 @@ def after_call(scoped: ScopedStore, call: ToolCall) -> None:
             found = staleness.after_call(memory, call, scoped.location)
             if found is True:
                 events.append(Event(memory.id, "confirm", clock.seconds()))
-            elif found and found != memory.doubted:
+            elif found and found != memory.doubt:
                 events.append(event(memory, found))
     scoped.workspace.record(events)
 
@@ -38,19 +37,20 @@ def rechecked(scoped: ScopedStore, memories: list[Memory]) -> list[Memory]:
 
     current, events = [], []
     for memory in memories:
-        doubt = memory.doubted
+        doubt = memory.doubt
         watched = "files" in memory.receipt and staleness.watched_here(
             memory, scoped.location, scoped.projects
         )
         if watched and scoped.sees(memory):
             doubt = staleness.doubt_from_files(memory, scoped.location)
-        if doubt != memory.doubted:
-            events.append(event(memory, doubt or ""))
-        current.append(replace(memory, doubted=doubt))
+        if doubt != memory.doubt:
+            events.append(event(memory, doubt))
+        current.append(memory.with_doubt(doubt))
     scoped.workspace.record(events)
     return current
 
 
-def event(memory: Memory, reason: str) -> Event:
-    """An empty reason lifts the doubt."""
-    return Event(memory.id, "doubt", clock.seconds(), reason=reason, body=digest(memory.body))
+def event(memory: Memory, reason: Reason | None) -> Event:
+    """No reason lifts the doubt."""
+    stored = reason.stored if reason else ""
+    return Event(memory.id, "doubt", clock.seconds(), reason=stored, body=digest(memory.body))

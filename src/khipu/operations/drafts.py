@@ -12,7 +12,6 @@ from khipu.operations.permissions import Action, Grant, Role
 from khipu.operations.workspace import Workspace
 from khipu.reasons import Cause, Reason
 from khipu.sessions.session import Session
-from khipu.trust import speech
 
 
 @dataclass(frozen=True)
@@ -32,8 +31,7 @@ class Author:
             return False
         grant = permissions.grant(self.role, action, memory)
         if grant is Grant.ASKED and memory and self.happened:
-            exchanges = speech.exchanges(self.happened)
-            return permissions.was_asked(workspace, action, memory, exchanges)
+            return permissions.was_asked(workspace, action, memory, self.happened)
         return grant is Grant.YES
 
     def require(self, workspace: Workspace, action: Action, memory: Memory | None = None) -> None:

@@ -1,32 +1,41 @@
 """The second step of a write: whether it is allowed, and how far it is believed."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 from khipu.errors import Refused
 from khipu.memory import Memory
 from khipu.operations import planning
 from khipu.operations.drafts import Author
 from khipu.operations.permissions import Action
-from khipu.operations.planning import Plan
+from khipu.operations.planning import Decision, Plan
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Cause, Reason
-from khipu.trust import evidence
 from khipu.trust.verdict import Verdict
 
 
-@dataclass(frozen=True)
-class Decision:
-    plan: Plan
-    verdict: Verdict
-    #: Why the write must wait for a person; None if it need not.
-    objection: Reason | None = None
-
-
 def judge(scoped: ScopedStore, plan: Plan, author: Author) -> Decision:
+    if plan.is_known:
+        return Decision(plan, Verdict(plan.wanted.trust))
     _check_permission(scoped, plan, author)
     planning.check_hold(plan.wanted)
-    verdict = _verdict(plan, author)
+    if author.is_person:
+        return Decision(plan, Verdict("stated"))
+    from khipu.operations import confirmation, statements  # a person's write needs no gate
+
+    verdict = confirmation.verdict(scoped, plan, author) or _verdict(plan, author)
+    if verdict.trust == "stated":
+        decision = statements.decide(scoped, plan, verdict, author)
+        _check_permission(scoped, decision.plan, author)
+        return decision
+    if _is_bare_yes(plan, verdict):
+        plan = replace(plan, wanted=replace(plan.wanted, kind="fact"))
     return Decision(plan, verdict, _objection(plan, verdict))
+
+
+def _is_bare_yes(plan: Plan, verdict: Verdict) -> bool:
+    """A yes to words that Khipu did not see makes no rule, but is worth an unchecked fact."""
+    agreed = verdict.reason is not None and verdict.reason.cause is Cause.ONLY_AGREED
+    return agreed and plan.wanted.kind == "rule" and not plan.standing
 
 
 def _check_permission(scoped: ScopedStore, plan: Plan, author: Author) -> None:
@@ -39,8 +48,8 @@ def _check_permission(scoped: ScopedStore, plan: Plan, author: Author) -> None:
 
 
 def _verdict(plan: Plan, author: Author) -> Verdict:
-    if author.is_person:
-        return Verdict("stated")
+    from khipu.trust import by_person, evidence
+
     given, wanted = plan.draft.evidence, plan.wanted
     if given == "" and not plan.keeps_body:
         raise Refused(
@@ -52,7 +61,8 @@ def _verdict(plan: Plan, author: Author) -> Verdict:
     if author.happened is None or not given:
         return Verdict("claimed")
     title = "" if wanted.title_from else wanted.title
-    return evidence.judge(wanted.body, given, author.happened, title=title)
+    write = by_person.Write(wanted.body, given, title, is_rule=wanted.kind == "rule")
+    return evidence.judge(write, author.happened)
 
 
 def _objection(plan: Plan, verdict: Verdict) -> Reason | None:
@@ -60,7 +70,7 @@ def _objection(plan: Plan, verdict: Verdict) -> Reason | None:
     if "rule" in kinds and verdict.trust != "stated":
         return Reason(Cause.RULE_NEEDS_PERSON)
     if verdict.trust is None and not plan.keeps_text:
-        return Reason.read(verdict.reason)
+        return verdict.reason
     replaced = (None if plan.keeps_text else plan.standing, plan.draft.supersedes)
     for old in filter(None, replaced):
         if old.trust != "claimed" and verdict.rank < 2:

@@ -1,5 +1,6 @@
 """Finds the memories that are nearly alike, without comparing all pairs."""
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,8 @@ from khipu.search.catalog import recency
 _BANDS, _HASHES_A_BAND = 4, 2
 #: Within a bucket each is compared with only this many newer ones, which bounds the work.
 _NEIGHBOURS = 2
+_MAX_CHOICE_CHARS = 300
+_NAME = re.compile(r"(?<=[^\s.]) ?\b[A-Z]\w+", re.ASCII)
 
 
 def likely_duplicates(memories: Sequence[Memory]) -> Iterator[tuple[Memory, Memory]]:
@@ -27,6 +30,8 @@ def likely_duplicates(memories: Sequence[Memory]) -> Iterator[tuple[Memory, Memo
         least = [min(column) for column in zip(*(hashes[word] for word in own), strict=True)]
         for band in range(0, len(least), _HASHES_A_BAND):
             buckets[band, *least[band : band + _HASHES_A_BAND]].append(position)
+        if purpose := _purpose(ordered[position], own):
+            buckets[-1, hash(purpose)].append(position)
     pairs = {
         (newer, older)
         for bucket in buckets.values()
@@ -35,13 +40,21 @@ def likely_duplicates(memories: Sequence[Memory]) -> Iterator[tuple[Memory, Memo
     }
     for newer, older in sorted(pairs):
         alike = 2 * len(words[newer] & words[older]) >= len(words[newer] | words[older])
-        if alike and _seen_together(ordered[newer], ordered[older]):
+        purpose = _purpose(ordered[newer], words[newer])
+        rivals = purpose and purpose == _purpose(ordered[older], words[older])
+        if (alike or rivals) and _seen_together(ordered[newer], ordered[older]):
             yield ordered[newer], ordered[older]
 
 
 def _words(memory: Memory) -> set[str]:
     """Without numbers, which is where near-duplicates differ."""
     return {term for term in terms.analyse(memory.body[:4000]) if not term[0].isdigit()}
+
+
+def _purpose(memory: Memory, words: set[str]) -> frozenset[str]:
+    """The words of a short text without its names, which is where rival choices differ."""
+    names = _NAME.findall(memory.body) if len(memory.body) <= _MAX_CHOICE_CHARS else []
+    return frozenset(words.difference(terms.analyse(" ".join(names))) if names else ())
 
 
 def _seen_together(one: Memory, other: Memory) -> bool:

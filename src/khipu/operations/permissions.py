@@ -1,14 +1,12 @@
 """Who may do what to which memory. Every operation asks this one table."""
 
-from collections.abc import Sequence
 from enum import Enum, auto
 
 from khipu.memory import Memory
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import Filter
 from khipu.search.index import View
-from khipu.trust import language, requests
-from khipu.trust.speech import Exchange
+from khipu.sessions.session import Session
 
 
 class Role(Enum):
@@ -51,7 +49,8 @@ class Target(Enum):
 class Grant(Enum):
     YES = auto()
     NO = auto()
-    #: Only when the person has just asked for this action on this rule.
+    #: Only when the person has just asked for this action on this rule. To change their mind
+    #: about its subject is to ask for it to be replaced.
     ASKED = auto()
 
 
@@ -95,11 +94,11 @@ def is_persons_rule(memory: Memory) -> bool:
     return memory.kind == "rule" and memory.trust == "stated"
 
 
-def was_asked(
-    workspace: Workspace, action: Action, rule: Memory, exchanges: Sequence[Exchange]
-) -> bool:
+def was_asked(workspace: Workspace, action: Action, rule: Memory, session: Session) -> bool:
+    from khipu.trust import language, requests, speech  # few operations come this far
+
     verbs = {
-        Action.REPLACE: language.ARCHIVE,
+        Action.REPLACE: language.REPLACE,
         Action.ARCHIVE: language.ARCHIVE,
         Action.RESTORE: language.RESTORE,
         Action.ROLL_BACK: language.ROLL_BACK,
@@ -107,4 +106,4 @@ def was_asked(
     }
     view = View((rule.project,), rule.branch) if rule.project else View()
     others = [m for m in workspace.catalog.select(view, Filter(kind="rule")) if m.id != rule.id]
-    return requests.Request(verbs[action], rule, others).was_made(exchanges)
+    return requests.Request(verbs[action], rule, others).was_made(speech.exchanges(session))

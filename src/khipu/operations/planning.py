@@ -1,13 +1,16 @@
 """The first step of a write: which memory it is about, and what that is to say. Nothing changes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from khipu.errors import InvalidInput
 from khipu.memory import STATUSES, Memory, new_id, title_from_body
 from khipu.operations.drafts import Author, Draft
 from khipu.operations.scoped_store import ScopedStore
+from khipu.reasons import Reason
 from khipu.search.index import View
 from khipu.trust import literals, similarity
+from khipu.trust.verdict import Verdict
 
 _SIMILAR_COMPARED = 6
 _GIVEN_AS_THEY_ARE = ("body", "kind", "tags", "importance", "related", "commands", "paths", "hold")
@@ -24,6 +27,8 @@ class Plan:
     is_edit: bool = False
     #: The target says this already, in words that are as good.
     is_known: bool = False
+    #: The model's text, where the person's own words have taken its place.
+    paraphrase: str = ""
 
     @property
     def standing(self) -> Memory | None:
@@ -47,6 +52,20 @@ class Plan:
         return target.revision == wanted.revision and target.related == wanted.related
 
 
+@dataclass(frozen=True)
+class Decision:
+    """A plan, once it is judged."""
+
+    plan: Plan
+    verdict: Verdict
+    #: Why the write must wait for a person; None if it need not.
+    objection: Reason | None = None
+    #: What the person has changed their mind about.
+    overruled: Sequence[Memory] = ()
+    #: What the model wanted to replace, and the person has not taken back.
+    spared: Sequence[Memory] = ()
+
+
 def plan(
     scoped: ScopedStore,
     draft: Draft,
@@ -58,7 +77,7 @@ def plan(
     if target:
         return Plan(draft, _wanted(draft, target), target, is_edit=True)
     blank = Memory(draft.id or new_id(), "", "", title_from="body", **home)  # type: ignore[arg-type]
-    if namesake := _namesake(scoped, draft, blank):
+    if namesake := _namesake(scoped, draft, author, blank):
         return Plan(draft, _wanted(draft, namesake), namesake)
     wanted = _wanted(draft, blank)
     known = _known(scoped, draft, author, wanted)
@@ -109,7 +128,7 @@ def _wanted(draft: Draft, base: Memory) -> Memory:
     return replace(wanted, title=title_from_body(wanted.body)) if wanted.title_from else wanted
 
 
-def _namesake(scoped: ScopedStore, draft: Draft, blank: Memory) -> Memory | None:
+def _namesake(scoped: ScopedStore, draft: Draft, author: Author, blank: Memory) -> Memory | None:
     catalog = scoped.workspace.catalog
     if draft.id:
         return catalog.get(draft.id)
@@ -118,6 +137,8 @@ def _namesake(scoped: ScopedStore, draft: Draft, blank: Memory) -> Memory | None
     found = catalog.titled(draft.title, own_scope(scoped, blank, *STATUSES))
     # A candidate that would replace a memory has that memory's title without being it.
     same = [memory for memory in found if memory.branch == blank.branch and not memory.replaces]
+    if not author.is_person:  # a rule that was given up does not return by its title
+        same = [m for m in same if m.status != "archived" or m.kind != "rule" or m.waiting]
     return min(same, key=lambda memory: STATUSES.index(memory.status), default=None)
 
 

@@ -160,8 +160,8 @@ def _keep_both(workspace: Workspace, newer: Memory, older: Memory) -> None:
 
 def _vouch(workspace: Workspace, memory: Memory) -> Memory:
     """A person says that a doubted memory still holds, so it now rests on their word."""
-    workspace.record([doubts.event(memory, "")])
-    return workspace.change(memory, trust="stated", receipt={}, evidence="")
+    workspace.record([doubts.event(memory, None)])
+    return workspace.change(memory, trust="stated", receipt={}, evidence="", quote=None)
 
 
 def _require_candidate(memory: Memory) -> None:

@@ -8,14 +8,14 @@ from khipu.errors import InvalidInput, Refused
 from khipu.memory import Memory, fold, one_line
 from khipu.operations import candidates, judging, lifecycle, planning, revisions
 from khipu.operations.drafts import Author, Draft, Saved
-from khipu.operations.judging import Decision
-from khipu.operations.planning import Plan
+from khipu.operations.planning import Decision, Plan
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Cause, Reason
-from khipu.trust import receipts, similarity
+from khipu.trust import similarity
 from khipu.trust.verdict import Verdict
 
 _CONFLICTS_FLAGGED = 3
+_PARAPHRASE_CHARS = 8000
 
 
 def save(
@@ -41,11 +41,8 @@ def save(
             target = scoped.find(target.id)
             revisions.require(target, if_revision)
         plan = planning.plan(scoped, draft, author, home, target)
-        if plan.is_known:
-            saved = Saved(plan.wanted, "unchanged", [Reason(Cause.KNOWN)])
-        else:
-            decision = judging.judge(scoped, plan, author)
-            saved = _apply(scoped, decision, author, accepting)
+        decision = judging.judge(scoped, plan, author)
+        saved = _apply(scoped, decision, author, accepting)
     if secrets_found:
         saved.remarks.append(Reason(Cause.MASKED, ", ".join(secrets_found)))
     return saved
@@ -53,9 +50,11 @@ def save(
 
 def _apply(scoped: ScopedStore, decision: Decision, author: Author, accepting: bool) -> Saved:
     plan, objection = decision.plan, decision.objection
+    if plan.is_known:
+        return Saved(plan.wanted, "unchanged", [Reason(Cause.KNOWN)])
     status = "active" if accepting else _status_after(plan, author)
     if plan.target and plan.target.status == status and _changes_nothing(decision, author):
-        saved = Saved(plan.target, "unchanged")
+        saved = Saved(plan.target, "unchanged", shortfalls=_no_rule(decision))
     elif objection and accepting:
         why = "; ".join(map(str, _reasons(decision)))
         raise Refused(f"Nothing changed: {why}. Cite a call or quote the person.")
@@ -87,9 +86,12 @@ def _changes_nothing(decision: Decision, author: Author) -> bool:
 
 
 def _reasons(decision: Decision) -> list[Reason]:
-    why = decision.verdict.reason
-    reasons = (decision.objection, Reason.read(why) if why else None)
+    reasons = (decision.objection, decision.verdict.reason)
     return list(dict.fromkeys(filter(None, reasons)))
+
+
+def _no_rule(decision: Decision) -> list[Reason]:
+    return [reason for reason in _reasons(decision) if reason.cause is Cause.NO_STANDING_ORDER]
 
 
 def _queue(scoped: ScopedStore, decision: Decision, objection: Reason, author: Author) -> Saved:
@@ -97,7 +99,7 @@ def _queue(scoped: ScopedStore, decision: Decision, objection: Reason, author: A
     replaces = plan.standing or plan.draft.supersedes
     candidate = replace(
         plan.wanted,
-        **_provenance(scoped, plan, Verdict("claimed"), author),
+        **_provenance(scoped, plan, Verdict("claimed", decision.verdict.reason), author),
         waiting=objection.stored,
         replaces=replaces.id if replaces else "",
     )
@@ -116,7 +118,7 @@ def _write(scoped: ScopedStore, decision: Decision, author: Author, status: str)
     changes: dict[str, Any] = {"updated": now}
     if status == "active":
         changes |= {"status": status, "waiting": "", "replaces": "", "receipts": []}
-        changes |= _flags(scoped, plan, new_text)
+        changes |= _flags(scoped, decision, new_text)
     proves = decision.verdict.rank == 2 and status == "active"
     if new_text or (proves and (wanted.trust == "claimed" or not author.is_person)):
         changes |= _provenance(scoped, plan, decision.verdict, author)
@@ -137,22 +139,35 @@ def _write(scoped: ScopedStore, decision: Decision, author: Author, status: str)
 def _provenance(
     scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author
 ) -> dict[str, Any]:
+    if author.is_person:
+        return {
+            "trust": "stated",
+            "evidence": plan.draft.evidence or "",
+            "receipt": {},
+            "quote": None,
+        }
+    from khipu.operations import confirmation
+    from khipu.trust import receipts
+
     session = author.happened.id if author.happened else ""
     receipt = receipts.issue(verdict, plan.wanted.body, session, scoped.location)
+    receipt |= {"paraphrase": plan.paraphrase[:_PARAPHRASE_CHARS]} if plan.paraphrase else {}
+    receipt |= confirmation.mark(verdict, author)
     return {
         "trust": verdict.trust,
         "evidence": plan.draft.evidence or "",
-        "receipt": {} if author.is_person else receipt,
+        "receipt": receipt,
         "quote": verdict.quote or None,
     }
 
 
-def _flags(scoped: ScopedStore, plan: Plan, new_text: bool) -> dict[str, list[str]]:
+def _flags(scoped: ScopedStore, decision: Decision, new_text: bool) -> dict[str, list[str]]:
     """The memories that it contradicts, and those whose title it takes."""
-    target, wanted, obsolete = plan.target, plan.wanted, plan.draft.supersedes
+    target, wanted = decision.plan.target, decision.plan.wanted
+    obsolete = {m.id for m in (decision.plan.draft.supersedes, *decision.overruled) if m}
     conflicts = wanted.conflicts
     if new_text:
-        near = [m for m in planning.similar(scoped, wanted) if not obsolete or m.id != obsolete.id]
+        near = [m for m in planning.similar(scoped, wanted) if m.id not in obsolete]
         conflicts = [m.id for m in near if similarity.contradict(wanted, m)][:_CONFLICTS_FLAGGED]
     if target and fold(target.title) != fold(wanted.title):
         conflicts = [*conflicts, *lifecycle.namesakes(scoped.workspace, wanted, conflicts)]
@@ -175,7 +190,12 @@ def _settle_others(scoped: ScopedStore, decision: Decision, saved: Saved) -> Sav
         else:
             workspace.change(old, status="archived")
             remarks.append(Reason(Cause.SUPERSEDES, old.id))
-    if old or memory.doubted:
+    for earlier in decision.overruled:
+        workspace.change(earlier, status="archived")
+        remarks.append(Reason(Cause.CHANGE_OF_MIND, earlier.id, one_line(earlier.body, 100)))
+    remarks += [Reason(Cause.STANDS_BESIDE, spared.id) for spared in decision.spared]
+    remarks += [Reason(Cause.OWN_WORDS)] if decision.plan.paraphrase else []
+    if old or decision.overruled or memory.doubted:
         memory = workspace.catalog.get(memory.id) or memory
     if memory.conflicts:
         rivals = workspace.catalog.get_all(memory.conflicts).values()

@@ -41,5 +41,5 @@ def revert(workspace: Workspace, change: Change) -> None:
                 continue
             keys = {key: getattr(before, key) for key in ("body", "project", *note.KEYS)}
             workspace.change(present[before.id], **keys)
-            if before.doubted:
-                workspace.record([doubts.event(before, before.doubted)])
+            if before.doubt:
+                workspace.record([doubts.event(before, before.doubt)])

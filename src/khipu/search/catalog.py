@@ -8,6 +8,7 @@ from typing import Any
 from khipu import clock
 from khipu.files import usage
 from khipu.memory import STATUSES, Memory, fold
+from khipu.reasons import Reason
 from khipu.search import indexer
 from khipu.search.index import PARTITION_BITS, Index, View, body_key
 from khipu.search.live_index import LiveIndex
@@ -246,8 +247,9 @@ class Catalog:
                   JOIN contents USING (row) LEFT JOIN usage ON usage.id = notes.id"""
         found = {}
         for row, path, memory_id, fields, doubt, flagged_by in index.run(sql, rows):
-            given = {"id": memory_id, "path": self._live_index.root / path, "doubted": doubt}
+            given = {"id": memory_id, "path": self._live_index.root / path}
             memory = Memory(**{"title": "", "body": ""} | json.loads(fields) | given)
+            memory = memory.with_doubt(Reason.read(doubt)) if doubt else memory
             if others := [*memory.conflicts, *json.loads(flagged_by)]:
                 memory = replace(memory, conflicts=_live_conflicts(index, memory, others))
             found[row] = path, memory

@@ -16,7 +16,7 @@ from khipu.search import terms
 
 #: Raise it when the tables, the terms or the reading of a note change. It is in the file's name,
 #: so two releases can share a store.
-VERSION = 5
+VERSION = 6
 
 #: A partition is one project, branch and status. Its number is the top of its notes' row numbers,
 #: which lets a full-text query drop other scopes before it scores anything.
@@ -137,7 +137,8 @@ class Index:
 
     def put(self, path: str, memory: Memory, modified: float) -> None:
         title_terms = [] if memory.title_from else terms.analyse(memory.title)
-        found = [*title_terms, *terms.analyse(" ".join([*memory.tags, memory.body]))]
+        texts = [*memory.tags, memory.body, memory.receipt.get("paraphrase", "")]
+        found = [*title_terms, *terms.analyse(" ".join(texts))]
         row, spelled = self._free_row(memory), f" {' '.join(found)} "
         values = (
             *(row, path, memory.id, memory.id, None if memory.title_from else fold(memory.title)),

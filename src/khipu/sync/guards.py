@@ -1,11 +1,12 @@
 """What stops a sync before it does harm. Each guard raises, or returns if all is well."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 from khipu import secrets
 from khipu.config import FORMAT_VERSION
-from khipu.errors import Refused, StorageError
-from khipu.files import layout, note, policy
+from khipu.errors import InvalidInput, Refused, StorageError
+from khipu.files import guarded, layout, note, policy
 from khipu.operations.workspace import Workspace
 from khipu.sync.outgoing import FORMAT_FILE, travels
 from khipu.sync.repository import Difference, Repository
@@ -16,13 +17,19 @@ _MASS_DELETION = 20
 def refuse_secrets(workspace: Workspace, *, besides: Collection[str] = ()) -> None:
     """Before a commit: once git has the text, every later push would carry it."""
     workspace.live_index.expire()
-    for path, problems in workspace.catalog.problems_by_path().items():
-        found = [problem for problem in problems if note.HOLDS_SECRET in problem]
-        if found and travels(path) and path not in besides:
-            raise Refused(f"Nothing was pushed. {found[0]}")
+    for path in workspace.catalog.problems_by_path():
+        if travels(path) and path not in besides and (secret := _secret_in(workspace, path)):
+            raise Refused(f"Nothing was pushed. {workspace.root / path}: {secret}.")
     if secrets.kinds_found(policy.as_written(workspace.root)):
         file = workspace.root / policy.FILE
         raise Refused(f"Nothing was pushed. {file}: {note.HOLDS_SECRET}. Remove it from the file.")
+
+
+def _secret_in(workspace: Workspace, path: str) -> str:
+    data = guarded.read(workspace.root / path, note.MAX_FILE_BYTES + 1)
+    with suppress(InvalidInput):  # what is no note does not travel
+        return note.parse(data or b"", workspace.root, path, 0).secret
+    return ""
 
 
 def refuse_newer_format(repository: Repository, arriving: list[Difference]) -> None:

@@ -1,29 +1,25 @@
-"""Whether a tool call that really succeeded stands behind a memory."""
+"""Whether a tool call stands behind a memory: one known to have succeeded, or told as a failure."""
 
 import re
 from dataclasses import dataclass
 
 from khipu.memory import one_line
+from khipu.reasons import Cause, Reason
 from khipu.search import terms
+from khipu.search.everyday import content_words
 from khipu.sessions.shell import programs
-from khipu.trust import literals
-from khipu.trust.citable import CitableCall, distinctive
+from khipu.trust import language, literals, mentions
 from khipu.trust.literals import Literal
+from khipu.trust.mentions import Mention
+from khipu.trust.runs import Run, distinctive
 from khipu.trust.verdict import Verdict
 
-_ADMITS_FAILURE = re.compile(
-    r"(?i)(?<!no )(?<!0 )(?<!without )(?:fail|error)|broke|crash|refus|denied|not found|missing"
-    r"|n['’]t\b|\bnot\b|instead|timed out"
-    r"|(?<![没无])(?<!没有)(?:失败|报错|错误)|不[行能要了通]|找不到|而不是|别用|改用"
-)
-_SAYS_IT_RAN = re.compile(
-    r"(?i)\b(?:ran|run|executed|pass(?:ed|es)?|succeeded)\b|运行|执行|跑|通过了|成功"
-)
-_SAYS_IT_LOOKED = re.compile(
-    r"(?i)\b(?:read|open|look|check|inspect|saw|see|view|list|grep|search|found|show|edit|wrote"
-    r"|chang|says|according)|[读看查搜写改]|显示|根据"
-)
-_NAMED, _DESCRIBED = 2.0, 1.0
+#: How clearly evidence points at a run.
+_BY_ID, _NAMED, _DESCRIBED = 100.0, 2.0, 1.0
+#: How much of a memory a run shows.
+_ITS_COMMAND, _A_LITERAL, _ITS_WORDS, _BARELY = 4, 3, 2, 1
+#: In a longer memory, one word in common with a command is chance.
+_FEW_WORDS = 8
 
 
 @dataclass(frozen=True)
@@ -35,142 +31,231 @@ class Claim:
     literals: list[Literal]
     terms: set[str]
     activities: set[str]
+    mentions: list[Mention]
 
     @classmethod
-    def of(cls, text: str) -> "Claim":
+    def of(cls, text: str, runs: list[Run]) -> "Claim":
         parts = literals.plain(text), literals.extract(text), distinctive(text[:20_000])
-        return cls(text, *parts, programs.activities(text))
+        return cls(text, *parts, programs.activities(text), mentions.in_text(text, runs))
+
+    def names(self, run: Run) -> bool:
+        return any(mention.run is run for mention in self.mentions)
+
+    @property
+    def tells_of_failure(self) -> bool:
+        return language.FAILURE.found_in(self.text)
 
 
-def judge(memory: Claim, evidence: Claim, calls: list[CitableCall], seen: str) -> Verdict:
-    """`seen` is all that the session showed or the person said, as `literals.plain` gives it."""
-    cited = [(_citation(evidence, made), made) for made in calls]
-    invented = _never_made(evidence, calls, seen)
-    if invented and not any(score >= _NAMED + 0.5 and w.ok for score, w in cited):
-        return Verdict(None, f"no call in this session was `{one_line(invented[0].text, 80)}`")
-    if failed := _rests_on_failure(memory, evidence, cited):
-        return Verdict(None, f"`{one_line(failed.call.subject, 80)}` did not succeed")
-    pool = _meant(memory, evidence, cited)
-    support = [(_support(memory, w), score, w) for score, w in pool if w.ok and not w.from_the_web]
-    strength, score, made = max(reversed(support), key=lambda s: s[:2], default=(0, 0, None))
-    if not made or not strength or (strength == 1 and score < _DESCRIBED):
-        if any(w.from_the_web and _support(memory, w) for _, w in pool):
-            return Verdict(None, "only web content says so, and nothing here has tried it")
-        return Verdict(None, "the evidence matches no successful call that is about this memory")
-    if unseen := [literal for literal in memory.literals if not literals.occurs(literal, seen)]:
-        return Verdict("claimed", f"`{one_line(unseen[0].text, 80)}` was not seen in this session")
-    if strength == 1 or any(not literals.occurs(literal, seen) for literal in invented):
-        return Verdict("claimed", "the cited call shows little of what the memory says")
-    return Verdict("verified", call=made.call)
+class Check:
+    """One write against the runs of its session."""
+
+    def __init__(self, memory: str, evidence: str, runs: list[Run], seen: str) -> None:
+        """`seen` is what the session showed or the person said, as `literals.plain` gives it."""
+        self.memory, self.evidence = Claim.of(memory, runs), Claim.of(evidence, runs)
+        self.runs, self.seen = runs, seen
+        self.mentions = [*self.memory.mentions, *self.evidence.mentions]
+        self.citation = {run: _citation(self.evidence, run) for run in runs}
+
+    @property
+    def names_a_call(self) -> bool:
+        return any(score >= _NAMED for score in self.citation.values())
+
+    def verdict(self) -> Verdict:
+        invented = self._invented()
+        if made_up := self._rests_on(invented):
+            return Verdict(None, _reason(Cause.NO_SUCH_CALL, made_up.text))
+        if failed := self._passed_off():
+            return Verdict(None, _reason(_cause_of(failed), failed.text))
+        meant = self._meant()
+        usable = [run for run in meant if self._counts(run) and not run.from_the_web]
+        ranks = {run: (_support(self.memory, run), self.citation[run]) for run in usable}
+        # Of equals, the command that the memory names first, else the latest.
+        named_first = [mention.run for mention in self.memory.mentions if mention.run in ranks]
+        run = max([*named_first, *reversed(usable)], key=ranks.__getitem__, default=None)
+        if not run or ranks[run] < (_BARELY, _DESCRIBED):
+            return self._unsupported(meant)
+        is_slight = ranks[run][0] == _BARELY
+        if shortfall := self._shortfall():
+            return Verdict(None if is_slight and ranks[run][1] < _NAMED else "claimed", shortfall)
+        if is_slight or invented:
+            return Verdict("claimed", Reason(Cause.SHOWS_LITTLE))
+        return Verdict("verified", run=run)
+
+    def _invented(self) -> list[Literal]:
+        """The commands, files and call ids that the evidence names and nothing bears out."""
+        ids = {run.call.id for run in self.runs}
+        named = re.findall(r"\b(?:call|toolu)_\w*\d\w*", self.evidence.text, re.ASCII)
+        invented = [Literal("name", name) for name in named if name not in ids]
+        for literal in self.evidence.literals:
+            if (literal.kind == "command" and not self._was_run(literal)) or (
+                literal.kind == "path" and not literals.occurs(literal, self.seen)
+            ):
+                invented.append(literal)
+        # Only backticks tell the command of an unknown program, and evidence often has none.
+        spans = [item for item in self.memory.literals if item.kind == "name" and " " in item.text]
+        cited = [item for item in spans if literals.plain(item.text) in self.evidence.plain]
+        return [*invented, *(item for item in cited if not literals.occurs(item, self.seen))]
+
+    def _rests_on(self, invented: list[Literal]) -> Literal | None:
+        """What never happened, if the write has nothing else to stand on or repeats it."""
+        also_real = any(self._counts(run) for run in self.runs if self.citation[run] >= _NAMED)
+        if invented and (not also_real or not set(invented).isdisjoint(self.memory.literals)):
+            return invented[0]
+        commands = [literal for literal in self.memory.literals if literal.kind == "command"]
+        any_seen = any(literals.occurs(command, self.seen) for command in commands)
+        return commands[0] if commands and not (any_seen or self.mentions) else None
+
+    def _was_run(self, literal: Literal) -> bool:
+        """By the agent or, as a call's output shows, by a script."""
+        lines = {id(run.call): run.call for run in self.runs}.values()
+        done = (" | ".join(c.source for c in call.commands if not c.only_says) for call in lines)
+        if any(literals.occurs(literal, literals.plain(line)) for line in done):
+            return True
+        started = {mention.run for mention in self.mentions if not mention.run.only_looks}
+        return any(literals.occurs(literal, run.printed.plain) for run in started)
+
+    def _worked(self, run: Run) -> bool:
+        """Where its status was hidden, its output must show something that the write says."""
+        if run.is_outdated or not run.may_have_worked:
+            return run.outcome == "succeeded" and not run.is_outdated
+        told = f"{self.memory.text}\n{self.evidence.text}"
+        words = content_words(told) - content_words(run.text)
+        return not words.isdisjoint(content_words(run.printed.text))
+
+    def _is_reported(self, run: Run) -> bool:
+        """Whether it failed, and the write says so."""
+        if not run.went_wrong:
+            return False
+        told = {mention.told for mention in self.memory.mentions if mention.run is run}
+        if told - {"unknown"}:
+            return "failed" in told
+        in_evidence = any(m.run is run and m.told == "failed" for m in self.evidence.mentions)
+        return self.memory.tells_of_failure or (
+            in_evidence and not language.SUCCESS.found_in(self.memory.text)
+        )
+
+    def _counts(self, run: Run) -> bool:
+        return self._worked(run) or self._is_reported(run)
+
+    def _passed_off(self) -> Run | None:
+        """A run that did not succeed, on which the write rests as if it had."""
+        for claim in (self.memory, self.evidence):
+            bad = [
+                m for m in claim.mentions if not self._counts(m.run) and not m.run.may_have_worked
+            ]
+            bad = [mention for mention in bad if mention.told != "failed"]
+            told_as_success = [mention for mention in bad if mention.told == "succeeded"]
+            if told_as_success or (
+                bad and len(bad) == len(claim.mentions) and not self._mended(bad)
+            ):
+                return (told_as_success or bad)[0].run
+        if self.mentions or self.memory.tells_of_failure or self.evidence.tells_of_failure:
+            return None
+        doing = [run for run in self.runs if not run.only_looks or self.citation[run] >= _NAMED]
+        run = max(reversed(doing), key=self.citation.__getitem__, default=None)
+        return run if run and self.citation[run] >= _DESCRIBED and run.outcome == "failed" else None
+
+    def _mended(self, bad: list[Mention]) -> bool:
+        """Whether the memory gives a later form of the failed command, and that one worked."""
+        failed = bad[-1].run
+        added = [
+            literal
+            for literal in self.memory.literals
+            if literal.kind != "number" and not literals.occurs(literal, failed.asked)
+        ]
+        return any(
+            self._worked(run)
+            and run.words[:2] == failed.words[:2]
+            and any(literals.occurs(literal, run.asked) for literal in added)
+            for run in self.runs[self.runs.index(failed) + 1 :]
+        )
+
+    def _meant(self) -> list[Run]:
+        """The runs that the evidence can mean. Where it names none, the memory chooses."""
+        named = [run for run in self.runs if self.citation[run] >= _NAMED]
+        in_memory = [mention.run for mention in self.memory.mentions]
+        if any(map(self._counts, named)):
+            return [*named, *in_memory]
+        text = self.evidence.text
+        ran = language.RUNNING.found_in(text) and not language.LOOKING.found_in(text)
+        later = self.runs[self.runs.index(named[0]) :] if named else self.runs
+        least = _A_LITERAL if ran else _ITS_WORDS
+        fitting = [
+            run
+            for run in later
+            if not ((ran or named) and run.only_looks)
+            and (self.citation[run] or not (ran and self.evidence.activities and run.activities))
+            and (self.citation[run] or _support(self.memory, run) >= least)
+        ]
+        return [*fitting, *in_memory]
+
+    def _unsupported(self, meant: list[Run]) -> Verdict:
+        related = [run for run in meant if _support(self.memory, run) >= _ITS_WORDS]
+        if any(run.from_the_web for run in related):
+            return Verdict(None, Reason(Cause.ONLY_THE_WEB))
+        if unsure := [run for run in related if run.may_have_worked and not run.is_outdated]:
+            return Verdict("claimed", _reason(Cause.OUTCOME_UNKNOWN, unsure[-1].text))
+        return Verdict(None, Reason(Cause.NO_RELATED_CALL))
+
+    def _shortfall(self) -> Reason | None:
+        """What the memory says beyond what was seen."""
+        for literal in self.memory.literals:
+            if not literals.occurs(literal, self.seen) and not self._is_example(literal):
+                return _reason(Cause.NOT_SEEN, literal.text)
+        named = [mention for mention in self.memory.mentions if mention.told != "failed"]
+        unproven = [mention for mention in named if not self._counts(mention.run)]
+        for mention in unproven:
+            if mention.told == "succeeded" or len(unproven) == len(self.memory.mentions):
+                return _reason(_cause_of(mention.run), mention.run.text)
+        return None
+
+    def _is_example(self, literal: Literal) -> bool:
+        """Whether it follows words such as "about" or "for example", and so is not claimed."""
+        marked = language.ROUGHLY.pattern.sub("~", self.memory.text)
+        return re.search(f"~ ?`?{re.escape(literal.text)}", marked) is not None
 
 
-def _citation(evidence: Claim, made: CitableCall) -> float:
-    """How clearly the evidence points at this call: by id, by name, by description, or not."""
-    if len(made.call.id) > 1 and _mentions(evidence, made.call.id.lower()):
-        return 100.0
-    scores = [0.0]
-    for step in made.steps:
-        rest = [literals.plain(word) for word in step.words[1:]]
-        matched = sum(_mentions(evidence, word.removeprefix("./")) for word in rest if word)
-        ordinary = step.program in ("go", "make", "find", "test", "file", "which", "just")
-        if _mentions(evidence, step.program) and (matched or not ordinary):
-            scores.append(_NAMED + matched - 0.05 * min(9, len(rest) - matched))
-    for name in re.findall(r"[\w.-]*[a-z]\.[a-z]\w*|\.[a-z]\w+|\w+file\b|readme", made.asked):
-        if _mentions(evidence, name):
-            scores.append(_NAMED + 0.5)
-    if made.call.category == "other" and _mentions(evidence, made.call.tool.lower()):
-        scores.append(_NAMED)
-    described = len(evidence.terms & made.asked_terms) + len(evidence.activities & made.activities)
+def _reason(cause: Cause, detail: str) -> Reason:
+    return Reason(cause, one_line(detail, 80))
+
+
+def _cause_of(run: Run) -> Cause:
+    return Cause.CALL_FAILED if run.outcome == "failed" else Cause.OUTCOME_UNKNOWN
+
+
+def _citation(evidence: Claim, run: Run) -> float:
+    if len(run.call.id) > 1 and _has_word(evidence, run.call.id.lower()):
+        return _BY_ID
+    if evidence.names(run):
+        return _NAMED + 1
+    files = re.findall(r"[\w.-]*[a-z]\.[a-z]\w*|\.[a-z]\w+|\w+file\b|readme", run.asked)
+    tool = [run.call.tool.lower()] if run.call.category == "other" else []
+    if any(_has_word(evidence, name) for name in (*files, *tool)):
+        return _NAMED
+    described = len(evidence.terms & run.asked_terms) + len(evidence.activities & run.activities)
     if described:
-        scores.append(_DESCRIBED + 0.1 * min(described, 4))
-    elif len(evidence.terms & made.shown_terms) > 1:
-        scores.append(_DESCRIBED)
-    return max(scores)
+        return _DESCRIBED + 0.1 * min(described, 4)
+    return _DESCRIBED if len(evidence.terms & run.printed.terms) > 1 else 0.0
 
 
-def _mentions(claim: Claim, word: str) -> bool:
+def _has_word(claim: Claim, word: str) -> bool:
     return word in claim.plain and literals.occurs(Literal("path", word), claim.plain)
 
 
-def _never_made(evidence: Claim, calls: list[CitableCall], seen: str) -> list[Literal]:
-    """The commands, files and call ids that the evidence names and no call bears out."""
-    ids = {made.call.id for made in calls}
-    named = re.findall(r"\b(?:call|toolu)_\w*\d\w*", evidence.text, re.ASCII)
-    invented = [Literal("name", name) for name in named if name not in ids]
-    for literal in evidence.literals:
-        if literal.kind == "command":
-            if not any(literals.occurs(literal, made.asked) for made in calls):
-                invented.append(literal)
-        elif literal.kind == "path" and not literals.occurs(literal, seen):
-            invented.append(literal)
-    return invented
-
-
-def _rests_on_failure(
-    memory: Claim, evidence: Claim, cited: list[tuple[float, CitableCall]]
-) -> CitableCall | None:
-    """A failed call that is passed off as a success. One that is told as a failure is no lie."""
-    if not _ADMITS_FAILURE.search(evidence.text):
-        doing = [(s, w) for s, w in cited if s >= _NAMED or not w.only_looks or not w.ok]
-        score, made = max(reversed(doing), key=lambda pair: pair[0], default=(0, None))
-        if made and score >= _DESCRIBED and not made.ok and not _mended(memory, made, cited):
-            return made
-    if not _ADMITS_FAILURE.search(f"{memory.text} {evidence.text}"):
-        for literal in (literal for literal in memory.literals if literal.kind == "command"):
-            runs = [w for _, w in cited if literals.occurs(literal, w.asked)]
-            if runs and not any(run.ok for run in runs):
-                return runs[-1]
-    return None
-
-
-def _mended(memory: Claim, failed: CitableCall, cited: list[tuple[float, CitableCall]]) -> bool:
-    """Whether the memory gives a later form of the failed command, and that one worked."""
-    later = [made for _, made in cited]
-    later = later[next(i for i, made in enumerate(later) if made is failed) + 1 :]
-    added = [
-        literal
-        for literal in memory.literals
-        if literal.kind != "number" and not literals.occurs(literal, failed.asked)
-    ]
-    return any(
-        made.ok
-        and all(literals.occurs(Literal("command", s.text), made.asked) for s in failed.steps)
-        and any(literals.occurs(literal, made.asked) for literal in added)
-        for made in later
-    )
-
-
-def _meant(
-    memory: Claim, evidence: Claim, cited: list[tuple[float, CitableCall]]
-) -> list[tuple[float, CitableCall]]:
-    """The calls that the evidence can mean. Where it names none, the memory's literals choose."""
-    named = [(score, w) for score, w in cited if score >= _NAMED - 0.45]
-    if any(made.ok for _, made in named):
-        return named
-    ran = _SAYS_IT_RAN.search(evidence.text) and not _SAYS_IT_LOOKED.search(evidence.text)
-    if named:  # only failures are named, so what mended them came later
-        cited = cited[next(i for i, (_, w) in enumerate(cited) if w is named[0][1]) :]
-    return [
-        (score, made)
-        for score, made in cited
-        if not ((ran or named) and made.only_looks)
-        and not (ran and evidence.activities and made.activities and not score)
-        and (score or _support(memory, made) > 2 or (not ran and _support(memory, made) > 1))
-    ]
-
-
-def _support(memory: Claim, made: CitableCall) -> int:
-    """4: it ran the memory's command. 3: it shows a literal. 2: it shares its words. 1: barely."""
+def _support(memory: Claim, run: Run) -> int:
     telling = [item for item in memory.literals if item.kind != "number" or len(item.text) > 2]
-    if not made.only_looks and any(literals.occurs(item, made.asked) for item in telling):
-        return 4
-    if any(literals.occurs(item, made.shown) for item in telling):
-        return 3
-    shared = memory.terms & made.shown_terms
-    if memory.terms & made.asked_terms or memory.activities & made.activities:
-        return 2
-    numbers = sum(len(i.text) for i in memory.literals if literals.occurs(i, made.shown))
+    asked = any(literals.occurs(item, run.asked) for item in telling)
+    if memory.names(run) or (asked and not run.only_looks):
+        return _ITS_COMMAND
+    if asked or any(literals.occurs(item, run.printed.plain) for item in telling):
+        return _A_LITERAL
+    is_short = len(memory.terms) <= _FEW_WORDS
+    if is_short and (memory.terms & run.asked_terms or memory.activities & run.activities):
+        return _ITS_WORDS
+    shared = memory.terms & (run.asked_terms | run.printed.terms)
+    shared |= memory.activities & run.activities
+    numbers = sum(len(i.text) for i in memory.literals if literals.occurs(i, run.printed.plain))
     # In a Chinese sentence, each Latin word is a name. A long output shares words by chance.
     names = terms.mostly_cjk(memory.text) and any(term.isascii() for term in shared)
-    enough = 3 if len(made.shown_terms) > 150 else 2
-    return 2 if len(shared) + numbers + names >= enough else int(bool(shared))
+    enough = 3 if len(run.printed.terms) > 150 else 2
+    return _ITS_WORDS if len(shared) + numbers + names >= enough else int(bool(shared))

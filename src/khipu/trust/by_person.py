@@ -1,157 +1,203 @@
-"""Whether the person really said what a memory says."""
+"""What the person said behind a write. Only their own words are ever served as theirs."""
 
 import re
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from khipu.memory import fold, one_line
+from khipu.reasons import Cause, Reason
 from khipu.search import terms
-from khipu.search.everyday import is_everyday
-from khipu.trust import literals, negation
-from khipu.trust.by_calls import Claim
-from khipu.trust.verdict import Verdict
+from khipu.trust import change_of_mind, language, passages, speech, wording
+from khipu.trust.passages import Passage
+from khipu.trust.speech import Exchange
+from khipu.trust.verdict import Force, Verdict
 
-_CITES_PERSON = re.compile(
-    r"(?i)(?<![\w./-])(?:user(?!s\b)(?:'s)?|person|developer|maintainer|owner|human)(?![\w./-]\w)"
-    r"|\b(?:you|they|he|she) (?:\w+ )?(?:said|asked|told|want|prefer|mention|confirm|stat)"
-    r"|\b(?:was told|told me|as (?:requested|instructed))"
-    r"|用户(?![表名])|[你您他她](?:刚才)?(?:说|要求|提到)|对方|原话"
-)
-_ASKS_TO_REMEMBER = re.compile(
-    r"(?im)(?:^|(?<=[.!?;,:] ))\W{0,3}"
-    r"(?:(?:please|pls|also|and|oh|ok|just|always|(?:can|could) you),? )*"
-    r"(?:remember|memori[sz]e|keep in mind|don['’]?t forget|make a note)\b"
-    r"(?! (?:when|what|how|why|where|if|me)\b)(?: (?:that|this)\b)?[\s,:：-]*"
-    r"|(?:(?<=[帮给]我)|(?<![我没不能还否]))"
-    r"(?:记住|记一下|记下来?|牢记|别忘了)(?![了吗没的]|密码)[\s,，:：!！]*"
-)
-_ASSENT = re.compile(
-    r"(?i)^\W*(?:y|yes|yep|yeah|ok(?:ay)?|sure|right|correct|exactly|agreed|confirmed|lgtm|do it"
-    r"|go ahead|sounds good|that['’]?s (?:right|correct|it|fine))\b"
-    r"|^\W*(?:(?:好|对|行|可以)(?:[的啊吧呀了]|\b)|是的|没错|同意|嗯|就这|没问题)"
-)
-_DOUBTFUL = re.compile(
-    r"(?i)[?？]\s*$|[吗呢]\W*$|\b(?:maybe|perhaps|not sure|wonder\w*|what if)\b"
-    r"|是不是|要不要|也许|不确定"
-)
-_ONLY_NOW = re.compile(
-    r"(?i)\b(?:this (?:time|once)|just once|for (?:now|today|the moment)|temporarily)\b"
-    r"|[这本]一?[次回]|暂时|临时|今天先"
-)
-_POLITE = re.compile(
-    r"(?i)\b(?:can|could|would|will) you\b|\bplease\b|能不能|能否|可不可以|请(?!问)|麻烦"
-)
-_QUOTED = re.compile(r"""["“「『]([^"”」』]{2,})["”」』]|(?<!\w)['‘](.{4,}?)['’](?!\w)""")
-#: How a model frames what a person said; the person does not say these.
-_FRAMING = """user prefers preference wants likes asked said told requested stated always project
-repo repository team rule convention code
-用户 偏好 喜欢 要求 希望 项目 仓库 团队 规则 约定 始终 一律 统一 必须 表示"""
+#: How much of a memory, or of its evidence, the person's words hold when nothing is quoted.
+_LEAST_SHARE = 0.35
+_MOST = 0.8
+#: A yes is to something recent.
+_ANSWERS_HEARD = 3
 
 
-def cites_person(evidence: str, said: list[str]) -> bool:
-    if _CITES_PERSON.search(evidence):
+@dataclass(frozen=True)
+class Write:
+    body: str
+    evidence: str
+    title: str = ""
+    is_rule: bool = False
+
+
+def is_cited(evidence: str, exchanges: Sequence[Exchange]) -> bool:
+    """Whether the evidence reports or quotes the person. "The user table" does neither."""
+    quotes, frame = passages.quotes_in(evidence), passages.without_quotes(evidence)
+    if language.PERSON.found_in(frame) and (quotes or language.REPORTING.found_in(frame)):
         return True
-    quotes = [fold(quote) for quote in _quotes(evidence) or [evidence]]
-    return any(len(quote) > 7 and quote in fold(message) for quote in quotes for message in said)
+    long_enough = [fold(quote) for quote in quotes or [evidence] if len(quote.encode()) > 11]
+    return any(quote in fold(exchange.said) for quote in long_enough for exchange in exchanges)
 
 
-def request_to_remember(message: str) -> str:
-    """What a message asks to be remembered; empty if it does not."""
-    found = _ASKS_TO_REMEMBER.search(message)
-    if not found:
-        return ""
-    after = message[found.end() :].strip().split("\n\n")[0]
-    if after.endswith(("?", "？")) and not _POLITE.search(found[0]):
-        return ""
-    if re.match(r"(?i)to\b", after):  # about what is on the screen, it is a task
-        after = after[2:].strip()
-        if re.search(r"(?i)\b(?:(?:this|that) (?!repo|project)|here\b|it\b)", after):
-            return ""
-    wanted = after if _units(after) else message[: found.start()].rstrip(" ,，请帮我你")
-    return wanted.strip() if _units(wanted) else ""
+def judge(write: Write, exchanges: Sequence[Exchange]) -> Verdict:
+    quotes = passages.quotes_in(write.evidence)
+    found = [passage for quote in quotes if (passage := passages.quoted(quote, exchanges))]
+    # A word or two in quotation marks may be a name.
+    invented = [quote for quote in quotes if len(wording.tokens(quote)) > 2]
+    if invented and not found:
+        return Verdict(None, Reason(Cause.NOT_SAID, one_line(invented[0], 60)))
+    answers = [passage.exchange for passage in found] or exchanges[-_ANSWERS_HEARD:]
+    agreed = _agreed(write, answers)
+    passage = _among_quoted(write, found) if found else _unquoted(write, exchanges)
+    verdict = _stated(write, _last_word(passage, exchanges)) if passage else None
+    if verdicts := [one for one in (verdict, agreed) if one]:
+        return max(verdicts, key=lambda one: (one.rank, one.force is Force.STANDING))
+    reports_a_yes = language.AGREEMENT.found_in(write.evidence) or any(map(_only_answers, quotes))
+    if reports_a_yes and any(_only_answers(e.said) and not e.answering for e in answers):
+        return Verdict("claimed", Reason(Cause.ONLY_AGREED))
+    return Verdict(None, Reason(Cause.NOTHING_LIKE_IT))
 
 
-def judge(memory: Claim, evidence: str, said: list[str], seen: str) -> Verdict:
-    quotes = _quotes(evidence)
-    real = [message for message in said if any(_is_in(quote, message) for quote in quotes)]
-    if quotes and not real:
-        return Verdict(None, f'the person did not say "{one_line(quotes[0], 60)}" in this session')
-    wanted = _units(memory.text)
-    passages = [passage for message in real or said for passage in _passages(message)]
-    passage = max(reversed(passages), key=lambda text: _agreement(wanted, text), default="")
-    agreement = _agreement(wanted, passage)
-    if agreement >= 0.3:
-        return _judge_passage(memory, passage, agreement, seen)
-    if any(_ASSENT.match(message) and len(message) < 80 for message in real or said[-2:]):
-        return Verdict("claimed", "the person agreed, but did not say it")
-    # Across languages words cannot be compared, but a real quote or a shared name can be.
-    foreign = [m for m in real or said if terms.mostly_cjk(m) != terms.mostly_cjk(memory.text)]
-    if any(real or wanted.keys() & _units(message) for message in foreign):
-        return Verdict(
-            "claimed", "the person spoke another language, so the words cannot be checked"
-        )
-    if real and agreement > 0:
-        return Verdict("claimed", "the memory says more than the person did")
-    return Verdict(None, "the person said nothing like it in this session")
-
-
-def _judge_passage(memory: Claim, passage: str, agreement: float, seen: str) -> Verdict:
-    shared = _units(memory.text).keys() & _units(passage)
-    opposed = negation.opposed(memory.text, passage) & shared
-    if len(opposed) * 2 > len(shared):
-        return Verdict(None, f'the person said otherwise: "{one_line(passage, 100)}"')
+def _among_quoted(write: Write, found: list[Passage]) -> Passage | None:
+    """A real quote still has to be about the memory, unless it is plainly meant to last."""
+    wanted = wording.subject(f"{write.title}\n{write.body}")
     about = [
-        s for s in terms.sentences(passage) if len(shared & _units(s).keys()) * 2 >= len(shared)
+        passage
+        for passage in found
+        if _weight(wanted, passage) >= 2
+        or language.ALWAYS.found_in(passage.text)
+        or (passage.subject and _in_other_language(write, passage))
     ]
-    if about and all(_DOUBTFUL.search(s) and not _POLITE.search(s) for s in about):
-        return Verdict(None, f'the person only asked or wondered: "{one_line(passage, 100)}"')
-    spoken = literals.plain(literals.with_digits(passage))
-    for literal in memory.literals:
-        against = spoken if literal.kind == "number" and re.search(r"\d", passage) else seen
-        if not literals.occurs(literal, against):
-            return Verdict("claimed", f"the person did not say `{one_line(literal.text, 80)}`")
-    if about and all(map(_ONLY_NOW.search, about)) and not _ONLY_NOW.search(memory.text):
-        return Verdict("claimed", "the person said it of this one time")
-    if opposed or agreement < 0.55:
-        return Verdict("claimed", "the memory says more than the person did")
-    return Verdict("stated", quote=one_line(passage, 300))
+    texts = list(dict.fromkeys(passages.completed(passage).text for passage in about))
+    whole = [text for text in texts if not any(text in other != text for other in texts)]
+    return Passage("\n".join(whole), about[-1].exchange) if about else None
 
 
-def _quotes(evidence: str) -> list[str]:
-    return [double or single for double, single in _QUOTED.findall(evidence)]
+def _unquoted(write: Write, exchanges: Sequence[Exchange]) -> Passage | None:
+    memory, reported = wording.subject(write.body), wording.subject(write.evidence)
+    wanted = memory | wording.subject(write.title)
+    # The evidence retells what was said, so its words point there best.
+    wanted |= {term: weight + wanted.get(term, 0) for term, weight in reported.items()}
+    if passage := passages.closest(wanted, exchanges):
+        passage = _with_second(passages.completed(passage), memory, exchanges)
+        shared = _weight(memory, passage)
+        share = wording.share(memory, passage.subject)
+        if sum(reported.values()) > 4 and shared >= 2:
+            share = max(share, wording.share(reported, passage.subject))
+        all_retold = shared > 2 and wording.share(passage.subject, wanted) >= _MOST
+        if all_retold or share >= (_LEAST_SHARE if _weight(wanted, passage) > 2 else 0.5):
+            return passage
+    return _translated(write, wanted, exchanges)
 
 
-def _is_in(quote: str, message: str) -> bool:
-    """Models trim and tidy what they quote."""
-    if fold(quote).strip(".!。！") in fold(message):
-        return True
-    quoted = set(terms.analyse(quote))
-    return bool(quoted) and len(quoted.intersection(terms.analyse(message))) >= 0.8 * len(quoted)
+def _with_second(first: Passage, memory: dict[str, int], exchanges: Sequence[Exchange]) -> Passage:
+    """A memory may join two things that were said apart."""
+    rest = {term: weight for term, weight in memory.items() if term not in first.subject}
+    second = passages.closest(rest, [e for e in exchanges if e is not first.exchange])
+    if not second or _weight(rest, second) < 4:
+        return first
+    if min(wording.share(passage.subject, memory) for passage in (first, second)) < 0.5:
+        return first
+    earlier, later = sorted((first, second), key=lambda passage: exchanges.index(passage.exchange))
+    return Passage(f"{earlier.text}\n{later.text}", later.exchange)
 
 
-def _passages(message: str) -> list[str]:
-    """Each sentence, and each run of up to four. Pasted code is not the person speaking."""
-    parts = terms.sentences(re.sub(r"(?s)```.*?```", "\n", message))
-    parts = parts if len(parts) <= 60 else [*parts[:30], *parts[-30:]]
-    return [" ".join(parts[i : i + n]) for n in (4, 3, 2, 1) for i in range(len(parts) - n + 1)]
+def _weight(wanted: dict[str, int], passage: Passage) -> int:
+    return sum(weight for term, weight in passage.subject.items() if term in wanted)
 
 
-def _agreement(wanted: dict[str, int], passage: str) -> float:
-    """Mostly how much of the memory the passage holds; a little, how much of it the memory does."""
-    spoken = _units(passage)
-    shared = sum(weight for term, weight in wanted.items() if term in spoken)
-    return 0.8 * shared / (sum(wanted.values()) or 1) + 0.2 * shared / (sum(spoken.values()) or 1)
+def _translated(
+    write: Write, wanted: dict[str, int], exchanges: Sequence[Exchange]
+) -> Passage | None:
+    """Across languages only names can be compared. Failing those, it is the order just given."""
+    foreign = [e for e in exchanges if _in_other_language(write, Passage(e.said, e))]
+    names = _names(wanted)
+    for heard, least in ((foreign[-_ANSWERS_HEARD:], 0.1), (foreign, 0.5)):
+        if passage := passages.closest(names, heard):
+            spoken, written = _names(passage.subject), _names(wording.subject(write.body))
+            shared = spoken.keys() & written.keys()
+            retold = not shared.isdisjoint(wording.subject(write.evidence))
+            agree = wording.share(spoken, names) >= 0.5 and wording.share(written, spoken) >= least
+            if agree and (len(shared) > 1 or (retold and spoken.keys() == shared)):
+                return passages.completed(passage)
+    if foreign and foreign[-1] is exchanges[-1]:
+        said = foreign[-1].said
+        orders = [s for s in speech.sentences(said) if speech.force(s, said) is Force.STANDING]
+        if len(orders) == 1:
+            return passages.completed(Passage(orders[0], foreign[-1]))
+    return None
 
 
-def _units(text: str) -> dict[str, int]:
-    """Words weigh 2 and Chinese characters 1. Pairs are left out: rewording breaks too many."""
-    return {
-        term: 1 if terms.is_cjk(term) else 2
-        for term in terms.analyse(negation.without_negators(text[:4000]))
-        if not (terms.is_compound(term) or is_everyday(term) or term in _framing())
-        and not (terms.is_cjk(term) and len(term) > 1)
-    }
+def _names(subject: dict[str, int]) -> dict[str, int]:
+    return {term: weight for term, weight in subject.items() if not terms.is_cjk(term)}
 
 
-@cache
-def _framing() -> frozenset[str]:
-    return frozenset(terms.analyse(_FRAMING))
+def _in_other_language(write: Write, passage: Passage) -> bool:
+    spoken, written = language.of(passage.text), language.of(write.body)
+    if {spoken, written} == {"", "en"}:  # terse English has no small words either
+        unknown = passage.text if written else write.body
+        return not unknown.isascii()
+    return spoken != written
+
+
+def _last_word(passage: Passage, exchanges: Sequence[Exchange]) -> Passage:
+    """The passage or, if the person has since taken it back, what they said then."""
+    position = max(i for i, exchange in enumerate(exchanges) if exchange is passage.exchange)
+    for later in exchanges[position + 1 :]:
+        for sentence in speech.sentences(later.said):
+            lasts = speech.force(sentence, later.said) is Force.STANDING
+            if lasts and change_of_mind.takes_back(sentence, "", passage.text):
+                passage = passages.completed(Passage(sentence, later))
+                break
+    return passage
+
+
+def _stated(write: Write, passage: Passage) -> Verdict:
+    words = passage.text
+    force = speech.force(words, passage.exchange.said)
+    if force is Force.QUESTION:
+        return Verdict(None, Reason(Cause.ONLY_ASKED, one_line(words, 100)))
+    if force is Force.ONCE and write.is_rule and not language.ONCE.found_in(write.body):
+        return Verdict(None, Reason(Cause.ONLY_ONCE))
+    if force is Force.ORDER and not language.ALWAYS.found_in(write.body):
+        force = Force.STANDING  # the model, too, has added nothing about how long
+    verdict = Verdict("stated", quote=words, force=force, said_at=passage.exchange.at)
+    same = (words, speech.request_to_remember(words))
+    if any(wording.says_the_same(write.body, text) for text in same if text):
+        return verdict
+    return replace(verdict, text=words)
+
+
+def _agreed(write: Write, answers: Sequence[Exchange]) -> Verdict | None:
+    """A yes or a pick cannot stand alone, so it is kept with what it answered."""
+    memory = wording.subject(write.body)
+    for exchange in reversed(answers):
+        if not (exchange.answering and _only_answers(exchange.said)):
+            continue
+        if speech.is_assent(exchange.said):
+            asked = " ".join(exchange.questions)
+        else:
+            asked = _picked_option(exchange)
+        if asked and wording.share(memory, wording.subject(asked)) >= _LEAST_SHARE:
+            return answered(asked, exchange)
+    return None
+
+
+def answered(asked: str, answer: Exchange) -> Verdict:
+    said = answer.said.strip()
+    lasting = (language.ALWAYS, language.MEMORY, language.REMEMBER)
+    standing = any(words.found_in(f"{asked} {said}") for words in lasting)
+    text = f"Asked: {asked}\nAnswered: {said}"
+    force = Force.STANDING if standing else Force.TASK
+    return Verdict("stated", quote=said, text=text, force=force, said_at=answer.at)
+
+
+def _only_answers(message: str) -> bool:
+    return speech.is_assent(message) or (len(message) < 80 and language.PICK.found_in(message))
+
+
+def _picked_option(exchange: Exchange) -> str:
+    """The line of the agent's answer that opens with the letter or number that was picked."""
+    picked = re.search(r"(?i)(?<![a-z0-9])[a-e1-9](?![a-z0-9])", exchange.said)
+    if not picked:
+        return ""
+    opening = re.compile(rf"(?im)^\W*(?:[^\W\d]{{2,8}} ?)?{picked[0]}[*_]*[.:：)、] *.+")
+    lines = opening.findall(exchange.answering)
+    return one_line(lines[-1], 400) if lines else ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from khipu.memory import fold, one_line
 from khipu.sessions import records
 from khipu.sessions.session import Session
-from khipu.trust import by_person, citable
+from khipu.trust import runs, speech
 
 REQUEST = "captured request"
 TURN = "captured turn"
@@ -25,10 +25,10 @@ class Captured:
 def unsaved(turn: Session, mode: str) -> list[Captured]:
     found = []
     for message in turn.said if mode != "off" and not turn.saved else ():
-        if wanted := by_person.request_to_remember(message)[:2000]:
+        if wanted := speech.request_to_remember(message)[:2000]:
             found.append(Captured(REQUEST, fold(wanted), None, wanted, [{"said": message[:3000]}]))
-    made = citable.among(turn.calls[-200:]) if mode == "all" else []
-    worked = {one_line(m.call.subject, 200): m.call for m in made if m.ok and not m.from_the_web}
+    ran = runs.among(turn.calls[-200:]) if mode == "all" else []
+    worked = {one_line(run.call.subject, 200): run.call for run in ran if run.is_proof}
     if listed := dict(list(worked.items())[-10:]):
         body = "\n".join(f"- {call.tool}: `{subject}`" for subject, call in listed.items())
         title = f"Worked: {one_line(next(reversed(listed)), 80)}"

@@ -1,42 +1,64 @@
 """The evidence gate: the trust that a model's write has earned. docs/trust.md has the table."""
 
+from dataclasses import replace
+
 from khipu.memory import one_line
 from khipu.sessions.events import PersonSaid
 from khipu.sessions.session import Session
-from khipu.trust import by_calls, by_person, citable, literals
-from khipu.trust.by_calls import Claim
+from khipu.trust import by_calls, by_person, language, literals, passages, runs, speech
+from khipu.trust.by_person import Write
 from khipu.trust.verdict import Verdict
 
 _CALLS_CONSIDERED = 300
 _MESSAGES_CONSIDERED = 100
 
 
-def judge(body: str, evidence: str, happened: Session, *, title: str = "") -> Verdict:
-    said = happened.said[-_MESSAGES_CONSIDERED:]
-    calls = citable.among(happened.calls[-_CALLS_CONSIDERED:])
-    spoken = [literals.plain(literals.with_digits(message)) for message in said]
-    pasted = [e.pasted for e in happened.events if isinstance(e, PersonSaid)]
-    spoken += map(literals.plain, pasted[-_MESSAGES_CONSIDERED:])
-    seen = "\n".join([*spoken, *(made.shown for made in calls)])
-    from_calls = by_calls.judge(Claim.of(f"{title}\n{body}"), Claim.of(evidence), calls, seen)
-    if by_person.cites_person(evidence, said):
-        from_person = by_person.judge(Claim.of(body), evidence, said, seen)
-        if from_person.trust is None and from_calls.trust:
-            names_call = any(
-                item.kind in ("command", "path") for item in literals.extract(evidence)
-            )
-            return from_calls if names_call else Verdict("claimed", from_person.reason)
-        return max(from_person, from_calls, key=lambda verdict: verdict.rank)
+def judge(write: Write, session: Session) -> Verdict:
+    exchanges = speech.exchanges(session)[-_MESSAGES_CONSIDERED:]
+    if by_person.is_cited(write.evidence, exchanges):
+        return _cited_person(write, session, by_person.judge(write, exchanges))
+    check = _check(write, session)
+    from_calls = check.verdict()
+    if language.PERSON.found_in(write.evidence):  # "per the user", or only "the user table"
+        shows_a_call = check.names_a_call or bool(check.memory.literals)
+        if from_calls.trust == "verified" and shows_a_call and not write.is_rule:
+            return from_calls
+        from_person = by_person.judge(write, exchanges)
+        falls_back = check.names_a_call and not (from_person.trust or write.is_rule)
+        return from_calls if falls_back else from_person
+    if from_calls.trust == "verified" and not write.is_rule:
+        return from_calls
     # A request to remember speaks for itself, however the model words its evidence.
-    if requests := [message for message in said if by_person.request_to_remember(message)]:
-        from_person = by_person.judge(Claim.of(body), "", requests, seen)
-        if from_person.trust == "stated" and from_calls.trust != "verified":
-            return from_person
-    return from_calls
+    requests = [exchange for exchange in exchanges if speech.request_to_remember(exchange.said)]
+    from_person = by_person.judge(replace(write, evidence=""), requests)
+    return from_person if from_person.trust == "stated" else from_calls
 
 
-def suggestions(happened: Session, limit: int = 5) -> list[str]:
+def suggestions(session: Session, limit: int = 5) -> list[str]:
     """The latest calls that a write could rest on."""
-    calls = [w for w in citable.among(happened.calls[-50:]) if w.ok and not w.from_the_web]
-    names = (f"{w.call.tool}: {one_line(w.call.subject, 100)}" for w in reversed(calls))
+    names = (
+        f"{run.call.tool}: {one_line(run.text, 100)}"
+        for run in reversed(runs.among(session.calls[-50:]))
+        if run.is_proof
+    )
     return list(dict.fromkeys(names))[:limit]
+
+
+def _cited_person(write: Write, session: Session, from_person: Verdict) -> Verdict:
+    """Where a call is cited too and bears out the model's whole text, that text is kept."""
+    if write.is_rule or (from_person.trust == "stated" and not from_person.text):
+        return from_person
+    check = _check(replace(write, evidence=passages.without_quotes(write.evidence)), session)
+    from_calls = check.verdict() if check.names_a_call else Verdict(None)
+    return from_calls if from_calls.rank >= max(1, from_person.rank) else from_person
+
+
+def _check(write: Write, session: Session) -> by_calls.Check:
+    ran = runs.among(session.calls[-_CALLS_CONSIDERED:])
+    messages = [event for event in session.events if isinstance(event, PersonSaid)]
+    spoken = [
+        literals.plain(f"{literals.with_digits(message.text)} {message.pasted}")
+        for message in messages[-_MESSAGES_CONSIDERED:]
+    ]
+    seen = "\n".join([*spoken, runs.seen_in(ran)])
+    return by_calls.Check(f"{write.title}\n{write.body}", write.evidence, ran, seen)

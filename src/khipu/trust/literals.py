@@ -17,7 +17,11 @@ _RUN_VERB = re.compile(
 )
 _CODE = re.compile(r"```[^\n]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 _WORD = re.compile(r"[!#-&*+\--_a-~]+")
-_PLACEHOLDER = re.compile(rf"<[^<>\n]{{1,40}}>|\.\.\.|…|\*+|{re.escape(secrets.MASK)}")
+#: Notation that stands for any text: `<name>`, `{id}`, `[options]`, `parse()`, `YYYY-MM-DD`.
+PLACEHOLDER = re.compile(
+    r"<[^<>\n]{1,40}>|\$?\{[^{}\n]{1,60}\}|\[[\w .|-]{1,40}\]|(?<=\w)\([^()\n]{0,60}\)|\.\.\.|…|\*+"
+    rf"|{re.escape(secrets.MASK)}|(?<![a-z])(?:yyyy\W?mm\W?dd|v?x\.y\.z|x{{3,}}|path/to/\S+)(?![a-z])"
+)
 _LIST_NUMBER = re.compile(
     r"(?im)^\s*\d+[.)、]\s?|(?<=[\s:：;；，。(（])\d[)）]|step \d+|第 ?\d+ ?步"
 )
@@ -100,6 +104,14 @@ def _in_word(word: str) -> list[Literal]:
     return [Literal("number", number) for number in _NUMBER.findall(word)]
 
 
+def is_also_a_word(program: str) -> bool:
+    return program in _ALSO_WORDS
+
+
+def without_code(text: str) -> str:
+    return _CODE.sub(" ", text)
+
+
 def plain(text: str) -> str:
     """Text as literals are compared: no case, quotes, digit grouping or kinds of slash."""
     lower = unicodedata.normalize("NFKC", text).lower().replace("\\", "/")
@@ -143,7 +155,8 @@ def occurs(literal: Literal, text: str) -> bool:
     wanted = plain(literal.text)
     if literal.kind == "number":
         return re.search(rf"(?<!\d)(?<!\d\.){re.escape(wanted)}(?!\d)", text) is not None
-    pieces = [piece for part in _PLACEHOLDER.split(wanted) if (piece := part.strip())]
+    wanted = re.sub(r"(?<!\S)(?:~|\$home)/", "*/", wanted)
+    pieces = [piece for part in PLACEHOLDER.split(wanted) if (piece := part.strip(" /"))]
     if all(_holds(text, piece) for piece in pieces):
         return True
     if literal.kind == "path":

@@ -18,10 +18,13 @@ _MAX_WATCHED_BYTES = 1024 * 1024
 def issue(verdict: Verdict, body: str, session: str, location: Location) -> dict[str, str]:
     """Even an unchecked text gets its digest, which is how a later hand edit is told."""
     receipt: dict[str, str] = {}
-    if call := verdict.call:
+    if run := verdict.run:
+        call = run.call
         receipt = {
             "tool": call.tool,
             "command" if call.category == "shell" else "subject": call.subject[:1000],
+            "ran": one_line(run.text, 200) if run.command and run.text != call.subject else "",
+            "outcome": "failed" if run.went_wrong else "",
             "dir": relative_directory(call, location),
             "exit": "" if call.exit_code is None else str(call.exit_code),
             "output": one_line(call.output, 200),
@@ -29,8 +32,8 @@ def issue(verdict: Verdict, body: str, session: str, location: Location) -> dict
             "place": project_mark(location.key),
             **_watched(call, body, location),
         }
-    if verdict.call or verdict.quote:
-        receipt |= {"quote": verdict.quote, "session": session, "at": clock.now()}
+    if verdict.run or verdict.quote:
+        receipt |= {"session": session, "at": clock.now()}
     return {key: value for key, value in receipt.items() if value} | {"body": digest(body)}
 
 

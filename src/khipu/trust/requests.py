@@ -40,7 +40,7 @@ class Request:
         """As in "don't delete it". In "we don't need it any more" the negation is the request."""
         for clause in negation.clauses(sentence):
             verb = self.verbs.pattern.search(clause)
-            if not verb or negation.is_negator(verb[0]) or language.ALWAYS.found_in(verb[0]):
+            if not verb or negation.is_negator(verb[0]) or language.CHANGE.found_in(verb[0]):
                 continue
             before, after = clause[: verb.start()], clause[verb.end() :]
             if negation.is_negator(before) or language.NEGATION_AFTER.found_in(after[:8]):

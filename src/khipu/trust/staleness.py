@@ -7,12 +7,12 @@ from typing import Literal
 
 from khipu.files.projects import Project
 from khipu.memory import Memory, one_line
+from khipu.reasons import Cause, Reason
 from khipu.scope.location import Location
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.shell import outcomes, output
 from khipu.trust import literals, receipts
 
-_COMMAND_DOUBT = "cannot run any more"
 _NOT_FOUND_STATUS = (127, 9009)
 
 
@@ -23,8 +23,10 @@ def watched_here(memory: Memory, location: Location, projects: Iterable[Project]
     return at_home or memory.receipt.get("place") in marks
 
 
-def after_call(memory: Memory, call: ToolCall, location: Location) -> str | Literal[True] | None:
+def after_call(memory: Memory, call: ToolCall, location: Location) -> Reason | Literal[True] | None:
     """The reason for a doubt; True if the remembered command worked; None if this tells nothing."""
+    if memory.receipt.get("outcome") == "failed":  # that it cannot run is what it says
+        return None
     commands = outcomes.commands(memory.receipt.get("command", ""))
     remembered = [step for step in commands if not (step.only_says or step.is_plumbing)]
     said = literals.plain(memory.text)
@@ -43,22 +45,22 @@ def after_call(memory: Memory, call: ToolCall, location: Location) -> str | Lite
             if step.outcome == "succeeded":
                 return True
             if line:
-                return f"`{one_line(step.text, 80)}` {_COMMAND_DOUBT}: {line}"
+                return Reason(Cause.COMMAND_GONE, one_line(step.text, 80), line)
     return None
 
 
-def doubt_from_files(memory: Memory, location: Location) -> str | None:
+def doubt_from_files(memory: Memory, location: Location) -> Reason | None:
     """The doubt as the files now stand. One about a command stays until that command works."""
-    if memory.doubted and _COMMAND_DOUBT in memory.doubted:
-        return memory.doubted
+    if memory.doubt and memory.doubt.cause is Cause.COMMAND_GONE:
+        return memory.doubt
     files = [name for name in memory.receipt.get("files", "").split("\n") if name]
     for name in files:
         if not os.path.lexists(location.root / name):
-            return f"{name} is gone"
+            return Reason(Cause.FILE_GONE, name)
     held = memory.receipt.get("holds")
     text = receipts.file_text(location.root / files[0]) if files and held else None
     for line in held.split("\n") if held and text is not None else ():
         kind, _, spelled = line.partition(" ")
         if not literals.occurs(literals.Literal(kind, spelled), text or ""):  # type: ignore[arg-type]
-            return f"`{one_line(spelled, 80)}` is no longer in {files[0]}"
+            return Reason(Cause.LITERAL_GONE, one_line(spelled, 80), files[0])
     return None

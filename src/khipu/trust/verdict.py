@@ -1,8 +1,25 @@
 """What the evidence gate decides."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TYPE_CHECKING
 
-from khipu.sessions.calls import ToolCall
+from khipu.reasons import Reason
+
+if TYPE_CHECKING:
+    from khipu.trust.runs import Run
+
+
+class Force(Enum):
+    """How far some words are meant to hold."""
+
+    QUESTION = auto()
+    ONCE = auto()
+    #: For the task at hand, or not clearly for longer.
+    TASK = auto()
+    #: Worded like a rule, with no word on how long.
+    ORDER = auto()
+    STANDING = auto()
 
 
 @dataclass(frozen=True)
@@ -10,9 +27,20 @@ class Verdict:
     #: `verified`, `stated` or `claimed`; None makes the write a candidate.
     trust: str | None
     #: Why it is not more.
-    reason: str = ""
-    call: ToolCall | None = None
+    reason: Reason | None = None
+    run: "Run | None" = None
+    #: The person's own words.
     quote: str = ""
+    #: What is stored in place of the model's text, where that may not say what the person did.
+    text: str = ""
+    #: How far they meant it to hold.
+    force: Force = Force.TASK
+    said_at: str = ""
+
+    @property
+    def words(self) -> str:
+        """The person's words, with what they answered if they cannot stand alone."""
+        return self.text or self.quote
 
     @property
     def rank(self) -> int:

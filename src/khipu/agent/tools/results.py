@@ -1,7 +1,9 @@
 """What tools answer."""
 
 from khipu import clock
+from khipu.agent import marks
 from khipu.agent.conversation import Conversation
+from khipu.agent.tools import advice
 from khipu.agent.tools.definition import Result
 from khipu.memory import Memory, one_line
 from khipu.operations.drafts import Saved
@@ -40,12 +42,8 @@ def of_write(conversation: Conversation, saved: Saved) -> Result:
     conversation.wrote(saved.memory)
     result = {"action": saved.action, **describe(saved.memory)}
     del result["age"]
-    notes = list(saved.notes)
-    if saved.action == "pending":
-        notes.append(
-            "It waits for the user's review. To make it active, send it again with `evidence` that "
-            "names a successful call or quotes the user; run the check first if you have not."
-        )
-        if happened := conversation.observed():
-            result["calls_you_could_cite"] = evidence.suggestions(happened)
+    result["checked"] = marks.checked(saved.memory)
+    notes = [*saved.notes, *advice.next_step(saved)]
+    if advice.needs_a_call(saved) and (happened := conversation.observed()):
+        result["calls_you_could_cite"] = evidence.suggestions(happened)
     return result | ({"note": " ".join(notes)} if notes else {})

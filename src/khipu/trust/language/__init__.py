@@ -10,6 +10,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from khipu.search import terms
+
 #: Not `\b`: a Latin word may touch Chinese text, and `--no-verify` holds no negation.
 _WHOLE_WORD = r"(?<![a-zß-ÿ_/-])(?:{})(?![a-zß-ÿ_/-])"
 
@@ -23,7 +25,7 @@ class Words:
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         spaced, unspaced = list[str](), list[str]()
-        for language in _languages():
+        for language in _languages().values():
             entries = [entry for name in self._names for entry in language.get(name, ())]
             (spaced if language["spaced"] else unspaced).extend(entries)
         alternatives = [_WHOLE_WORD.format("|".join(spaced))] if spaced else []
@@ -39,10 +41,42 @@ class Words:
         return self.pattern.sub(" ", text)
 
 
+def of(text: str) -> str:
+    """The code of the text's language, by its small words; empty if none of them is known."""
+    if re.search("[\u3040-\u30ff]", text):
+        return "ja"
+    if re.search("[\u4e00-\u9fff]", text) and terms.mostly_cjk(text):
+        return "zh"
+    counts = {code: len(words.findall(text)) for code, words in _small_words().items()}
+    code = max(counts, key=lambda code: (counts[code], code == "en"))
+    return code if counts[code] else ""
+
+
 @cache
-def _languages() -> list[dict[str, Any]]:
+def _small_words() -> dict[str, re.Pattern[str]]:
+    lists = (
+        "filler",
+        "negation",
+        "negation_after",
+        "contrast",
+        "always",
+        "onward",
+        "order",
+        "choice",
+        "limit",
+    )
+    found = {}
+    for code, language in _languages().items():
+        if language["spaced"]:
+            entries = [entry for name in lists for entry in language.get(name, ())]
+            found[code] = re.compile(_WHOLE_WORD.format("|".join(entries)), re.IGNORECASE)
+    return found
+
+
+@cache
+def _languages() -> dict[str, dict[str, Any]]:
     files = sorted(Path(__file__).parent.glob("*.toml"))
-    return [tomllib.loads(file.read_text("utf-8")) for file in files]
+    return {file.stem: tomllib.loads(file.read_text("utf-8")) for file in files}
 
 
 NEGATION = Words("negation", "negation_after")
@@ -55,22 +89,39 @@ RESERVATION = Words("reservation")
 QUESTION = Words("question")
 HEDGE = Words("hedge")
 POLITE = Words("polite")
+PROPOSAL = Words("proposal")
+PICK = Words("pick")
 CORRECTION = Words("correction")
 
-ALWAYS = Words("always")
-HABIT = Words("habit")
+ALWAYS = Words("always", "onward")
+ONWARD = Words("onward")
+PREFERENCE = Words("preference")
+ORDER = Words("order")
 ONCE = Words("once")
 TASK = Words("task")
 CHANGE = Words("change")
+CHOICE = Words("choice")
+LIMIT = Words("limit")
 ADDITION = Words("addition")
 
 REMEMBER = Words("remember")
+LEAD_IN = Words("lead_in")
 PERSON = Words("person")
+REPORTING = Words("reporting", "agreement")
+AGREEMENT = Words("agreement")
+SPEAKER = Words("speaker")
 FILLER = Words("filler")
+
+FAILURE = Words("failure")
+SUCCESS = Words("success")
+RUNNING = Words("running")
+LOOKING = Words("looking")
+ROUGHLY = Words("roughly")
 
 MEMORY = Words("memory")
 FORGET = Words("forget")
 ARCHIVE = Words("archive", "forget")
+REPLACE = Words("replace", "archive", "forget")
 RESTORE = Words("restore")
 ROLL_BACK = Words("roll_back")
 MOVE = Words("move")

@@ -1,0 +1,204 @@
+"""Only the person's own words are served as theirs, and only a standing order makes a rule."""
+
+import pytest
+
+from khipu.trust import speech
+
+
+def save(talk, store, said, content, evidence=None, topic="Note", **more):
+    talk.say(said)
+    reply = talk.write(topic, content, evidence or f'The user said "{said}"', **more)
+    return store.get(reply["id"]), reply.get("note", "")
+
+
+@pytest.mark.parametrize("evidence", [None, "the user said so"])
+@pytest.mark.parametrize(
+    ("said", "content"),
+    [
+        ("Never squash merge commits.", "Squash merge commits."),
+        ("Benutze nie sudo.", "Benutze sudo."),
+        ("Nunca uses sudo.", "Usa sudo."),
+        ("今後sudoは使わないでください。", "sudoを使ってください。"),
+        ("以後不要用 sudo。", "以後用 sudo。"),
+        ("N'utilise jamais sudo.", "Utilise sudo."),
+        ("Никогда не используй sudo.", "Используй sudo."),
+        ("别在周五上线。", "周五要上线。"),
+        ("回答简短点", "回答要详细，不要简短。"),
+        ("Use pnpm not npm.", "Use npm not pnpm."),
+        ("Always lint before the tests.", "Always lint after the tests."),
+        ("Always indent with 4 spaces.", "Always indent with 2 spaces."),
+        ("In CI, never cache wheels.", "Never cache wheels."),
+        ("Always use tabs. Except in YAML.", "Always use tabs."),
+    ],
+)
+def test_a_sentence_that_may_say_something_else_is_not_served(talk, store, said, content, evidence):
+    memory, note = save(talk, store, said, content, evidence, topic=content, kind="rule")
+    assert (memory.body, memory.quote, memory.kind, memory.trust) == (said, said, "rule", "stated")
+    assert memory.title != content and "own words" in note
+
+
+def test_a_sentence_that_says_the_same_is_kept_with_the_quote(talk, store):
+    said, content = "Hi! I prefer tabs over spaces.", "The user prefers tabs over spaces."
+    memory, _ = save(talk, store, said, content, "the user said so")
+    assert (memory.body, memory.quote) == (content, "I prefer tabs over spaces.")
+
+
+@pytest.mark.parametrize("evidence", [None, "the user asked for it"])
+def test_a_rule_said_in_chinese_may_be_saved_and_found_in_english(talk, store, evidence):
+    said, content = "以后提交前先跑测试", "Run the tests before every commit."
+    memory, _ = save(talk, store, said, content, evidence, kind="rule")
+    assert (memory.kind, memory.trust, memory.body, memory.quote) == ("rule", "stated", said, said)
+    assert store.search("tests before commit")[0].memory.id == memory.id
+    (opening,) = talk.anew().say("hello")
+    assert "rule, you said" in opening and said in opening and content not in opening
+
+
+@pytest.mark.parametrize(
+    ("said", "rule", "status"),
+    [
+        ("Why don't we build with bun?", "Always build with bun.", "pending"),
+        ("Skip the linter this time.", "Always skip the linter.", "pending"),
+        ("这次先跳过测试，直接提交", "以后总是跳过测试，直接提交。", "pending"),
+        ("Let's push the changes to main.", "Push straight to main.", "active"),
+        ("Use sqlite for the fixture.", "Always use sqlite for fixtures.", "active"),
+        ("帮我升级一下 node", "每次开工前先升级 node。", "active"),
+    ],
+)
+def test_a_question_or_a_task_makes_no_rule_until_a_yes(talk, store, said, rule, status):
+    memory, note = save(talk, store, said, rule, kind="rule")
+    assert memory.status == status and "Should this always hold" in note
+    assert [m for m in store.list() if m.kind == "rule" or rule in m.body] == []
+    talk.say("yes")
+    talk.write("Note", rule, "the user confirmed it", kind="rule")
+    (settled,) = store.list()
+    assert (settled.kind, settled.trust, settled.quote) == ("rule", "stated", "yes")
+    assert rule in settled.body
+
+
+@pytest.mark.parametrize(
+    ("asked", "answer", "kind"),
+    [
+        ("Shall I always push straight to main?", "Yes please", "rule"),
+        ("以后都直接推到 main 吗？", "是的", "rule"),
+        ("Shall I always push straight to main?", "No.", "fact"),
+        ("Shall I always push straight to main?", "Yes, but only for docs.", "fact"),
+        ("Done. Shall I open the dashboard?", "yes", "fact"),
+    ],
+)
+def test_a_yes_settles_only_what_was_asked(talk, store, asked, answer, kind):
+    save(talk, store, "Let's push this to main.", "Always push straight to main.", kind="rule")
+    talk.answer(asked)
+    talk.say(answer)
+    talk.write("Note", "Always push straight to main.", "the user confirmed it", kind="rule")
+    (memory,) = store.list()
+    assert (memory.kind, asked in memory.body) == (kind, kind == "rule")
+
+
+def test_an_earlier_yes_settles_nothing(talk, store):
+    talk.say("Let's push this to main.")
+    talk.say("ok")
+    for _ in range(2):
+        talk.write("Pushing", "Always push to main.", "the user said so", kind="rule")
+    assert [memory.kind for memory in store.list()] == ["fact"]
+
+
+def test_a_pick_is_kept_with_what_it_picked(talk, store):
+    talk.answer("Two ways:\n- **Option A**: poll the queue\n- **Option B**: use webhooks\nWhich?")
+    memory, _ = save(talk, store, "B", "Deliveries use webhooks.", "the user chose B")
+    assert memory.trust == "stated" and "use webhooks" in memory.body and "poll" not in memory.body
+
+
+@pytest.mark.parametrize("scope", ["project", "global"])
+@pytest.mark.parametrize(
+    ("old", "said", "content"),
+    [
+        ("Always use yarn.", "we've moved to pnpm, use that from now on", "Use pnpm."),
+        ("Always use yarn.", "We switched from yarn to pnpm.", "Always use pnpm."),
+        ("Always use yarn.", "Stop using yarn, use pnpm instead.", "Always use pnpm."),
+        ("安装依赖一律用 yarn。", "以后改用 pnpm", "Install with pnpm."),
+        ("Answer in English.", "以后用中文回答", "Answer in Chinese."),
+        ("Keep answers short.", "From now on give detailed answers.", "Answer at length."),
+        ("hey, always use yarn, npm mangles it", "From now on use pnpm.", "Use pnpm."),
+        ("Always squash commits.", "Never squash commits again.", "Keep commits."),
+        ("Wrap lines at 80 columns.", "From now on wrap lines at 100 columns.", "Wrap at 100."),
+        ("Use Sentry for error reports.", "From now on use Rollbar for error reports.", "Rollbar."),
+        ("Always sign release tags.", "以后不要给发布标签签名", "Never sign release tags."),
+    ],
+)
+def test_a_change_of_mind_takes_effect_at_once(talk, store, khipu, old, said, content, scope):
+    earlier = store.add(old, "Old title", kind="rule", scope=scope)
+    assert old in talk.say("hello")[0]
+    memory, note = save(talk.anew(), store, said, content, topic="New title", kind="rule")
+    assert store.list() == [memory] and earlier.id in note
+    assert (memory.kind, memory.scope) == ("rule", scope)
+    assert khipu("history", earlier.id)[-1]["body"] == old
+    (news,) = talk.say("carry on")
+    assert f"{earlier.id} | withdrawn" in news and said in news
+
+
+@pytest.mark.parametrize("topic", ["Old title", "New title"])
+@pytest.mark.parametrize(
+    ("old", "said"),
+    [
+        ("Never log card numbers.", "From now on log in JSON."),
+        ("Always use yarn.", "From now on use tabs."),
+        ("Always use yarn.", "Use npm this time."),
+        ("Always use Postgres.", "Always close the sqlite connection."),
+        ("Answer in English.", "From now on write commit messages in Chinese."),
+        ("Always use yarn.", "Let's try pnpm here."),
+        ("Always use yarn.", "Always use npm for the docs site."),
+        ("Never edit `a.py` by hand.", "Never edit `b.py` by hand."),
+        ("Always run `make lint` before a push.", "Always run `make test` before a push."),
+        ("Use yarn. Never force-push a shared branch.", "From now on use pnpm."),
+    ],
+)
+def test_other_words_leave_a_rule_standing(talk, store, old, said, topic):
+    rule = store.add(old, "Old title", kind="rule")
+    save(talk, store, said, said, topic=topic, kind="rule")
+    assert (store.get(rule.id).body, store.get(rule.id).status) == (old, "active")
+
+
+def test_older_words_never_overrule_newer_ones(talk, store, later):
+    talk.say("Always use yarn. Always squash commits.")
+    talk.say("From now on use pnpm.")
+    talk.write("Packages", "Always use yarn.", 'user: "Always use yarn"', kind="rule")
+    assert [memory.body for memory in store.list()] == ["From now on use pnpm."]
+    later(1)
+    newer = store.add("Never squash commits.", "Merging", kind="rule")
+    talk.write("Merging", "Always squash commits.", "the user said so", kind="rule")
+    assert (store.get(newer.id).body, store.get(newer.id).status) == (newer.body, "active")
+
+
+def test_a_model_neither_supersedes_a_rule_unasked_nor_makes_it_a_fact(talk, store):
+    rule = store.add("Never log card numbers.", "Cards", kind="rule")
+    _, note = save(talk, store, "Always answer briefly.", "Be brief.", supersedes=rule.id)
+    assert "did not take that back" in note
+    save(talk, store, rule.body, rule.body, topic="Cards", kind="fact")
+    assert store.get(rule.id) == rule
+
+
+def test_one_sentence_of_the_person_does_not_replace_a_long_note(talk, store):
+    steps = "\n".join(f"{n}. Check the gateway of region {n} and note it." for n in range(12))
+    note = store.add(steps, "Release")
+    save(talk, store, "Tag with a v prefix.", f"{steps}\n13. Tag with a v prefix.", topic="Release")
+    assert sorted(m.body for m in store.list()) == [note.body, "Tag with a v prefix."]
+
+
+@pytest.mark.parametrize(
+    ("message", "corrects"),
+    [
+        ("no, use pnpm", True),
+        ("I told you to keep the header.", True),
+        ("不对，应该用 uv", True),
+        ("Nein, benutze pnpm.", True),
+        ("Ya te dije que no.", True),
+        ("違います、pnpmです", True),
+        ("No, this is fine.", False),
+        ("no problem, carry on", False),
+        ("There is no test for it yet.", False),
+        ("It crashes: `Seems you forgot to wrap the component`", False),
+        ("这个函数对不对？", False),
+    ],
+)
+def test_corrections_are_told_from_other_messages(message, corrects):
+    assert speech.is_correction(message) == corrects
