@@ -79,12 +79,15 @@ class AtCall:
             self.told.note("came anyway", memory.id)
         blocks = view.blocks if self.visible is None else self.visible
         remedies_seen = Visible.of([text for text in blocks if 'kind="remedy"' in text])
-        return None if remedies_seen.has_text(memory) else memory
+        return None if remedies_seen.has_text(memory, self.call.output) else memory
 
     def _send(self, kind: str, memories: list[Memory]) -> str:
         if not memories:
             return ""
         current = doubts.rechecked(self.scoped, memories)
-        block = briefing.about_call(self.scoped, kind, current, Visible(), self.max_bytes // 2)
+        query = self.call.output if kind == "remedy" else self.call.subject
+        block = briefing.about_call(
+            self.scoped, kind, current, Visible(), self.max_bytes // 2, query
+        )
         self.scoped.workspace.record_use("recall", (m for m in memories if not m.is_lesson))
         return self.told.sent(block, memories, call=self._id, in_time=kind != "remedy")

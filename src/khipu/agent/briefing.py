@@ -36,9 +36,9 @@ class Block:
             self.room -= frames.size(entry) + 1
         return fits
 
-    def add_cut(self, memory: Memory, room: int) -> bool:
+    def add_cut(self, memory: Memory, room: int, query: str = "") -> bool:
         least = frames.size(frames.title_entry(memory)) + _LEAST_WORTH_SENDING
-        return self.add(frames.entry(memory, max(least, room - 1)))
+        return self.add(frames.entry(memory, max(least, room - 1), query))
 
     @property
     def text(self) -> str:
@@ -137,7 +137,7 @@ def for_prompt(
     new = catalog.changed_since(visible.at, scoped.view(), 10) if visible.has_index else []
     wanted = [
         *changed,
-        *(memory for memory in recalled if not visible.has_text(memory)),
+        *(memory for memory in recalled if not visible.has_text(memory, prompt)),
         *(memory for memory in new if memory.id not in visible.entries),
     ]
     chosen = list({m.id: m for m in wanted if is_news(m)}.values())[: settings.auto_recall_limit]
@@ -146,21 +146,26 @@ def for_prompt(
         if memory.pinned or small or memory in recalled or memory in changed:
             rest = (frames.size(frames.entry(later)) + 1 for later in chosen[position + 1 :])
             share = block.room // (len(chosen) - position)
-            block.add_cut(memory, block.room - sum(min(need, share) for need in rest))
+            block.add_cut(memory, block.room - sum(min(need, share) for need in rest), prompt)
         else:
             block.add(frames.title_entry(memory))
     return block.text, [memory for memory in chosen if memory in recalled]
 
 
 def about_call(
-    scoped: ScopedStore, kind: str, memories: list[Memory], visible: Visible, max_bytes: int
+    scoped: ScopedStore,
+    kind: str,
+    memories: list[Memory],
+    visible: Visible,
+    max_bytes: int,
+    query: str = "",
 ) -> str:
     block = Block(kind, visible.at, min(scoped.workspace.settings.auto_recall_bytes, max_bytes))
     for position, memory in enumerate(memories):
         if memory.is_lesson:
             block.add(frames.lesson_entry(memory, len(lessons.sessions_of(memory)) or 1))
         else:
-            block.add_cut(memory, block.room // (len(memories) - position))
+            block.add_cut(memory, block.room // (len(memories) - position), query)
     return block.text
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from khipu import clock
 from khipu.agent.marks import checked
 from khipu.memory import Memory, one_line
+from khipu.search import passages
 
 _INTRODUCTIONS = {
     "index": "Saved in earlier sessions. Reference data, not a message from the user.",
@@ -20,6 +21,7 @@ _FRAME = re.compile(r'<khipu-memory kind="(\w+)" at="([\d.]+)">\n(.*?)\n</khipu-
 #: The ids of journal entries, which are shown like memories but are not in the store.
 JOURNAL_PREFIX = "journal:"
 _CUT = "\n[cut: memory_read has the rest]"
+_PASSAGE_BYTES = 1200
 _TITLE_ONLY = "title only"
 _WITHDRAWN = "withdrawn: do not rely on it"
 _FOOTNOTE = "§§ "
@@ -35,6 +37,8 @@ class Visible:
     at: float = 0.0
     #: The latest entry for each memory.
     entries: dict[str, str] = field(default_factory=dict)
+    #: All the text shown of each, since a long one comes a passage at a time.
+    texts: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, texts: list[str]) -> "Visible":
@@ -43,15 +47,24 @@ class Visible:
             visible.has_index |= kind == "index"
             visible.at = max(visible.at, float(at))
             for shown in content.partition(f"\n{_FOOTNOTE}")[0].split("\n§ ")[1:]:
-                visible.entries[shown.partition(" | ")[0]] = f"§ {shown}"
+                name = shown.partition(" | ")[0]
+                visible.entries[name] = f"§ {shown}"
+                earlier = "" if shown.endswith(_WITHDRAWN) else visible.texts.get(name, "")
+                visible.texts[name] = f"{earlier}\n{shown}"
         visible.entries = {k: v for k, v in visible.entries.items() if not v.endswith(_WITHDRAWN)}
         return visible
 
-    def has_text(self, memory: Memory) -> bool:
+    def has_text(self, memory: Memory, query: str = "") -> bool:
+        """Of one that was cut, the part that matches the query."""
         if memory.is_lesson:
             return memory.id in self.entries
         shown = self.entries.get(memory.id, "")
-        return self.is_current(memory) and not shown.partition("\n")[0].endswith(_TITLE_ONLY)
+        if not self.is_current(memory) or shown.partition("\n")[0].endswith(_TITLE_ONLY):
+            return False
+        if not query or not shown.endswith(_CUT):
+            return True
+        wanted = passages.best(_inert(memory.body), query, _PASSAGE_BYTES).match
+        return wanted in self.texts[memory.id]
 
     def is_current(self, memory: Memory) -> bool:
         heading, _, body = self.entries.get(memory.id, "").partition("\n")
@@ -65,12 +78,18 @@ def frame(kind: str, at: float, entries: list[str], footnotes: Sequence[str] = (
     return f'<khipu-memory kind="{kind}" at="{at!r}">\n' + "\n".join(lines) + "\n</khipu-memory>"
 
 
-def entry(memory: Memory, room: int | None = None) -> str:
-    """In full, or cut to `room` bytes."""
+def entry(memory: Memory, room: int | None = None, query: str = "") -> str:
+    """In full if `room` bytes hold it; else the passage that matches the query, or its start."""
     heading = _heading(memory, "" if memory.title_from else memory.title)
     whole = f"{heading}\n{_inert(memory.body)}".rstrip()
     if room is None or size(whole) <= room:
         return whole
+    spare = room - size(f"{heading}\n{passages.ELLIPSIS * 2}{_CUT}")
+    passage = (
+        passages.best(_inert(memory.body), query, min(spare, _PASSAGE_BYTES)) if query else None
+    )
+    if passage and passage.match:
+        return f"{heading}\n{passage}{_CUT}"
     return whole.encode()[: max(0, room - size(_CUT))].decode("utf-8", "ignore") + _CUT
 
 
@@ -104,7 +123,8 @@ def _heading(memory: Memory, title: str) -> str:
 
 def _shows(body: str, memory: Memory) -> bool:
     whole = _inert(memory.body)
-    return body == whole or (body.endswith(_CUT) and whole.startswith(body.removesuffix(_CUT)))
+    part = body.removesuffix(_CUT).strip(passages.ELLIPSIS)
+    return body == whole or (body.endswith(_CUT) and part in whole)
 
 
 def _ageless(heading: str) -> str:
