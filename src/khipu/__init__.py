@@ -1,13 +1,13 @@
 """Long-term memory for coding agents. These names are the whole public API."""
 
-from typing import TYPE_CHECKING
-
-from khipu.errors import EditConflict, InvalidInput, KhipuError, NotFound, Refused, StorageError
-from khipu.memory import Hit, Memory
 from khipu.version import VERSION as __version__
 
+TYPE_CHECKING = False  # every hook loads this file, and `typing` takes longer than a hook may
 if TYPE_CHECKING:
+    from khipu.errors import EditConflict, InvalidInput, KhipuError, NotFound, Refused, StorageError
+    from khipu.memory import Hit, Memory
     from khipu.store import Store
+del TYPE_CHECKING
 
 __all__ = [
     "EditConflict",
@@ -22,10 +22,16 @@ __all__ = [
     "__version__",
 ]
 
+_MODULES = {"Hit": "memory", "Memory": "memory", "Store": "store"}
+
 
 def __getattr__(name: str) -> object:
-    if name != "Store":
+    if name not in __all__:
         raise AttributeError(f"module 'khipu' has no attribute {name!r}")
-    from khipu.store import Store  # on demand: a command that only reads must start quickly
+    from importlib import import_module
 
-    return Store
+    return getattr(import_module(f"khipu.{_MODULES.get(name, 'errors')}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

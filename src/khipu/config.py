@@ -8,6 +8,7 @@ from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from khipu import homes
 from khipu.errors import InvalidInput, StorageError, decode, disk_errors
 
 FORMAT_VERSION = 1
@@ -18,15 +19,11 @@ TOOLSETS = ("core", "manage", "vault", "markdown", "journal")
 
 
 def dsh_home() -> Path:
-    return _absolute(os.environ.get("DSH_HOME") or "~/.dsh")
+    return Path(homes.dsh_home())
 
 
 def store_path(given: str | os.PathLike[str] | None = None) -> Path:
-    return _absolute(given or os.environ.get("KHIPU_HOME") or dsh_home() / "khipu")
-
-
-def _absolute(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(path)))
+    return Path(homes.store(given))
 
 
 def setting(default: Any, meaning: str, allowed: range | tuple[str, ...] | None = None) -> Any:

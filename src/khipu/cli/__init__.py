@@ -14,9 +14,9 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     is_hook, store = _as_hook(sys.argv[1:])
     if is_hook:
-        from khipu.hosts import hooks
+        from khipu.cli import hook
 
-        hooks.main(store, _named_host(sys.argv[1:]))
+        hook.main(store, _named_host(sys.argv[1:]))
         sys.exit(0)
     from khipu.cli.app import run
 
@@ -27,16 +27,18 @@ def _as_hook(arguments: list[str]) -> tuple[bool, str | None]:
     """A hook bypasses the parser, whose exit status 2 for a bad flag would erase the prompt."""
     store, words = None, iter(arguments)
     for word in words:
-        if word in ("--store", "-C"):
+        if word in ("--store", "-C", "--host"):
             value = next(words, None)
             store = value if word == "--store" else store
         elif word.startswith("--store="):
             store = word.partition("=")[2]
+        elif word == "hook":
+            return "--help" not in arguments, store
         elif not word.startswith("-"):
             is_flags_value = (
                 arguments[0] != word and arguments[-1] == "hook" and not _is_command(word)
             )
-            return (word == "hook" or is_flags_value) and "--help" not in arguments, store
+            return is_flags_value and "--help" not in arguments, store
     return arguments[-1:] == ["hook"], store
 
 

@@ -39,9 +39,9 @@ def mcp(context: Context, toolsets: str) -> None:
 @pass_context
 def hook(context: Context, host: str | None) -> None:
     """Handle one event of a host's hook from stdin. It always exits with 0."""
-    from khipu.hosts import hooks
+    from khipu.cli.hook import main
 
-    hooks.main(context.store, host)
+    main(context.store, host)
 
 
 @click.command()

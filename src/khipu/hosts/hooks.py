@@ -1,49 +1,58 @@
-"""One event of a host's hook. It always ends soon, with status 0: 2 would block."""
+"""One event of a host's hook, in the hook's own process or in a running server."""
 
 import json
 import os
-import sys
-import threading
 from contextlib import suppress
 from typing import Any
 
 from khipu import config
 from khipu.agent.conversation import Conversation, Reply
 from khipu.agent.host import HostServices
-from khipu.errors import InvalidInput
+from khipu.errors import InvalidInput, KhipuError
 from khipu.files import incidents
 from khipu.hosts import last_heard, mcp_callers
 from khipu.hosts.hook_events import HookEvent
 from khipu.operations.workspace import Workspace
+from khipu.sessions import attempts
 from khipu.sessions.dialect import pick
 from khipu.sessions.events import TurnEnded
 
-_DEADLINE_SECONDS = 4.0
 _LOCK_TIMEOUT = 0.5
 
 
-def main(store: str | None, host: str | None = None) -> None:
-    watchdog = threading.Timer(_DEADLINE_SECONDS, os._exit, [0])
-    watchdog.daemon = True
-    watchdog.start()
-    try:
-        values = json.loads(sys.stdin.buffer.read(8 * config.MAX_REQUEST_BYTES))
-        if reply := handle(store, values, host):
-            print(reply, flush=True)
-    except Exception as error:  # noqa: BLE001 - memory must never break the turn
-        with suppress(Exception):
-            config.load_settings(root := config.store_path(store))  # a newer store stays untouched
-            incidents.report(root, "hook", f"A hook did nothing: {error}")
-    finally:
-        watchdog.cancel()
-
-
-def handle(store: str | None, values: dict[str, Any], host: str | None = None) -> str:
-    """The hook's output, if it has any."""
+def handle(
+    store: str | None, values: dict[str, Any], host: str | None = None, abandoned: str = ""
+) -> str:
+    """The hook's output, if it has any. `abandoned` is a server's attempt at the same event."""
     if (hook := HookEvent.received(values, host)) is None:
         return ""
     with Workspace(store, lock_timeout=_LOCK_TIMEOUT, semantic="off") as workspace:
-        reply = _answer(workspace, hook)
+        if abandoned:
+            with suppress(KhipuError):  # then the server could log nothing either
+                attempts.abandon(workspace.root, abandoned)
+        return _output(workspace, hook)
+
+
+def handle_in_server(workspace: Workspace, host: str | None, event: bytes) -> str | None:
+    """None leaves the event to the hook: it knows its own folder, and it reports what fails."""
+    with suppress(Exception):
+        if (hook := HookEvent.received(json.loads(event), host)) is None:
+            return ""
+        if os.path.isabs(hook.directory):
+            if hook.moment == "started":
+                workspace.live_index.expire()  # an opening never waits for the watcher
+            return _output(workspace, hook)
+    return None
+
+
+def report(store: str | None, error: Exception) -> None:
+    with suppress(Exception):
+        config.load_settings(root := config.store_path(store))  # a newer store stays untouched
+        incidents.report(root, "hook", f"A hook did nothing: {error}")
+
+
+def _output(workspace: Workspace, hook: HookEvent) -> str:
+    reply = _answer(workspace, hook)
     return hook.reply(workspace.root, "\n".join(reply.blocks), refuses=reply.refuses)
 
 

@@ -3,6 +3,7 @@
 import os
 import warnings
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -18,7 +19,9 @@ from khipu.agent.host import HostServices
 from khipu.agent.tools.definition import Tool
 from khipu.compat import tools
 from khipu.errors import KhipuError, NotFound
-from khipu.hosts import mcp_callers
+from khipu.hosts import hooks, mcp_callers
+from khipu.hosts.warm.server import listening
+from khipu.operations import switch
 from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.version import VERSION
@@ -138,4 +141,8 @@ def serve(store: str | None, directory: str | None, toolsets: tuple[str, ...]) -
                     server.create_initialization_options(NotificationOptions(tools_changed=True)),
                 )
 
-        anyio.run(run)
+        if switch.process_is_off():
+            anyio.run(run)
+            return
+        with listening(workspace.root, partial(hooks.handle_in_server, workspace)):
+            anyio.run(run)

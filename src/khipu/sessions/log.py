@@ -10,7 +10,7 @@ from typing import NamedTuple
 from khipu import clock
 from khipu.files import guarded, layout, lines
 from khipu.memory import digest
-from khipu.sessions import records
+from khipu.sessions import attempts, records
 from khipu.sessions.calls import flatten
 from khipu.sessions.events import Event
 from khipu.sessions.session import Session
@@ -34,16 +34,17 @@ class Span(NamedTuple):
 
 class BoundedLog:
     def __init__(self, root: Path, name: str) -> None:
+        self._root = root
         self.file = root / layout.LOCAL / _FOLDER / f"{digest(name)}.jsonl"
 
     def append(self, record: lines.Record) -> None:
         if not self.file.exists():
             _prune(self.file.parent)
-        if lines.append(self.file, [record]) > _MAX_LOG_BYTES:
+        if lines.append(self.file, [attempts.marked(record)]) > _MAX_LOG_BYTES:
             _rewrite(self.file, _newest)
 
     def records(self) -> list[lines.Record]:
-        return lines.decode(guarded.read(self.file) or b"")
+        return self._standing(guarded.read(self.file) or b"")
 
     def latest_with(self, text: str) -> list[lines.Record]:
         """The recent records whose line holds the text. It costs the same in a log of any size."""
@@ -51,9 +52,12 @@ class BoundedLog:
             with open(self.file, "rb") as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - _RECENT_BYTES))
                 wanted = text.encode("utf-8", "replace")
-                return lines.decode(b"".join(line for line in file if wanted in line))
+                return self._standing(b"".join(line for line in file if wanted in line))
         except OSError:  # nothing has been logged
             return []
+
+    def _standing(self, data: bytes) -> list[lines.Record]:
+        return attempts.standing(self._root, lines.decode(data))
 
 
 class SessionLog:
