@@ -2,9 +2,12 @@ from tests.support.disk import snapshot
 
 
 def settle(*devices):
-    for device in (*devices, *devices):
+    """Sync in turn until all hold the same files, which two rounds must achieve."""
+    for turn, device in enumerate((*devices, *devices), 1):
         device("sync")
-    first, *others = (snapshot(device.root) for device in devices)
+        first, *others = (snapshot(each.root) for each in devices)
+        if turn >= len(devices) and all(other == first for other in others):
+            break
     assert all(other == first for other in others)
     assert not any(b"<<<<<<<" in data for data in first.values())
 

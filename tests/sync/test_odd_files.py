@@ -9,7 +9,7 @@ from tests.support.disk import files_holding, write
 from tests.support.repositories import git
 from tests.sync.devices import bodies, settle
 
-TOKEN = "ghp_" + "FAKE" * 9
+TOKEN = "ghp_" + "FAKE" + "a1B2c3D4" * 4
 needs_posix = pytest.mark.skipif(os.name == "nt", reason="needs links and any file name")
 
 

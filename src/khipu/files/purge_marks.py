@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from khipu.files import guarded, layout
-from khipu.memory import Memory, digest
+from khipu.memory import DEVICE_PREFIX, Memory, digest
 
 
 def birth_stamp(memory: Memory | None) -> set[str]:
@@ -34,8 +34,8 @@ class PurgeMarks:
         return any(file.exists() for file in self._files(memory_id))
 
     def leave(self, memory_id: str, stamps: set[str]) -> None:
-        """A note without stamps was never sent, for sync would have saved a version."""
-        if stamps:
+        """The mark travels if the note may have. Of one that it sent, sync saved a version."""
+        if stamps and not memory_id.startswith(DEVICE_PREFIX):
             self.add(digest(memory_id), stamps)
         else:
             guarded.overwrite(self._here / digest(memory_id), b"")
