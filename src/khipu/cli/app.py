@@ -20,6 +20,7 @@ COMMANDS = {
     "past": "learn past learn-ended",
     "review": "review accept discard",
     "upkeep": "maintain stats doctor",
+    "projects": "projects",
     "transfer": "import export",
     "hosts": "install uninstall",
     "model": "model",

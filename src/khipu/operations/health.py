@@ -6,7 +6,7 @@ from typing import Literal
 
 from khipu.errors import KhipuError
 from khipu.files import incidents, layout, policy
-from khipu.files.projects import PROJECT_FILE
+from khipu.operations import projects
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import CANDIDATES, EVERYTHING
@@ -63,19 +63,28 @@ def check(workspace: Workspace) -> list[Finding]:
 
 
 def check_project(scoped: ScopedStore) -> list[Finding]:
-    """A new remote looks like a new project, since another repository may take over a folder."""
-    location, root = scoped.location, scoped.workspace.root
-    return [
+    """Another repository may take over a folder, so only the person can tell what has moved."""
+    location, known = scoped.location, projects.listing(scoped)
+    findings = [
         Finding(
             "warning",
             "project",
-            f"The memories of {project.name} belong to another remote than this folder has now. If "
-            f'it is the same project, add "{location.key}" to `keys` in '
-            f"{root / layout.folder_of(project.folder) / PROJECT_FILE}.",
+            f"The memories of {project.name} belong to another remote than this folder has now "
+            f'("{location.key}"). If it is the same project: `khipu projects link {project.key}`.',
         )
-        for project in scoped.workspace.projects.all()
-        if location.path_key in project.keys and not project.is_at(location)
+        for project in known
+        if location.path_key.removeprefix("path:") in project.paths and not project.here
     ]
+    if stranded := [project for project in known if project.stranded and project.memories]:
+        names = ", ".join(f"{project.key} (was {project.paths[-1]})" for project in stranded[:10])
+        has_own = any(project.here and project.memories for project in known)
+        message = (
+            f"No folder on this device has the memories of {names}. If one has moved here: "
+            "`khipu projects link KEY`. `khipu projects` lists all."
+        )
+        level: Level = "warning" if location.is_project and not has_own else "ok"
+        findings.append(Finding(level, "project", message))
+    return findings
 
 
 def model_state(workspace: Workspace) -> ModelState:

@@ -1,0 +1,45 @@
+"""Commands about projects as a whole."""
+
+from dataclasses import asdict
+
+import click
+
+from khipu.cli import output
+from khipu.cli.context import Context, pass_context
+from khipu.operations import projects as operations
+from khipu.operations.projects import Summary
+
+
+@click.group(invoke_without_command=True)
+@output.json_option
+@pass_context
+def projects(context: Context, as_json: bool) -> None:
+    """List the projects that have memories."""
+    if click.get_current_context().invoked_subcommand:
+        return
+    found = operations.listing(context.scoped)
+    if as_json:
+        output.print_json([asdict(summary) for summary in found])
+    elif found:
+        rows = [(summary.key, summary.name, summary.memories, _where(summary)) for summary in found]
+        output.table(("Key", "Name", "Memories", "Where"), rows)
+    else:
+        output.say("No project has memories yet.", aside=True)
+
+
+def _where(summary: Summary) -> str:
+    state = ["(here)"] * summary.here + ["(folder not found)"] * summary.stranded
+    return " ".join([*summary.remotes[-1:], *summary.paths[-1:], *state])
+
+
+@projects.command()
+@click.argument("key")
+@output.json_option
+@pass_context
+def link(context: Context, key: str, as_json: bool) -> None:
+    """Make that project this folder's, and merge what both hold."""
+    joined = operations.link(context.scoped, key, context.author)
+    if as_json:
+        output.print_json(asdict(joined))
+    else:
+        output.say(f"Linked {joined.key} to this folder. Memories: {joined.memories}.")
