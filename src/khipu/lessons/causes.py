@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from functools import lru_cache
 
 
 class Cause(Enum):
@@ -142,5 +143,6 @@ def _sign_in(line: str) -> re.Match[str] | None:
     return next(filter(None, (pattern.search(line) for pattern in _PATTERNS.values())), None)
 
 
+@lru_cache(maxsize=2000)
 def of_line(line: str) -> Cause | None:
     return next((cause for cause, pattern in _PATTERNS.items() if pattern.search(line)), None)

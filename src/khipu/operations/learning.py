@@ -1,5 +1,6 @@
 """Turns sessions into lessons. Reading a session again, or more of it, counts nothing twice."""
 
+import itertools
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,6 +19,7 @@ from khipu.lessons.ledger import Ledger
 from khipu.lessons.sightings import Reading, Sighting
 from khipu.memory import DEVICE_PREFIX, Memory, derived_id, digest, fold
 from khipu.operations import lessons
+from khipu.operations.lesson_batch import LessonBatch
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Cause as WaitingCause
 from khipu.reasons import Reason
@@ -28,6 +30,7 @@ from khipu.sessions.session import Session
 #: A scope keeps this many. Beyond that the least likely retire.
 MAX_LESSONS = 200
 _SESSIONS_NAMED = 50
+_SESSIONS_AT_ONCE = 100
 
 
 def learn(scoped: ScopedStore, sessions: Iterable[Session]) -> list[Memory]:
@@ -35,12 +38,16 @@ def learn(scoped: ScopedStore, sessions: Iterable[Session]) -> list[Memory]:
     workspace, created = scoped.workspace, []
     if workspace.settings.capture == "off":
         return []
-    for session in sessions:
-        root = project_root(scoped, session)
-        reading = sightings.read(session, root)
-        if reading.runs:
+    unread = iter(sessions)
+    while some := list(itertools.islice(unread, _SESSIONS_AT_ONCE)):
+        rooted = [(session, project_root(scoped, session)) for session in some]
+        read = [(session, root, sightings.read(session, root)) for session, root in rooted]
+        if telling := [(session, root, reading) for session, root, reading in read if reading.runs]:
             with lessons.changing_ledger(scoped) as book:
-                created += _Learning(scoped, session, root, book).run(reading)
+                batch = LessonBatch(scoped)
+                for session, root, reading in telling:
+                    created += _Learning(scoped, session, root, book, batch).run(reading)
+                batch.write()
     return created
 
 
@@ -56,10 +63,12 @@ def project_root(scoped: ScopedStore, session: Session) -> str:
 
 
 class _Learning:
-    def __init__(self, scoped: ScopedStore, session: Session, root: str, book: Ledger) -> None:
+    def __init__(
+        self, scoped: ScopedStore, session: Session, root: str, book: Ledger, batch: LessonBatch
+    ) -> None:
         self.scoped, self.workspace, self.root, self.book = scoped, scoped.workspace, root, book
         self.session, self.name = session, lessons.session_mark(session.id)
-        self.live = {m.receipt.get("key", m.id): m for m in lessons.all_of(scoped)}
+        self.batch, self.live = batch, {m.receipt.get("key", m.id): m for m in batch.live()}
 
     def run(self, reading: Reading) -> list[Memory]:
         self.book.enter(self.name)
@@ -78,8 +87,9 @@ class _Learning:
             elif key in self.live and lessons.sessions_of(self.live[key]) == [self.name]:
                 self._retire(self.live.pop(key))  # the rest of the session has explained it
         self._follow(reading)
-        for unlikely in lessons.ranked(self.scoped)[MAX_LESSONS:] if created else ():
-            self._retire(unlikely.memory)
+        if created and len(live := self.batch.live()) > MAX_LESSONS:
+            for unlikely in lessons.ranked(self.scoped, live)[MAX_LESSONS:]:
+                self._retire(unlikely.memory)
         return created
 
     def _create(self, key: str, sighting: Sighting) -> Memory | None:
@@ -92,7 +102,7 @@ class _Learning:
         else:
             lesson_id = derived_id(f"{home['project']} lesson {key}")
         with self.workspace.writing():
-            if known := self.workspace.catalog.get(lesson_id):
+            if known := self.batch.get(lesson_id):
                 if known.status == "archived" and "retired" in known.receipt:
                     self._meet_again(known, sighting)
                 return None  # else it was accepted or discarded
@@ -113,7 +123,7 @@ class _Learning:
                 project=home["project"],
             )
             self.scoped.establish(lesson.project)
-            self.live[key] = self.workspace.create(lesson)
+            self.live[key] = self.batch.create(lesson)
             return self.live[key]
 
     def _meet_again(self, lesson: Memory, sighting: Sighting) -> None:
@@ -131,7 +141,7 @@ class _Learning:
             changes = {"receipt": kept | {"sessions": " ".join(names)}}
         if replace(lesson, **changes, status="pending") != lesson:
             updated = max(lesson.updated, self._time_of(sighting))
-            lesson = self.workspace.change(lesson, **changes, status="pending", updated=updated)
+            lesson = self.batch.change(lesson, **changes, status="pending", updated=updated)
         self.live[forms.mark(sighting.failure.key)] = lesson
 
     def _content(
@@ -189,9 +199,7 @@ class _Learning:
                 self._retire(lesson)
 
     def _retire(self, lesson: Memory) -> None:
-        self.workspace.change(
-            lesson, status="archived", receipt=lesson.receipt | {"retired": "true"}
-        )
+        self.batch.change(lesson, status="archived", receipt=lesson.receipt | {"retired": "true"})
 
     def _is_saved(self, sighting: Sighting) -> bool:
         """A memory that names what the cure adds holds this lesson already."""

@@ -1,8 +1,8 @@
 """What a digest keeps of a session: the talk, the commands, their errors and the files changed."""
 
 import hashlib
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, fields, replace
+from typing import Literal, Self
 
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.dialect import Dialect, RawCall
@@ -22,7 +22,7 @@ Kind = Literal["person", "task", "agent", "ran", "failed", "edited", "title"]
 _PASTED_CHARS, _COMMAND_CHARS, _ERROR_CHARS = 2000, 600, 600
 #: A record's id that is shorter may be a mere count, which other sessions use for other records.
 _UNIQUE_ID_CHARS = 16
-_NO_CALL = CallRequested(ToolCall("", "", "other", "unknown", ""))
+_NO_CALL = ToolCall("", "", "other", "unknown", "")
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,19 @@ class Entry:
 class Skimming(Dialect):
     """Masking and parsing are most of the work, so this spares them where nothing is kept."""
 
+    @classmethod
+    def of(cls, dialect: Dialect) -> Self:
+        return cls(**{field.name: getattr(dialect, field.name) for field in fields(dialect)})
+
     def requested(self, raw: RawCall) -> CallRequested:
-        return _NO_CALL
+        return CallRequested(_NO_CALL)
+
+    def finished(self, raw: RawCall, *, subagent: bool = False) -> list[Event]:
+        """Only commands, edits and the person's answers."""
+        role = self.role(raw.tool)
+        edits = role == "file" and self._call(raw).edits
+        is_kept = edits or role in ("shell", "powershell", "job", "question")
+        return super().finished(raw, subagent=subagent) if is_kept else []
 
     def _kept(self, call: ToolCall, *, posix: bool) -> ToolCall:
         if call.category != "shell":

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 from khipu import secrets
@@ -14,6 +15,8 @@ from khipu.sessions.shell.command import Outcome, SimpleCommand
 Category = Literal["shell", "file", "code", "web", "model", "memory", "other"]
 
 _READ_CHARS = 200_000
+#: A session names the same few paths and commands again and again.
+_masked_line = lru_cache(maxsize=1000)(secrets.mask)
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,9 @@ def clean(text: str, most: int = _READ_CHARS) -> str:
     """Masked, without colours, and with the middle of a huge text left out."""
     if len(text) > most:
         text = f"{text[: most // 2]}\n{text[-most // 2 :]}"
-    return text and secrets.mask(re.sub("\x1b\\[[0-9;]{0,20}[A-Za-z]|[\ud800-\udfff]", "", text))
+    if "\x1b" in text or not text.isascii():
+        text = re.sub("\x1b\\[[0-9;]{0,20}[A-Za-z]|[\ud800-\udfff]", "", text)
+    return text and (_masked_line(text) if len(text) < 200 else secrets.mask(text))
 
 
 def cut(text: str, limit: int) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from khipu.errors import InvalidInput
@@ -74,7 +75,11 @@ class Dialect:
     def role(self, tool: str) -> Role:
         if tool.rpartition("__")[2].startswith(("memory_", "journal_")):
             return "memory"
-        return next((role for role, names in self.tools.items() if tool in names.split()), "other")
+        return self._roles.get(tool, "other")
+
+    @cached_property
+    def _roles(self) -> dict[str, Role]:
+        return {tool: role for role, names in self.tools.items() for tool in names.split()}
 
     def prompted(self, prompt: str, *, subagent: bool = False) -> Event:
         return speakers.of_prompt(prompt, self.notices, subagent=subagent)

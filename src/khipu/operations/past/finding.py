@@ -61,7 +61,7 @@ class Plan:
 
 def plan(workspace: Workspace, sources: Sequence[Source], paths: Sequence[Path] = ()) -> Plan:
     """Of every host, or of what lies under `paths`."""
-    sources = [replace(s, dialect=Skimming(**vars(s.dialect))) for s in sources]
+    sources = [replace(s, dialect=Skimming.of(s.dialect)) for s in sources]
     finder = _Finder(workspace.root)
     for source in [] if paths else sources:
         for file in source.files():

@@ -22,9 +22,10 @@ from khipu.sessions.log import SessionLog
 from khipu.sessions.session import Session
 from khipu.sessions.transcripts.reader import Transcript
 
-#: A longer transcript is learned in stretches of this much text, so that memory stays bounded.
-_STRETCH_CHARS = 12_000_000
-_EVENT_CHARS = 1500
+#: Events are held up to about this much text, however long a transcript is.
+_STRETCH_CHARS = 8_000_000
+#: What an event weighs besides its text.
+_EVENT_CHARS = 1000
 
 
 @dataclass
@@ -32,11 +33,11 @@ class ProjectReport:
     name: str
     key: str
     #: Those that are new or have grown.
-    sessions: int = 0
+    sessions: int
     #: The new ones.
-    lessons: int = 0
+    lessons: int
     #: What builds, tests and lints there.
-    commands: list[str] = field(default_factory=list)
+    commands: list[str]
 
 
 @dataclass
@@ -58,6 +59,21 @@ class _Begun:
     #: The session whose digest it goes into: its own, or for a subagent that of the person.
     owner: str
     start: Started
+
+
+@dataclass
+class _Project:
+    scoped: ScopedStore
+    sessions: set[str] = field(default_factory=set)
+    lessons: int = 0
+    #: Their lessons are still to be drawn, which is quicker for many at once.
+    waiting: list[Session] = field(default_factory=list)
+
+    def report(self) -> ProjectReport:
+        location, commands = self.scoped.location, lessons.project_commands(self.scoped)
+        return ProjectReport(
+            location.name, location.key, len(self.sessions), self.lessons, commands
+        )
 
 
 def learn(workspace: Workspace, plan: Plan, progress: Progress | None = None) -> Report:
@@ -85,7 +101,9 @@ class _Run:
         self._workspace, self._archive, self._report = workspace, archive, report
         self._first: dict[str, _Begun] = {}
         self._scopes: dict[str, ScopedStore] = {}
-        self._projects: dict[str, tuple[ScopedStore, ProjectReport, set[str]]] = {}
+        self._projects: dict[str, _Project] = {}
+        self._read: list[tuple[str, str, str]] = []
+        self._waiting_chars = 0
 
     def in_order(self, found: list[Found]) -> list[_Begun]:
         """A subagent follows its parent, and a resumed session the one that it repeats."""
@@ -116,15 +134,23 @@ class _Run:
         else:
             is_done = self._digest(begun, scoped, start)
         if is_done:
-            self._archive.mark_read([(found.unread.address, found.extent, begun.owner)])
+            self._read.append((found.unread.address, found.extent, begun.owner))
 
     def finished(self) -> Report:
-        for scoped, project, sessions in self._projects.values():
-            project.sessions = len(sessions)
-            project.commands = lessons.project_commands(scoped)
-        projects = [project for _, project, _ in self._projects.values() if project.sessions]
+        self._teach()
+        projects = [p.report() for p in self._projects.values() if p.sessions or p.lessons]
         self._report.projects = sorted(projects, key=lambda project: -project.sessions)
         return self._report
+
+    def _teach(self) -> None:
+        """A transcript counts as read only once its lessons are safe."""
+        for project in self._projects.values():
+            if project.waiting:
+                project.lessons += len(lesson_learning.learn(project.scoped, project.waiting))
+                project.waiting.clear()
+        if self._read:
+            self._archive.mark_read(self._read)
+        self._read, self._waiting_chars = [], 0
 
     def _begin(self, found: Found) -> _Begun | None:
         transcript = found.opened()
@@ -135,7 +161,7 @@ class _Run:
             return None
         if not start:
             self._report.unreadable += transcript.skipped
-            self._archive.mark_read([(found.unread.address, found.extent, "")])
+            self._read.append((found.unread.address, found.extent, ""))
             return None
         start = Started(start.directory, at=start.at or clock.stamp(found.modified))
         return _Begun(found, transcript.session, transcript.parent or transcript.session, start)
@@ -145,17 +171,17 @@ class _Run:
         location, transcript = scoped.location, begun.found.opened()
         host = begun.found.source.host
         head = Head(begun.owner, host, start.at, start.directory, location.name, location.key)
-        _, project, sessions = self._projects.setdefault(
-            location.key, (scoped, ProjectReport(location.name, location.key), set())
-        )
+        project = self._projects.setdefault(location.key, _Project(scoped))
         file = digests.file_of(self._workspace.root, begun.owner)
         before, problems = digests.signature(file), len(self._report.problems)
         for events in _stretches(self._events(transcript, begun.session)):
             own = self._keep(head, begun, events, transcript.title)
-            session = Session(self._name_in_lessons(begun), [start, *own])
-            project.lessons += len(lesson_learning.learn(scoped, [session]))
+            project.waiting.append(Session(self._name_in_lessons(begun), [start, *own]))
+            self._waiting_chars += sum(map(_size, own))
+            if self._waiting_chars > _STRETCH_CHARS:
+                self._teach()
         if digests.signature(file) != before:
-            sessions.add(begun.owner)
+            project.sessions.add(begun.owner)
         self._report.unreadable += transcript.skipped
         return len(self._report.problems) == problems
 
@@ -215,13 +241,17 @@ def _located(directory: str) -> Location:
         return locate(home)
 
 
+def _size(event: Event) -> int:
+    if isinstance(event, CallFinished):
+        return _EVENT_CHARS + len(event.call.output) + 3 * len(event.call.subject)
+    return _EVENT_CHARS + len(getattr(event, "text", "")) + len(getattr(event, "pasted", ""))
+
+
 def _stretches(events: Iterator[Event]) -> Iterator[list[Event]]:
     stretch, size = list[Event](), 0
     for event in events:
         stretch.append(event)
-        if isinstance(event, CallFinished):
-            size += len(event.call.output) + 3 * len(event.call.subject)
-        size += _EVENT_CHARS + len(getattr(event, "text", "")) + len(getattr(event, "pasted", ""))
+        size += _size(event)
         if size > _STRETCH_CHARS:
             yield stretch
             stretch, size = [], 0

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from khipu.sessions.shell import programs
@@ -87,6 +88,7 @@ def head(command: SimpleCommand) -> tuple[str, ...]:
     return tuple(words[: 3 if deep and words[0] in programs.WITH_SUBCOMMAND else 2])
 
 
+@lru_cache(maxsize=1000)
 def program_name(word: str) -> str:
     name = word.replace("\\", "/").rpartition("/")[2].lower()
     return name.removesuffix(".exe").removesuffix(".cmd")

@@ -5,7 +5,7 @@ import posixpath
 import re
 import threading
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from khipu.sessions.shell import programs
@@ -41,8 +41,9 @@ class _Unreadable(Exception):
     pass
 
 
+@lru_cache(maxsize=200)
 def parse(line: str, *, posix: bool = True) -> Group:
-    """A line that is not bash, or does not parse, is one command."""
+    """A line that is not bash, or does not parse, is one command. Callers share the result."""
     try:
         if not posix or len(line) > MAX_LINE_CHARS:
             raise _Unreadable

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Self
 
+from khipu import clock
 from khipu.config import MAX_REQUEST_BYTES
 from khipu.errors import InvalidInput, disk_errors
 from khipu.files.lines import Record
@@ -21,6 +23,7 @@ else:
     from backports import zstd
 
 _MAX_OPEN_CALLS = 1000
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
 #: A file that has not begun a session after so many unreadable records is not this host's.
 _MAX_STRANGE_RECORDS = 200
 
@@ -77,12 +80,13 @@ class Transcript(ABC):
             for record in self._records():
                 try:
                     events = list(self._events(record))
-                    at, name = self._stamp(record) if events else ("", "")
+                    at, name = self._checked_stamp(record) if events else ("", "")
                 except _UNREADABLE:
                     self.skipped += 1
                     continue
-                for event in events:
-                    yield replace(event, at=at, record=name)
+                for event in events:  # nobody else has seen it yet, and a copy is slow
+                    vars(event).update(at=at, record=name)
+                    yield event
         yield from self._last_events()
 
     def beginning(self) -> Started | None:
@@ -92,7 +96,7 @@ class Transcript(ABC):
                 try:
                     for event in self._events(record):
                         if isinstance(event, Started):
-                            return replace(event, at=self._stamp(record)[0])
+                            return replace(event, at=self._checked_stamp(record)[0])
                 except _UNREADABLE:
                     self.skipped += 1
                 if self.skipped > _MAX_STRANGE_RECORDS:
@@ -106,6 +110,14 @@ class Transcript(ABC):
     def _stamp(self, record: Record) -> tuple[str, str]:
         """The record's time, in ISO 8601, and its id."""
         return str(record.get("timestamp", "")), str(record.get("uuid", ""))
+
+    def _checked_stamp(self, record: Record) -> tuple[str, str]:
+        """The time is spelled as Khipu spells it, so that times sort. One that is none is empty."""
+        at, name = self._stamp(record)
+        try:
+            return at if not at or _TIMESTAMP.fullmatch(at) else clock.parse(at), name
+        except InvalidInput:
+            return "", name
 
     def _last_events(self) -> Iterator[Event]:
         return iter(())
