@@ -54,7 +54,7 @@ def culprit(command: SimpleCommand, line: str) -> str:
 
 def missing_name(error: str) -> str:
     found = re.search(
-        r"not found: (\S+)|([^\s:]+)[:：] ?(?:command not found(?!:)|未找到|not found$)"
+        r"not found: (\S+)|(?<![^\s:])([^\s:]+)[:：] ?(?:command not found(?!:)|未找到|not found$)"
         r"|'([^']+)' (?:is not recogn|不是)|(?:executable|spawn:) ['`]([^'`]+)",
         error,
     )

@@ -61,9 +61,9 @@ _SIGNS = {
     r"|no test files found|did not match any test files|^Ran 0 tests",
 }
 _PATTERNS = {cause: re.compile(sign, re.IGNORECASE) for cause, sign in _SIGNS.items()}
-#: A cheap test that nearly every line of ordinary output fails.
+#: A cheap test that nearly every line of ordinary output fails. Give it the line in lower case.
 MAY_BE_AN_ERROR = re.compile(
-    r"(?i)err|fatal|fail|no[t ]|n't|unable|un(?:kn|rec|exp|sup|mat|set)|invalid|illegal"
+    r"err|fatal|fail|no[t ]|n't|unable|un(?:kn|rec|exp|sup|mat|set)|invalid|illegal"
     r"|missing|bad "
     r"|denied|refus|usage|requir|must|already|blocked|ignored|exclude|accepts|0 (?:passed|tests)"
     r"|too many|needs|configured|extra ch|read-?only|tty|extern|[未不无没]"
@@ -139,6 +139,7 @@ def needed_name(error: str) -> str:
     return found[1] or found[2] if found else ""
 
 
+@lru_cache(maxsize=2000)
 def _sign_in(line: str) -> re.Match[str] | None:
     return next(filter(None, (pattern.search(line) for pattern in _PATTERNS.values())), None)
 

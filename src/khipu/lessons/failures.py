@@ -92,7 +92,8 @@ def _rank(failure: Failure) -> tuple[int, bool]:
 
 def _suspect_lines(output: str) -> list[str]:
     lines = (line[:_MAX_LINE_CHARS] for line in dict.fromkeys(output.split("\n")))
-    suspects = (" ".join(line.split()) for line in lines if causes.MAY_BE_AN_ERROR.search(line))
+    alarming = (line for line in lines if causes.MAY_BE_AN_ERROR.search(line.lower()))
+    suspects = (" ".join(line.split()) for line in alarming)
     return [line for line in suspects if not causes.ONLY_QUOTES.search(line)][:_MAX_LINES]
 
 
