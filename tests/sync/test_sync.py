@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from khipu.operations.workspace import Workspace
 from khipu.sync import background
 from tests.support.disk import files_holding, snapshot, write
 from tests.support.repositories import commit, git
+from tests.support.talk import Talk
 from tests.sync.devices import bodies, settle
 
 
@@ -181,3 +183,16 @@ def test_two_texts_saved_under_one_title_wait_for_review(devices):
         device("add", f"Ask {owner}.", "--title", "Owner")
     settle(*devices)
     assert all([item["review"] for item in device("review")] == ["conflict"] for device in devices)
+
+
+def test_a_lesson_that_both_devices_have_learned_stays_one(devices, project):
+    for device, task in zip(devices, "ab", strict=True):
+        with Workspace(device.root) as workspace:
+            talk = Talk(workspace, project)
+            talk.ran(f"tool run {task} --fast", "error: unknown option '--fast'", 2)
+            talk.ran(f"tool run {task}")
+            talk.end_turn()
+    learned = [device("lessons")[0]["body"] for device in devices]
+    settle(*devices)
+    (lesson,) = devices[0]("lessons")
+    assert learned[0] != learned[1] == lesson["body"]

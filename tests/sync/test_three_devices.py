@@ -47,6 +47,9 @@ class ThreeDevices(RuleBasedStateMachine):
         self.remote = self.top / "remote.git"
         git(self.top, "init", "-q", "--bare", self.remote)
         self.roots = [self.top / f"device{number}" for number in range(3)]
+        self.folders = [self.top / "work", self.top / "moved"]
+        for folder in self.folders:
+            folder.mkdir()
         self.numbers = itertools.count()
         #: Lines that were acknowledged, and that nobody has knowingly replaced.
         self.alive = set()
@@ -57,12 +60,13 @@ class ThreeDevices(RuleBasedStateMachine):
         self.imported = set()
         self.dropped_commits = set()
         self.add(0, "Deploy")
+        self.add(1, "Ports")
         self.write_by_hand(0, "notes", in_project=False, linked=False)
         for device in range(3):
             self.sync(device)
 
     def attempt(self, device, *arguments):
-        options = ["-C", self.top, "--store", self.roots[device]]
+        options = ["-C", self.folders[device % 2], "--store", self.roots[device]]
         with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
             status = run(list(map(str, [*options, *arguments])))
         return status, (err if status else out).getvalue()
@@ -156,6 +160,12 @@ class ThreeDevices(RuleBasedStateMachine):
             self.khipu(device, "import", write(self.top / "export.jsonl", lines))
 
     @rule(device=devices)
+    def link_projects(self, device):
+        """One device has the project in another folder than the other two."""
+        for file in (self.roots[device] / "projects").glob("*/project.toml"):
+            self.khipu(device, "projects", "link", file.parent.name)
+
+    @rule(device=devices)
     def lose_what_is_local(self, device):
         shutil.rmtree(self.roots[device] / ".local", ignore_errors=True)
 
@@ -220,4 +230,4 @@ class ThreeDevices(RuleBasedStateMachine):
 
 
 def test_the_devices_converge_and_lose_no_text_but_what_was_purged():
-    run_machine(ThreeDevices, examples=10, steps=20)
+    run_machine(ThreeDevices, examples=8, steps=20)

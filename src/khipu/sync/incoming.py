@@ -93,6 +93,8 @@ class Incoming:
             other = added_there[name].memory
             if not other or other.body == ours.body or workspace.history.has(name, other.body):
                 continue
+            if note_merge.are_one_lesson(ours, other):
+                continue
             their_stamps = theirs[digest(name)] | purge_marks.birth_stamp(other)
             is_new_here = workspace.history.moments(name) <= unsent[digest(name)]
             is_related = their_stamps & identity.stamps(workspace, name, ours)

@@ -44,7 +44,9 @@ def merge(
     elif was:
         body = merge_text(was.body, older.body, newer.body)
     conflict_copy = None
-    if body is None:
+    if body is None and are_one_lesson(older, newer):
+        body = newer.body
+    elif body is None:
         body = newer.body
         own: dict[str, Any] = content_of(older) | {
             "id": derived_id(f"{older.id} {older.body}"),
@@ -59,6 +61,11 @@ def merge(
     )
     text = note.rewrite(ours.data, ours.memory, merged).decode()
     return header.edit(text, _their_own_keys(base, ours, theirs)).encode(), conflict_copy
+
+
+def are_one_lesson(*memories: Memory) -> bool:
+    """Each device has met the same mistake, and worded it itself. The history keeps both."""
+    return all(memory.is_lesson and memory.trust == "claimed" for memory in memories)
 
 
 def _field(key: str, was: Memory | None, older: Memory, newer: Memory) -> Any:
