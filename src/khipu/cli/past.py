@@ -110,7 +110,10 @@ def past(
 
 
 def _search(context: Context, query: str, limit: int, all_scopes: bool, as_json: bool) -> None:
-    hits = reading.search(context.scoped, query, limit, all_scopes=all_scopes)
+    with output.progress() as progress:
+        hits = reading.search(
+            context.scoped, query, limit, all_scopes=all_scopes, progress=progress
+        )
     if as_json:
         output.print_json([hit.as_json() for hit in hits])
         return

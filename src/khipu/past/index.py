@@ -15,7 +15,7 @@ from khipu.search import index as note_index
 from khipu.search import terms
 
 #: Raise the second number when the tables or the passages change. The first follows the terms.
-VERSION = f"{note_index.VERSION}.1"
+VERSION = f"{note_index.VERSION}.2"
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS sessions (
@@ -29,13 +29,14 @@ CREATE INDEX IF NOT EXISTS by_session ON passages (session);
 CREATE VIRTUAL TABLE IF NOT EXISTS postings USING fts5(
     terms, text UNINDEXED, detail=none, columnsize=0,
     tokenize="ascii tokenchars '{terms.JOINERS}'");
-CREATE TABLE IF NOT EXISTS vectors (passage INTEGER PRIMARY KEY, model TEXT, vector BLOB);
+CREATE TABLE IF NOT EXISTS gists (
+    session INT, is_answer INT, text TEXT, model TEXT, vector BLOB, UNIQUE (session, is_answer));
 CREATE TABLE IF NOT EXISTS transcripts (address TEXT PRIMARY KEY, extent TEXT, file TEXT);
 PRAGMA user_version = 1;
 """
 #: The host's latest title wins. Else the first words of the person, of a task, or of the agent.
 _TITLE_RANKS = {"agent": 1, "task": 2, "person": 3, "title": 4}
-_TITLE_CHARS = 100
+_TITLE_CHARS, _GIST_CHARS = 100, 300
 LISTED = "(SELECT value FROM json_each(?))"
 
 
@@ -125,6 +126,7 @@ class PastIndex:
                 title, rank = _storable(one_line(entry.text[:1000], _TITLE_CHARS)), own
         sql = f"INSERT OR IGNORE INTO entries SELECT value, ? FROM {LISTED}"
         self.run(sql, session, [entry.id for entry in entries])
+        self._add_gists(session, [entry for entry in entries if not entry.subagent])
         lengths = self._add_passages(session, passages.of(entries))
         self.run(
             """UPDATE sessions SET title = ?, title_rank = ?, ended = max(ended, started, ?),
@@ -140,8 +142,7 @@ class PastIndex:
         sessions = [row for (row,) in rows]
         theirs = f"(SELECT row FROM passages WHERE session IN {LISTED})"
         self.run(f"DELETE FROM postings WHERE rowid IN {theirs}", sessions)
-        self.run(f"DELETE FROM vectors WHERE passage IN {theirs}", sessions)
-        for table in ("passages", "entries"):
+        for table in ("passages", "entries", "gists"):
             self.run(f"DELETE FROM {table} WHERE session IN {LISTED}", sessions)
         for table in ("sessions", "transcripts"):
             self.run(f"DELETE FROM {table} WHERE file IN {LISTED}", files)
@@ -149,6 +150,14 @@ class PastIndex:
     def scrub(self) -> None:
         """FTS5 keeps a deleted row's words until its segments are merged."""
         self.run("INSERT INTO postings (postings) VALUES ('optimize')")
+
+    def _add_gists(self, session: int, entries: Sequence[Entry]) -> None:
+        asked = [entry.text for entry in entries if entry.kind in ("person", "task")]
+        answers = [e.text for e in entries if e.kind == "agent" and len(e.text) > _GIST_CHARS]
+        sql = "INSERT OR IGNORE INTO gists (session, is_answer, text) VALUES (?, ?, ?)"
+        for is_answer, texts in enumerate((asked, answers)):
+            if texts:
+                self.run(sql, session, is_answer, _storable(texts[0][:_GIST_CHARS]))
 
     def _add_passages(self, session: int, found: Iterable[passages.Passage]) -> list[int]:
         ((last,),) = self.run("SELECT coalesce(max(row), 0) FROM passages")

@@ -31,8 +31,9 @@ _ASKING = re.compile(
 class Match:
     session: PastSession
     score: float
-    #: The rows of its best passages, best first.
-    passages: list[int]
+    #: The row of its best passage, or for a match by meaning alone the text that was near.
+    passage: int = 0
+    gist: str = ""
 
 
 def subject_of(query: str) -> str:
@@ -72,7 +73,7 @@ def rank(index: PastIndex, query: str, sessions: Sequence[PastSession]) -> list[
 def _match(session: PastSession, whole: float, parts: dict[int, float]) -> Match:
     best = sorted(parts, key=lambda row: (-parts[row], row))[: len(_PASSAGES)]
     score = sum(share * parts[row] for share, row in zip(_PASSAGES, best, strict=False))
-    return Match(session, score + _WHOLE * whole, best)
+    return Match(session, score + _WHOLE * whole, best[0])
 
 
 def _wanted(query: str) -> list[str]:

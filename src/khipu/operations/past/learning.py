@@ -12,7 +12,7 @@ from khipu.operations import lessons, switch
 from khipu.operations.past.finding import Found, Plan
 from khipu.operations.scoped_store import ScopedStore, scoped_at
 from khipu.operations.workspace import Workspace
-from khipu.past import consent, digests, entries
+from khipu.past import consent, digests, entries, meaning
 from khipu.past.archive import Archive
 from khipu.past.digests import Head
 from khipu.scope.location import Location, locate
@@ -84,16 +84,17 @@ def learn(workspace: Workspace, plan: Plan, progress: Progress | None = None) ->
 
 
 def carry_out(workspace: Workspace, plan: Plan, progress: Progress | None = None) -> Report:
-    """`progress` counts bytes."""
-    total, done = sum(item.size for item in plan.found), 0
     with Archive(workspace.root) as archive:
         run = _Run(workspace, archive, Report(problems=list(plan.problems)))
-        for begun in run.in_order(plan.found):
+        todo = run.in_order(plan.found)
+        for done, begun in enumerate(todo, 1):
             run.read(begun)
-            done += begun.found.size
             if progress:
-                progress("Reading", done, total)
-        return run.finished()
+                progress("Reading", done, len(todo))
+        report = run.finished()
+        if report.projects and (encoder := workspace.embeddings.encoder()):
+            meaning.catch_up(archive, encoder, progress)
+        return report
 
 
 class _Run:

@@ -1,18 +1,19 @@
 """Lists, searches and shows past sessions."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
-from khipu.errors import InvalidInput, NotFound
+from khipu.errors import InvalidInput, NotFound, StorageError
 from khipu.memory import one_line
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
-from khipu.past import digests, ranking
+from khipu.past import digests, meaning, ranking
 from khipu.past.archive import Archive
 from khipu.past.entries import Entry
 from khipu.past.index import PastIndex, PastSession
-from khipu.search import passages
+from khipu.search.indexer import Progress
 
-_EXCERPT_BYTES = 500
+_EMBEDDED_ON_THE_SPOT = 8
 _MAX_QUERY_CHARS = 2000
 
 
@@ -43,24 +44,38 @@ def sessions(scoped: ScopedStore, *, all_scopes: bool = False) -> list[PastSessi
 
 
 def search(
-    scoped: ScopedStore, query: str, limit: int, *, all_scopes: bool = False, but: str = ""
+    scoped: ScopedStore,
+    query: str,
+    limit: int,
+    *,
+    all_scopes: bool = False,
+    but: str = "",
+    progress: Progress | None = None,
 ) -> list[PastHit]:
     """One hit a session, best first. `but` is the session that asks, which is not past yet."""
     if not query.strip():
         raise InvalidInput("The query is blank. Give the words to look for.")
+    workspace = scoped.workspace
     subject = ranking.subject_of(one_line(query[:_MAX_QUERY_CHARS]))
 
     def work(index: PastIndex) -> list[PastHit]:
         among = index.sessions(None if all_scopes else _keys(scoped))
         among = [session for session in among if session.session != but.partition("/")[0]]
-        matches = ranking.rank(index, subject, among)[:limit]
-        texts = index.texts([match.passages[0] for match in matches])
+        matches = ranking.rank(index, subject, among)
+        if encoder:
+            matches = meaning.rerank(index, encoder, subject, among, matches)
+        texts = index.texts([match.passage for match in matches[:limit]])
         return [
-            PastHit(m.session, _excerpt(texts.get(m.passages[0], ""), subject), m.score)
-            for m in matches
+            PastHit(match.session, texts.get(match.passage, match.gist).strip(), match.score)
+            for match in matches[:limit]
         ]
 
-    with Archive(scoped.workspace.root) as archive:
+    with Archive(workspace.root) as archive:
+        encoder = workspace.embeddings.encoder() if archive.read(PastIndex.signatures) else None
+        if encoder:
+            most = -1 if workspace.embeddings.waits else _EMBEDDED_ON_THE_SPOT
+            with suppress(StorageError):  # a read-only store is searched as far as it is embedded
+                meaning.catch_up(archive, encoder, progress, most)
         return archive.read(work)
 
 
@@ -102,7 +117,3 @@ def _keys(scoped: ScopedStore) -> set[str]:
     linked = [key for project in scoped.projects for key in project.keys]
     # Another repository may take over a path, but only one without a remote was filed by its path.
     return {location.key, location.path_key, location.former_key, *linked}
-
-
-def _excerpt(text: str, query: str) -> str:
-    return passages.best(text, query, _EXCERPT_BYTES).text

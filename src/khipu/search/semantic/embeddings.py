@@ -58,6 +58,20 @@ class Embeddings:
             return None
         return lambda index, view: vectors.nearness(index, view, queries)
 
+    @property
+    def waits(self) -> bool:
+        return self._mode == "wait"
+
+    def encoder(self) -> "Encoder | None":
+        """For other texts than notes. A process that does not wait has it once it has loaded."""
+        if self._mode == "off" or not model.is_wanted():
+            return None
+        if self.waits:
+            self.load()
+        elif not self._loaded:
+            self.start()
+        return self._loaded[0] if self._loaded else None
+
     def start(self) -> None:
         """Catch up in the background."""
         if self._mode != "off" and model.is_wanted() and not self._working.locked():
