@@ -13,14 +13,18 @@ _HOUSEKEEPING = ("rm", "mkdir", "cp", "mv", "touch", "chmod", "kill", "wait")
 
 
 def command_for(call: ToolCall, line: str) -> SimpleCommand | None:
-    if re.match(r"(?i)(?:<\w+>)?blocked\b", line):  # by the host, which names what it objects to
+    if causes.is_blocked(line):  # the host names what it objects to
         return next((c for c in call.commands if c.program in line), call.commands[0])
-    commands = [command for command in call.commands if not command.only_says]
+    commands = [
+        command for command in call.commands if not command.only_says or causes.shell_trap(line)
+    ]
     suspects = [c for c in commands if speaks(c, line)] or _may_have_printed(call, commands, line)
     naming = [command for command in suspects if culprit(command, line)]
     failed = [command for command in suspects if command.outcome == "failed"]
+    working = [command for command in suspects if not command.is_plumbing]
+    # A chain stops at its first failure; a line that ended well shows its last command's output.
     return next(
-        iter(naming or failed or [c for c in suspects if not c.is_plumbing][-1:] or suspects), None
+        iter(naming or failed or (working if call.failed else working[::-1]) or suspects), None
     )
 
 
@@ -73,5 +77,7 @@ def _may_have_printed(
         return git
     if not call.failed and any(c.only_looks and not c.is_plumbing for c in commands):
         return []  # it may be a line of the file that was shown
+    if any({"logs", "--log", "--log-failed"} & set(command.words) for command in commands):
+        return []
     silent = (*_FETCHING, *_HOUSEKEEPING)
     return [c for c in open_ended if not (c.only_looks or c.is_plumbing or c.program in silent)]

@@ -22,6 +22,8 @@ class Cause(Enum):
 SHELL_PREFIX = (
     r"(?:\S*/)?(?:\(eval\)|zsh|(?:ba|da|k)?sh)(?::\w+)?: ?(?:-c: )?(?:line |eval: )?(?:\d+: )?"
 )
+#: By the host or one of its hooks, which is as much a fact of this place as a missing flag.
+_BLOCKED = r"^(?:<tool_use_error>)?blocked\b|^PreToolUse:\w+ hook error"
 
 _SIGNS = {
     Cause.SHELL: rf"^{SHELL_PREFIX}.{{0,80}}?(?P<sign>no matches found|parse error|syntax error"
@@ -41,11 +43,12 @@ _SIGNS = {
     r"|arguments? (?:is|are) required|required flag|did not match any packages|unknown json field"
     r"|is configured to use|invalid command code|extra characters at the end|没有规则可制作目标"
     r"|parameter cannot be found|^sed: .*(?:undefined label|expects \\)"
-    r"|^(?:<tool_use_error>)?blocked\b",
+    r"|" + _BLOCKED,
     Cause.WRONG_FOLDER: r"not a git repository|(?:not contain|cannot find) main module"
     r"|no makefile found|no configuration file provided|\b(?:not (?:find|read|locate)|no|missing)"
     r" (?:an? )?\W?(?:package\.json|cargo\.toml|pyproject\.toml|go\.mod|pom\.xml|gemfile)",
-    Cause.SETUP: r"no module named|(?:cannot|could not|can't) (?:find|resolve) (?:module|package)"
+    Cause.SETUP: r"no module named"
+    r"|(?:cannot|could not|can't) (?:find|resolve) (?:module|package)(?! ['\"][./])"
     r"|\b(?:missing|not set|unset|required|must (?:be set|set))\b.{0,40}"
     r"(?-i:\b[A-Z]{2,}_[A-Z_]{2,})"
     r"|(?-i:\b[A-Z]{2,}_[A-Z_]{2,}\b).{0,40}\b(?:not set|missing|required|must be set|not defined)"
@@ -54,7 +57,7 @@ _SIGNS = {
     r"|externally.managed|verify certificate|certificate verify|cannot open shared object"
     r"|\.h: No such file|build constraints exclude|ERESOLVE|EBADENGINE|requires? "
     r"(?:node|python|go) "
-    r"|already (?:checked out|used by worktree)|are ignored by one of|must specify|/dev/tty"
+    r"|already (?:checked out|used by worktree)|are ignored by one of|must specify|/dev/tty\b"
     r"|not a (?:tty|terminal)|executable not found",
     Cause.RAN_NOTHING: r"\b0 passed; 0 failed;.* [1-9]\d* filtered out|no tests? (?:ran"
     r"|to run|found)"
@@ -111,6 +114,10 @@ def shell_trap(line: str) -> str:
     return next((advice for sign, advice in _SHELL_TRAPS.items() if sign in line), "")
 
 
+def is_blocked(line: str) -> bool:
+    return re.match(_BLOCKED, line, re.IGNORECASE) is not None and "<khipu-memory" not in line
+
+
 def is_from_shell(line: str) -> bool:
     return re.match(SHELL_PREFIX, line) is not None
 
@@ -123,7 +130,7 @@ def telling_part(line: str) -> str:
 
 def statement(line: str) -> str:
     """The line without the labels before the error, such as a task's name or a place in a file."""
-    line = re.sub(rf"^(?:{SHELL_PREFIX}|<tool_use_error>)", "", line)
+    line = re.sub(rf"^(?:{SHELL_PREFIX}|<tool_use_error>|PreToolUse:.*?\]: )", "", line)
     found = _sign_in(line)
     start = line.rfind(": ", 0, max(0, found.start() - 2)) if found and found.start() > 30 else -1
     return re.sub(

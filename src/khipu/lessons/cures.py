@@ -146,7 +146,10 @@ def _does_the_job(failure: Failure, failed: Run, run: Run) -> bool:
         return _is_mended(failure, before, after, soon=soon)
     if after.only_looks and not before.only_looks:
         return False
-    wraps = before.program in after.words[1:] and _operands(before) <= _operands(after)
+    same_work = programs.activities(" ".join(head(before))) & programs.activities(after.text)
+    wraps = before.program in after.words[1:] and (
+        _operands(before) <= _operands(after) or bool(soon and same_work)
+    )
     same_arguments = before.words[1:] == after.words[1:] and len(before.words) > 1
     replaceable = failure.cause in (Cause.MISSING_PROGRAM, Cause.USAGE)
     return wraps or (replaceable and (same_arguments or (soon and _do_alike(before, after))))

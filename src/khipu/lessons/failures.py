@@ -49,9 +49,19 @@ class Failure:
                 return f"{self.command.program}: {sign or _shape(error)}"
             case Cause.WRONG_FOLDER | Cause.RAN_NOTHING:
                 return f"{self.command.program}: {self.cause.value}"
-        is_name = re.fullmatch(r"--?[A-Za-z][\w-]*|[a-z][a-z:-]*", self.culprit)
+        is_name = (
+            re.fullmatch(r"--?[A-Za-z][\w-]*|[a-z][a-z:-]*", self.culprit)
+            and self.command.words[1:]
+        )
         what = self.culprit if self.cause is Cause.USAGE and is_name else _shape(error)
-        start = re.sub(r"^(python|pip)[\d.]+", r"\1", " ".join(head(self.command)[:2]))
+        # What is wrong before the subcommand, or is no flag, is wrong for any subcommand.
+        is_general = (
+            self.cause is Cause.USAGE
+            and is_name
+            and (self.culprit[0] != "-" or self.command.words[1] == self.culprit)
+        )
+        start = " ".join(head(self.command)[: 1 if is_general else 2])
+        start = re.sub(r"^(python|pip)[\d.]+", r"\1", start)
         return f"{start}: {what}"
 
 
@@ -67,7 +77,7 @@ def is_inside(folder: str) -> bool:
 
 def in_call(call: ToolCall, root: str) -> Failure | None:
     """`root` is the project's folder."""
-    if not call.commands or call.outcome == "unknown":
+    if not call.commands or (call.outcome == "unknown" and not causes.is_blocked(call.output)):
         return None
     lines = _suspect_lines(call.output)
     found = [failure for line in lines if (failure := _from_line(call, line, root))]
@@ -116,7 +126,11 @@ def _from_line(call: ToolCall, line: str, root: str) -> Failure | None:
 def _unnamed_cause(command: SimpleCommand, line: str) -> Cause | None:
     speaks = blame.speaks(command, line)
     if line.lower().startswith("usage:"):
-        return Cause.USAGE if speaks else None
+        return (
+            Cause.USAGE
+            if speaks or (command.outcome == "failed" and not command.only_looks)
+            else None
+        )
     states_an_error = speaks or causes.STATES_AN_ERROR.search(line)
     only_looked = command.only_looks and command.program != "jq"
     return (

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from khipu.lessons import causes, cures, failures
+from khipu.lessons import blame, causes, cures, failures
 from khipu.lessons.causes import Cause
 from khipu.lessons.cures import Cure, Ending, Run
 from khipu.lessons.failures import PLAIN_CAUSES, Failure
@@ -28,14 +28,26 @@ class Sighting:
     def sessions_needed(self) -> int:
         """In how many sessions it must be met to be a lesson. 0: it teaches nothing."""
         cause, ending = self.failure.cause, self.cure.ending
+        if causes.shell_trap(self.failure.error):
+            return 1
         if ending in (Ending.ORDINARY_WORK, Ending.BYPASSED):
             return 0
         if ending is Ending.PASSED and cause is not Cause.SETUP:
             return 0
         if ending is Ending.OPEN and self._may_be_a_finding:
             return 0
-        is_clear = ending is Ending.CURED or (ending is Ending.OPEN and cause in PLAIN_CAUSES)
+        is_clear = ending is Ending.CURED or self._error_is_clear
         return 1 if is_clear and not self._may_be_chance else 2
+
+    @property
+    def _error_is_clear(self) -> bool:
+        """Even without a cure, it shows that the command or its surroundings are at fault."""
+        failure = self.failure
+        if failure.cause in PLAIN_CAUSES:
+            return True
+        if causes.ABOUT_THE_CODE.search(failure.call.output):
+            return False
+        return failure.cause is Cause.SETUP or blame.speaks(failure.command, failure.error)
 
     @property
     def _may_be_a_finding(self) -> bool:
@@ -49,8 +61,10 @@ class Sighting:
     def _may_be_chance(self) -> bool:
         failure, command = self.failure, self.failure.command
         if failure.cause is Cause.SHELL:  # in a long line, nothing says which part it was
-            return not causes.shell_trap(failure.error) and len(failure.call.steps) > 2
-        if re.match(r"[/~$]|[A-Za-z]:", command.words[0]):  # a build that is being tried out
+            return len(failure.call.steps) > 2
+        if re.search(
+            r"\$|/(?:tmp|Temp|var/folders)/", command.words[0]
+        ):  # a build that is being tried out
             return True
         if failure.cause is Cause.MISSING_PROGRAM:  # one line may have spoiled its own PATH
             return command.program in programs.UTILITIES

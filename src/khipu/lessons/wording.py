@@ -40,7 +40,13 @@ def of(sighting: Sighting, root: str) -> Wording:
         other is not None and other.words == failure.command.words
     )
     verb = "runs no test" if failure.cause is Cause.RAN_NOTHING else "fails"
-    body = f"`{failing}` {verb}{_where(failure.folder) if moved else ''}"
+    # What a folder lacks, such as a script, the project's root may well have.
+    is_local = (
+        failure.cause is Cause.USAGE
+        and failure.culprit in head(failure.command)
+        and failure.folder != "."
+    )
+    body = f"`{failing}` {verb}{_where(failure.folder) if moved or is_local else ''}"
     body += "." if failure.cause is Cause.RAN_NOTHING and cure.run else f": {error}."
     if cure.setup:
         steps = (shortening.command(step.command, root) for step in cure.setup)
@@ -90,7 +96,7 @@ def _general(command: SimpleCommand) -> str:
 
 def _trigger(failure: Failure) -> str:
     words = head(failure.command)
-    if words[0] not in programs.WITH_SUBCOMMAND:
+    if words[0] not in programs.WITH_SUBCOMMAND or failure.culprit in failure.command.words[1:2]:
         words = words[:1]
     elif failure.culprit in words[1:]:
         words = words[: words.index(failure.culprit)]

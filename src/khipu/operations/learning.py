@@ -106,7 +106,7 @@ class _Learning:
                 if known.status == "archived" and "retired" in known.receipt:
                     self._meet_again(known, sighting)
                 return None  # else it was accepted or discarded
-            if self.workspace.history.was_purged(lesson_id) or self._is_saved(sighting):
+            if self.workspace.history.was_purged(lesson_id) or self._is_known(sighting):
                 return None
             now, names = self._time_of(sighting), self.book.counts["met"][key][1]
             lesson = Memory(
@@ -201,9 +201,13 @@ class _Learning:
     def _retire(self, lesson: Memory) -> None:
         self.batch.change(lesson, status="archived", receipt=lesson.receipt | {"retired": "true"})
 
-    def _is_saved(self, sighting: Sighting) -> bool:
-        """A memory that names what the cure adds holds this lesson already."""
-        cure = sighting.cure
+    def _is_known(self, sighting: Sighting) -> bool:
+        """Another lesson has the same form and cure, or a memory names what the cure adds."""
+        cure, pair = sighting.cure, (forms.failing(sighting), " ".join(forms.working(sighting)))
+        if any(
+            (m.receipt.get("fails"), m.receipt.get("works")) == pair for m in self.live.values()
+        ):
+            return True
         if not cure.run or cure.setup:
             return False
         working = cure.run.command.text
