@@ -17,6 +17,7 @@ lint: $(PYTHON_TOOLS) $(JS_TOOLS)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/djlint --lint src/khipu/board/templates
 	node_modules/.bin/tsc
 
 demo: $(PYTHON_TOOLS)

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from khipu.operations.workspace import Workspace
+from tests.support import browser
 from tests.support.disk import write
 
 
@@ -13,3 +15,16 @@ def archive(tmp_path, root):
     )
     write(root / "khipu.toml", f"root = '{folder}'\nreadOnly = false\n")
     return folder
+
+
+@pytest.fixture
+def served(root, project):
+    """The board's address, with its token."""
+    with Workspace(root) as workspace, browser.in_this_process(workspace, project) as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with browser.chromium() as launched:
+        yield launched

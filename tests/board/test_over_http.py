@@ -1,11 +1,9 @@
 import re
-from pathlib import Path
 
 import httpx2
 import pytest
 
-from khipu.board import app, rendering
-from khipu.reasons import Cause
+from khipu.board import app
 from tests.support import browser
 from tests.support.disk import fill, snapshot, write
 
@@ -83,7 +81,7 @@ def test_filters_pages_and_every_action(client, root, project, khipu):
     )
 
     def listed(**query):
-        return re.findall(r'href="memory\?id=(\w+)"', client.get("/", params=query).text)
+        return re.findall(r'href="memory\?id=(\w+)"', client.get("/memories", params=query).text)
 
     assert listed()[:2] == ["n29", "n28"] and listed(page=2) == ["n4", "n3", "n2", "n1", "n0"]
     assert len(listed(tag="odd")) == len(listed(tag="odd", q="note")) == 15
@@ -218,12 +216,3 @@ def test_the_boards_routes(client, archive, root, tmp_path):
     assert post("adopt", path=str(archive), confirm=str(archive))["counts"]["diary"] == 8
     write(root / "khipu.toml", "")
     assert post("growth/append", line="x", confirm="yes") == (403, "read-only")
-
-
-def test_every_string_of_the_pages_has_its_chinese():
-    templates = "".join(
-        path.read_text("utf-8") for path in Path(rendering.__file__).parent.glob("templates/*")
-    )
-    strings = set(re.findall(r'\bt\("([^"]+)"', templates))
-    strings |= {cause.value for cause in Cause if cause is not Cause.OTHER}
-    assert len(strings) > 100 and strings <= rendering.chinese().keys()

@@ -3,13 +3,19 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+import uvicorn
 from playwright.sync_api import sync_playwright
 
+from khipu.board import app
+from khipu.board.standalone import Guard
+from khipu.hosts import web_board
 from tests.support.command import PROGRAM
 from tests.support.scripted_model import offline_env, write_offline_patch
 
@@ -30,6 +36,13 @@ def chromium():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
 
 
+def settled(page):
+    """Until no request is under way, and the slow parts have come."""
+    page.wait_for_selector(
+        "khipu-board:not([aria-busy]) .board:not(:has([data-later] > :not(#later)))"
+    )
+
+
 @contextmanager
 def _printing_a_url(command, **options):
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", **options) as process:
@@ -45,6 +58,22 @@ def standalone(directory, *options):
     return _printing_a_url(
         [*PROGRAM, *options, "-C", directory, "serve", "--port", "0", "--no-open"]
     )
+
+
+@contextmanager
+def in_this_process(workspace, directory):
+    """As `khipu serve`, without the second that a new process takes."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    port = listener.getsockname()[1]
+    guarded = Guard(app.create(web_board.create(workspace, str(directory))), port, "token")
+    server = uvicorn.Server(uvicorn.Config(guarded, log_config=None, lifespan="off", ws="none"))
+    thread = threading.Thread(target=server.run, args=([listener],))
+    thread.start()
+    try:
+        yield f"http://127.0.0.1:{port}/?token=token"
+    finally:
+        server.should_exit = server.force_exit = True
+        thread.join()
 
 
 def dsh_web(dsh_home, documents, model):

@@ -1,58 +1,83 @@
 """`/memory`, which a person types in a host's chat."""
 
-from khipu import clock
-from khipu.errors import KhipuError
+from khipu.errors import KhipuError, NotFound
+from khipu.language import ENGLISH, Words
 from khipu.memory import Memory, one_line
-from khipu.operations import lifecycle, reading
-from khipu.operations.drafts import PERSON
+from khipu.operations import lifecycle, reading, saving
+from khipu.operations.drafts import PERSON, Draft
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import CANDIDATES
 
-DESCRIPTION = "List, search, show or archive memories"
-HINT = "[words | show ID | rm ID | help]"
+DESCRIPTION = "List, search, add, show or archive memories"
+HINT = "[words | add TEXT | show ID | rm ID | help]"
 
 _LISTED = 50
-_HELP = """\
-/memory: list the memories of this project, and the global ones
-/memory WORDS: search them
-/memory show ID: show one in full
-/memory rm ID: archive one (also `delete` and `archive`); `khipu restore ID` brings it back"""
+_ARCHIVING = ("rm", "delete", "archive")
 
 
-def run(scoped: ScopedStore, typed: str) -> str:
-    verb, _, rest = typed.strip().partition(" ")
+def run(scoped: ScopedStore, typed: str, t: Words = ENGLISH) -> str:
+    verb, rest = [*typed.split(maxsplit=1), "", ""][:2]
     verb, rest = verb.lower(), rest.strip()
     try:
         if verb in ("", "list") and not rest:
-            return _list(scoped)
-        if verb in ("help", "show", "rm", "delete", "archive", "search") and not rest:
-            return _HELP
+            return _list(scoped, t)
+        if verb in ("help", "add", "show", "search", *_ARCHIVING) and not rest:
+            return _help(t)
+        if verb == "add":
+            return _add(scoped, rest, t)
         if verb == "show":
-            memory = reading.get(scoped, rest)
-            return f"{_line(memory, preview=False)}\n\n{memory.body}"
-        if verb in ("rm", "delete", "archive"):
-            memory = lifecycle.archive(scoped.workspace, scoped.find(rest), PERSON)
-            return f"Archived {memory.id}: {memory.title}. `khipu restore {memory.id}` undoes it."
+            memory = reading.get(scoped, _named(scoped, rest).id)
+            return f"{_line(memory, t, preview=False)}\n\n{memory.body}"
+        if verb in _ARCHIVING:
+            memory = lifecycle.archive(scoped.workspace, _named(scoped, rest), PERSON)
+            return t("Archived {0}: {1}. `khipu restore {0}` undoes it.", memory.id, memory.title)
         hits = reading.search(scoped, rest if verb == "search" else typed, 10)
     except KhipuError as error:
-        return str(error)
-    return "\n".join(_line(hit.memory) for hit in hits) or "No memory matches."
+        return t.message(error)
+    return "\n".join(_line(hit.memory, t) for hit in hits) or t("No memory matches.")
 
 
-def _list(scoped: ScopedStore) -> str:
-    catalog = scoped.workspace.catalog
-    total, waiting = catalog.count(scoped.view()), catalog.count(scoped.view("pending"), CANDIDATES)
-    lines = [f"{total} {'memory' if total == 1 else 'memories'} here."]
-    lines[0] += f" {waiting} more wait for `khipu review`." if waiting else ""
-    lines += [_line(memory) for memory in reading.listing(scoped, scoped.view(), limit=_LISTED)]
-    if total > _LISTED:
-        lines.append(f"These are the newest {_LISTED}. `/memory WORDS` searches all.")
+def _help(t: Words) -> str:
+    lines = (
+        t("/memory: list the memories of this project, and the global ones"),
+        t("/memory WORDS: search them"),
+        t("/memory add TEXT: remember that here"),
+        t("/memory show ID: show one in full"),
+        t("/memory rm ID: archive one (also `delete` and `archive`)"),
+    )
     return "\n".join(lines)
 
 
-def _line(memory: Memory, *, preview: bool = True) -> str:
-    marks = [memory.scope, memory.trust, clock.age(memory.updated), *memory.tags]
-    marks += [memory.status] * (memory.status != "active")
-    marks += [f"doubted: {memory.doubted}"] if memory.doubted else []
+def _named(scoped: ScopedStore, name: str) -> Memory:
+    """Another project's memory is not listed here, so only its whole id names it."""
+    memory = scoped.find(name)
+    if not scoped.sees(memory) and memory.id.lower() != name.lower():
+        raise NotFound(f"No memory has the id or title {name[:80]!r}. List or search first.")
+    return memory
+
+
+def _add(scoped: ScopedStore, text: str, t: Words) -> str:
+    saved = saving.save(scoped, Draft(text), PERSON)
+    place = scoped.projects[0].name if saved.memory.project else t("Global")
+    notes = [t("Note: {}.", t.reason(remark)) for remark in saved.remarks]
+    return " ".join([t("Remembered in {}, as {}.", place, saved.memory.id), *notes])
+
+
+def _list(scoped: ScopedStore, t: Words) -> str:
+    catalog = scoped.workspace.catalog
+    total, waiting = catalog.count(scoped.view()), catalog.count(scoped.view("pending"), CANDIDATES)
+    lines = [t.count(total, "{} memory here.", "{} memories here.")]
+    if waiting:
+        lines[0] += " " + t("{} more wait for `khipu review`.", waiting)
+    lines += [_line(memory, t) for memory in reading.listing(scoped, scoped.view(), limit=_LISTED)]
+    if total > _LISTED:
+        lines.append(t("These are the newest {}. `/memory WORDS` searches all.", _LISTED))
+    return "\n".join(lines)
+
+
+def _line(memory: Memory, t: Words, *, preview: bool = True) -> str:
+    marks = [t(memory.scope), t(memory.trust), t.ago(memory.updated), *memory.tags]
+    marks += [t(memory.status)] * (memory.status != "active")
+    marks += [t("doubted: {}", t.reason(memory.doubt))] if memory.doubt else []
     text = one_line(memory.text.replace("\n", ": ", not memory.title_from), 160)
     return f"- {memory.id}  {text if preview else memory.title}  ({', '.join(marks)})"

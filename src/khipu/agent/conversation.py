@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from khipu.agent import briefing, frames, prompts
+from khipu.agent import briefing, frames, live, prompts
 from khipu.agent.at_calls import AtCall
 from khipu.agent.frames import Visible
 from khipu.agent.host import HostServices
@@ -138,18 +138,6 @@ class Conversation:
         known = self.told.values("directory")
         return scoped_to(self.workspace, str(known[-1])) if known else self.scoped
 
-    def activity(self, turn: int) -> dict[str, list[Memory]]:
-        """What was saved, queued and recalled in that turn."""
-        records, find = list(self.told.during(turn)), self.workspace.catalog.get_all
-        own = find([record["own"][0] for record in records if "own" in record]).values()
-        recalled = find([name for record in records for name in record.get("recalled", ())])
-        lists = {
-            "saved": [memory for memory in own if memory.status == "active"],
-            "queued": [memory for memory in own if memory.status == "pending"],
-            "recalled": list(recalled.values()),
-        }
-        return {verb: memories for verb, memories in lists.items() if memories}
-
     def journal_notices(self) -> list[str]:
         """For the start of a turn: the resume queue, and once after a compaction, the reminder."""
         from khipu.agent import journal_notices
@@ -186,6 +174,8 @@ class Conversation:
 
     def _opening(self) -> str:
         block, served = briefing.opening(self.scoped, self._max_bytes)
+        if self.session and not self.subagent:
+            live.enrol(self.workspace.root, self.session, self.scoped.own_folder)
         if block:
             self.told.note("fresh")
         return self.told.sent(block, served)

@@ -1,7 +1,6 @@
 """The Starlette app. It checks no login: `standalone` or the host does that before it."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -12,12 +11,26 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from khipu.board.pages import insight, journal, memories, review
-from khipu.board.rendering import page
-from khipu.board.request import Board, Handler, PageRequest
+from khipu.board import refusals
+from khipu.board.pages import (
+    chat,
+    home,
+    journal,
+    learn,
+    memories,
+    memory,
+    opening,
+    overview,
+    review,
+    sessions,
+    settings,
+)
+from khipu.board.request import Handler, PageRequest
+from khipu.board.state import Board
 from khipu.compat import routes as plugin_routes
 from khipu.config import MAX_REQUEST_BYTES
-from khipu.errors import InvalidInput, KhipuError, NotFound, StorageError
+from khipu.errors import InvalidInput, KhipuError
+from khipu.language import Words
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -27,22 +40,34 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_ASSETS = {"board.css": "text/css", "board.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_PAGES = (
+    home,
+    overview,
+    memories,
+    memory,
+    sessions,
+    opening,
+    learn,
+    review,
+    settings,
+    journal,
+    chat,
+)
+_MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_ASSETS = [f for f in Path(__file__).with_name("static").iterdir() if f.suffix in _MEDIA_TYPES]
 
 
-def _asset(name: str) -> Handler:
-    return lambda _: Response(
-        (Path(__file__).with_name("static") / name).read_bytes(), media_type=_ASSETS[name]
-    )
+def _asset(file: Path) -> Handler:
+    return lambda _: Response(file.read_bytes(), media_type=_MEDIA_TYPES[file.suffix])
 
 
 ROUTES: dict[str, Handler] = {
     **{
         name: handler
-        for module in (memories, review, insight, journal, plugin_routes)
+        for module in (*_PAGES, plugin_routes)
         for name, handler in module.ROUTES.items()
     },
-    **{f"GET /{name}": _asset(name) for name in _ASSETS},
+    **{f"GET /{file.name}": _asset(file) for file in _ASSETS},
 }
 
 
@@ -65,12 +90,13 @@ def create(board: Board) -> Starlette:
 def _answer(board: Board, raw: Request, body: bytes) -> Response:
     path = raw.scope["path"]
     is_api = path.startswith(plugin_routes.PREFIXES)
-    request = PageRequest(board, raw.method, dict(raw.query_params), _language(raw))
+    words = Words.wished(_wished_language(raw))
+    request = PageRequest(board, raw.method, path[1:], dict(raw.query_params), words)
 
     def failure(status: int, message: str) -> Response:
         if is_api:
             return JSONResponse(plugin_routes.failure(path, message), status)
-        return page(request, "error", status, message=message)
+        return refusals.refuse(request, status, words.message(message))
 
     if len(body) > MAX_REQUEST_BYTES:
         return failure(413, "The request is over the limit of 8 MiB. Send less.")
@@ -85,12 +111,13 @@ def _answer(board: Board, raw: Request, body: bytes) -> Response:
         request.values.update(_values(body, as_json=is_api))
         response = handler(request)
     except KhipuError as error:
-        statuses = {InvalidInput: 400, NotFound: 404, StorageError: 500}
-        return failure(statuses.get(type(error), 409), str(error))
+        if is_api:
+            return failure(refusals.status_of(error), str(error))
+        return refusals.of_error(request, error)
     except Exception as error:  # noqa: BLE001 - an error line, never a blank page
         return failure(500, f"Khipu failed: {error!r}. Run `khipu doctor`.")
     if raw.query_params.get("lang") in ("zh", "en"):
-        response.set_cookie("khipu-lang", request.language, 365 * 86_400, samesite="strict")
+        response.set_cookie("khipu-lang", words.language, 365 * 86_400, samesite="strict")
     return response
 
 
@@ -99,7 +126,7 @@ def _values(body: bytes, *, as_json: bool) -> dict[str, Any]:
         if not as_json:
             return dict(
                 parse_qsl(
-                    body.decode(), keep_blank_values=True, errors="strict", max_num_fields=100
+                    body.decode(), keep_blank_values=True, errors="strict", max_num_fields=200
                 )
             )
         if isinstance(values := json.loads(body or b"{}"), dict):
@@ -111,11 +138,11 @@ def _values(body: bytes, *, as_json: bool) -> dict[str, Any]:
     )
 
 
-def _language(request: Request) -> str:
+def _wished_language(request: Request) -> str:
     wishes = (
         request.headers.get("khipu-lang"),
         request.query_params.get("lang"),
         request.cookies.get("khipu-lang"),
         request.headers.get("accept-language"),
     )
-    return "zh" if re.match("(?i)zh", next(filter(None, wishes), "")) else "en"
+    return next(filter(None, wishes), "")

@@ -1,23 +1,20 @@
-"""Templates to HTML. Whatever a user or a model wrote stays text."""
+"""Templates to HTML. Whatever a user, a model or a tool wrote stays text."""
 
 import difflib
-import json
+import re
 from functools import cache
 from pathlib import Path
 
 import jinja2
 import nh3
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
-from khipu import clock
-from khipu.board.request import PageRequest, link
-from khipu.memory import one_line
-from khipu.search.catalog import CANDIDATES
-from khipu.search.index import View
+from khipu import memory as vocabulary
+from khipu.board.request import PageRequest
+from khipu.language import local_time
 
-_HERE = Path(__file__).parent
 _MARKDOWN = (
     MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable("image")
 )
@@ -27,26 +24,10 @@ _MAX_COMPARED_LINES = 2000
 def page(
     request: PageRequest, template: str, status: int = 200, /, **values: object
 ) -> HTMLResponse:
-    def translated(text: str, *arguments: object) -> str:
-        spelled = chinese().get(text, text) if request.language == "zh" else text
-        return spelled.format(*arguments) if arguments else spelled
-
-    def waiting() -> int:
-        return request.workspace.catalog.count(View(statuses=("pending",)), CANDIDATES)
-
-    shared = {
-        "t": translated,
-        "request": request,
-        "waiting": waiting if template != "error" else int,
-    }
+    shared = {"t": request.words, "request": request, "link": request.link}
     return HTMLResponse(
         _environment().get_template(f"{template}.html").render(values | shared), status
     )
-
-
-@cache
-def chinese() -> dict[str, str]:
-    return dict(json.loads((_HERE / "zh.json").read_bytes()))
 
 
 def markdown(text: str) -> Markup:
@@ -62,23 +43,28 @@ def markdown(text: str) -> Markup:
     )
 
 
+def line(text: str, most: int = 2000) -> Markup:
+    """On one line, with what stands in backticks set as code."""
+    short = vocabulary.one_line(text[: 5 * most], most)
+    return Markup(re.sub("`([^`]+)(?:`|$)", r"<code>\1</code>", str(escape(short))))
+
+
 def differences(old: str, new: str) -> list[tuple[str, str]]:
     """Each line with `+`, `-` or a space."""
     sides = (text.splitlines()[:_MAX_COMPARED_LINES] for text in (old, new))
     lines = list(difflib.unified_diff(next(sides), next(sides), n=2, lineterm=""))[2:]
-    return [(line[0], line[1:]) for line in lines if line[0] != "@"]
+    return [(text[0], text[1:]) for text in lines if text[0] != "@"]
 
 
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
-    environment.globals.update(link=link, differences=differences)
-    environment.filters.update(
-        markdown=markdown, age=clock.age, line=lambda text, most: one_line(text[: 5 * most], most)
-    )
+    environment.globals.update(differences=differences, vocabulary=vocabulary)
+    environment.filters.update(markdown=markdown, line=line, local=local_time)
     return environment

@@ -11,7 +11,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from khipu.board import app
-from khipu.board.request import Board
+from khipu.board.state import Board
 from khipu.errors import KhipuError
 
 

@@ -59,8 +59,7 @@ def serve(context: Context, port: int, no_open: bool) -> None:
     """Open the board: see, check and mend memories in a browser. It listens on loopback only."""
     context.author.must_be_person("open the board")
     from khipu.board import standalone
-    from khipu.board.request import Board
-    from khipu.hosts import diagnosis
+    from khipu.hosts import web_board
 
     def ready(url: str) -> None:
         click.echo(url)
@@ -70,7 +69,4 @@ def serve(context: Context, port: int, no_open: bool) -> None:
     workspace, directory = Workspace(context.store, semantic="background"), context.directory or "."
     with workspace:
         workspace.embeddings.start()
-        board = Board(
-            workspace, os.path.abspath(directory), lambda: diagnosis.examine(context.store)
-        )
-        standalone.serve(board, port, ready)
+        standalone.serve(web_board.create(workspace, os.path.abspath(directory)), port, ready)

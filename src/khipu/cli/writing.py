@@ -133,7 +133,7 @@ def _in_editor(context: Context, memory: Memory) -> Saved:
             context.scoped, draft, context.author, target=memory, if_revision=memory.revision
         )
     except KhipuError as error:
-        raise type(error)(f"{error} Your text is in {path}.") from error
+        raise KhipuError(f"{error} Your text is in {path}.") from error
     os.unlink(path)
     return saved
 

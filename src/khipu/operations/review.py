@@ -45,7 +45,14 @@ def first(scoped: ScopedStore, view: View, limit: int = -1) -> tuple[list[Item],
         ),
         *(Item("doubt", memory) for memory in catalog.select(view, doubted, limit=limit)),
     ]
-    return items, catalog.count(waiting, CANDIDATES) + len(pairs) + catalog.count(view, doubted)
+    return items, count(scoped.workspace, view)
+
+
+def count(workspace: Workspace, view: View) -> int:
+    """How many items there are, by the doubts that are known: it checks no cited file."""
+    catalog = workspace.catalog
+    candidates = catalog.count(replace(view, statuses=("pending",)), CANDIDATES)
+    return candidates + len(catalog.conflicting(view)) + catalog.count(view, Filter(doubted=True))
 
 
 def accept(

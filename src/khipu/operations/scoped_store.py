@@ -14,6 +14,8 @@ from khipu.scope.location import Location, clean_namespace, locate
 from khipu.search.index import View
 
 GLOBAL_NAMESPACE = "default"
+#: Fewer characters, as in `rm 3`, start some id by chance.
+_SHORTEST_START = 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,11 @@ class ScopedStore:
     projects: tuple[Project, ...]
     default_scope: str
     with_global: bool = True
+
+    @property
+    def own_folder(self) -> str:
+        """Of the project that it writes to; empty where that is global."""
+        return "" if self.default_scope == "global" else self.projects[0].folder
 
     def view(self, *statuses: str) -> View:
         folders = tuple(project.folder for project in self.projects)
@@ -94,7 +101,7 @@ class ScopedStore:
         if len(starting) > 1:
             ids = ", ".join(memory.id for memory in starting)
             raise InvalidInput(f"{name!r} starts several ids ({ids}). Type more of it.")
-        if not starting:
+        if not starting or len(name) < _SHORTEST_START:
             raise NotFound(
                 f"No memory has the id or title {one_line(name, 80)!r}. List or search first."
             )

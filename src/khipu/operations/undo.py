@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from khipu.errors import EditConflict
+from khipu.errors import EditConflict, InvalidInput, Refused
 from khipu.files import note
 from khipu.memory import Memory
 from khipu.operations import doubts, revisions
@@ -19,11 +19,16 @@ class Change:
 
 @contextmanager
 def recording(workspace: Workspace, memories: Iterable[Memory]) -> Iterator[Change]:
-    """What the block does to these memories. No other writer comes between."""
+    """What the block does to these memories. If it is refused midway, that is taken back."""
     ids = [memory.id for memory in memories]
     with workspace.writing():
         change = Change(list(workspace.catalog.get_all(ids).values()))
-        yield change
+        try:
+            yield change
+        except (InvalidInput, Refused):
+            change.after = workspace.catalog.get_all(ids)
+            revert(workspace, change)
+            raise
         change.after = workspace.catalog.get_all(ids)
 
 
@@ -37,7 +42,7 @@ def revert(workspace: Workspace, change: Change) -> None:
             if (now.status, now.project) != (left.status, left.project):
                 raise EditConflict(f"{now.id} has been moved or settled since. Use its history.")
         for before in change.before:
-            if before.id not in present:  # it has been purged, and stays so
+            if present.get(before.id, before) == before:  # untouched, or purged since
                 continue
             keys = {key: getattr(before, key) for key in ("body", "project", *note.KEYS)}
             workspace.change(present[before.id], **keys)

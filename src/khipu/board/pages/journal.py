@@ -4,15 +4,22 @@ from pathlib import Path
 
 from starlette.responses import Response
 
+from khipu.board import refusals
+from khipu.board.refusals import Difference
 from khipu.board.rendering import page
-from khipu.board.request import PageRequest, go
+from khipu.board.request import PageRequest
 from khipu.errors import InvalidInput
 from khipu.journal import bootstrap, merging, names, resume, roots, searching
 from khipu.journal.archive import Archive
 from khipu.journal.diary import SEGMENTS, NewEntry
+from khipu.journal.errors import JournalError
+from khipu.journal.writer import Writer, Written
+from khipu.memory import digest, tidy_body
 
 TABS = ("overview", "diary", "status", "events", "search")
 _PAGE_SIZE = 30
+#: The refusals after which the page no longer shows what is on disk.
+_STALE = ("stale-fingerprint", "changed-since-read", "other-archive", "write-locked")
 
 
 def show(request: PageRequest, runs: list[merging.Run] | None = None) -> Response:
@@ -22,11 +29,10 @@ def show(request: PageRequest, runs: list[merging.Run] | None = None) -> Respons
     chosen: Path | None = roots.absolute(request["path"]) if request["path"].strip() else None
     return page(
         request,
-        "journal",
+        f"journal/{tab}" if archive else "journal/frame",
         found=found,
         archive=archive,
         tab=tab,
-        tabs=TABS,
         may_write=settings.read_only == "false",
         unlocked=settings.read_only == "false" and request.write_switch.on,
         chosen=chosen
@@ -40,6 +46,7 @@ def show(request: PageRequest, runs: list[merging.Run] | None = None) -> Respons
         runs=runs,
         resumes=resume.is_enabled(),
         segments=SEGMENTS,
+        digest=digest,
         shown=max(1, request.number("more", _PAGE_SIZE, 100_000)),
     )
 
@@ -55,41 +62,68 @@ def choose(request: PageRequest) -> Response:
         case "bootstrap":
             request.write_switch.require_on(request.workspace.settings)
             bootstrap.create(request["path"], request.workspace.settings, request["device"])
-            return go("journal")
-    return go(
+            return request.go("journal")
+    return request.go(
         "journal", tab=request["tab"], path=request["path"] if request["action"] == "switch" else ""
     )
 
 
 def write(request: PageRequest) -> Response:
-    workspace = request.workspace
-    writing = request.write_switch.writer(workspace.root, workspace.settings, request["fp"])
+    workspace, action, t = request.workspace, request["action"], request.words
+    try:
+        writer = request.write_switch.writer(
+            workspace.root, workspace.settings, request["fp"], request["archive"]
+        )
+        if action in ("dry-run", "merge"):
+            typed = request["typed"] if action == "merge" else None
+            return show(request, merging.run(writer, request["which"], typed))
+        written = _change(request, writer)
+    except JournalError as error:
+        if error.reason not in _STALE:
+            raise
+        return _refuse_as_stale(request, error)
+    if written.changed:
+        return request.back("journal", t("Written, with a backup."), tab=request["tab"])
+    return request.back("journal", t("Nothing changed: it says that already."), tab=request["tab"])
+
+
+def _change(request: PageRequest, writer: Writer) -> Written:
     match request["action"]:
         case "append":
             segments = {name: request[name] for name in SEGMENTS}
-            written = writing.append_entry(
-                NewEntry("", "", body=request["body"], segments=segments)
-            )
+            return writer.append_entry(NewEntry("", "", body=request["body"], segments=segments))
         case "growth":
-            written = writing.append_growth(request["line"])
+            return writer.append_growth(request["line"])
         case "edit":
-            written = writing.edit_section(request["title"], request["body"])
+            _require_section_as_seen(request, Archive(writer.root))
+            return writer.edit_section(request["title"], request["body"])
         case "delete-entry":
-            written = writing.delete_entry(request.number("seq"), request["typed"])
+            return writer.delete_entry(request.number("seq"), request["typed"])
         case "delete-section":
-            written = writing.delete_section(request["title"], request["typed"])
-        case "dry-run" | "merge":
-            return show(
-                request,
-                merging.run(
-                    writing,
-                    request["which"],
-                    request["typed"] if request["action"] == "merge" else None,
-                ),
-            )
-        case _:
-            raise InvalidInput("That is no action of the journal. Reload the page.")
-    return go("journal", tab=request["tab"], done="written" if written.changed else "unchanged")
+            return writer.delete_section(request["title"], request["typed"])
+    raise InvalidInput("That is no action of this page. Reload it.")
+
+
+def _require_section_as_seen(request: PageRequest, archive: Archive) -> None:
+    """A text that was typed before a reload is older than the fingerprint that comes with it."""
+    now = archive.state.section(request["title"]).body
+    if request["revision"] and request["revision"] != digest(now):
+        raise JournalError("changed-since-read", "The section has changed.")
+
+
+def _refuse_as_stale(request: PageRequest, error: JournalError) -> Response:
+    t = request.words
+    if error.reason in ("other-archive", "write-locked"):
+        return refusals.refuse(request, 409, t.message(error), is_stale=True)
+    archive, theirs, yours = Archive(roots.require(request.workspace.settings)), [], []
+    if request["action"] == "edit":
+        now = archive.state.section(request["title"]).body
+        yours = [Difference("Text", now, tidy_body(request["body"]))]
+    elif request["action"] == "growth":
+        ending = [line for line in archive.document(names.GROWTH).lines if line.strip()][-3:]
+        theirs = [Difference("Its last lines", "", "\n".join(ending))]
+    message = t("The file has changed since you saw it. Nothing was written.")
+    return refusals.refuse(request, 409, message, is_stale=True, theirs=theirs, yours=yours)
 
 
 ROUTES = {"GET /journal": show, "POST /journal-choose": choose, "POST /journal": write}

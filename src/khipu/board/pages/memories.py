@@ -1,142 +1,166 @@
-"""The list of memories, and one memory's page."""
+"""The list of memories: search, add, and act on several."""
+
+from dataclasses import dataclass, replace
 
 from starlette.responses import Response
 
+from khipu.board import refusals
 from khipu.board.rendering import page
-from khipu.board.request import PageRequest, go
-from khipu.errors import EditConflict, InvalidInput, NotFound
+from khipu.board.request import PageRequest
+from khipu.errors import InvalidInput
 from khipu.memory import STATUSES, Memory
-from khipu.operations import lifecycle, reading, saving
-from khipu.operations.drafts import PERSON, Draft
-from khipu.operations.purge import purge_memory
+from khipu.operations import batches, planning, reading, saving
+from khipu.operations.drafts import PERSON, Draft, Saved
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import Filter
 from khipu.search.index import View
 
+FILTERS = ("q", "scope", "kind", "tag", "trust", "status")
 PAGE_SIZE = 25
-_SEARCHED = 200
-_VERSIONS_SHOWN = 20
+LESSON = "lesson"
+_SEARCHED = 100
+_PICKED = "pick:"
+_SAVED = {
+    "created": "Saved.",
+    "updated": "Updated.",
+    "unchanged": "Nothing changed: it says that already.",
+}
 
 
 def listing(request: PageRequest) -> Response:
-    scoped, scope, catalog = request.scoped, request["scope"], request.workspace.catalog
-    statuses = STATUSES if request["status"] == "any" else (request["status"] or "active",)
-    view = View((scope,) if scope else None, None, statuses, with_global=scope in ("", "global"))
     only = Filter(tag=request["tag"].strip(), kind=request["kind"], trust=request["trust"])
     start = (max(1, request.number("page", 1)) - 1) * PAGE_SIZE
-    if request["q"].strip():
-        hits = reading.search(
-            scoped, request["q"], _SEARCHED, view, only if any(vars(only).values()) else None
-        )
-        found = [hit.memory for hit in hits]
-        total, found = len(found), found[start : start + PAGE_SIZE]
-    else:
-        total, found = (
-            catalog.count(view, only),
-            reading.listing(scoped, view, only, limit=PAGE_SIZE, offset=start),
-        )
+    found = (
+        _searched(request, only, start) if request["q"].strip() else _listed(request, only, start)
+    )
     return page(
         request,
         "memories",
-        memories=found,
-        total=total,
-        number=start // PAGE_SIZE + 1,
-        pages=-(-total // PAGE_SIZE),
-        filters={key: request[key] for key in ("q", "scope", "kind", "tag", "trust", "status")},
-        projects=request.projects(),
-        home="global" if scoped.default_scope == "global" else scoped.projects[0].folder,
+        found=found,
+        number=found.start // PAGE_SIZE + 1,
+        pages=-(-(found.memories + found.lessons) // PAGE_SIZE),
+        filters={key: request[key] for key in FILTERS},
     )
+
+
+@dataclass(frozen=True)
+class Found:
+    shown: list[Memory]
+    start: int
+    #: How many there are in all.
+    memories: int
+    lessons: int
+    is_cut: bool = False
+
+
+def _listed(request: PageRequest, only: Filter, start: int) -> Found:
+    """The memories, then the lessons."""
+    catalog, view, only = (
+        request.workspace.catalog,
+        _view(request),
+        replace(only, without_lessons=True),
+    )
+    count = 0 if only.kind == LESSON else catalog.count(view, only)
+    lessons = catalog.lessons(view) if _wants_lessons(request) else []
+    lessons = [lesson for lesson in lessons if _passes(lesson, only)]
+    start = min(start, max(0, count + len(lessons) - 1) // PAGE_SIZE * PAGE_SIZE)
+    shown = reading.listing(request.chosen, view, only, limit=PAGE_SIZE, offset=start)
+    shown += lessons[max(0, start - count) :][: PAGE_SIZE - len(shown)]
+    return Found(shown, start, count, len(lessons))
+
+
+def _searched(request: PageRequest, only: Filter, start: int) -> Found:
+    view, with_lessons = _view(request), _wants_lessons(request)
+    wider = replace(view, statuses=(*view.statuses, "pending")) if with_lessons else view
+    narrowing = replace(only, kind=None) if only.kind == LESSON else only
+    is_filtered = any(vars(only).values())
+    hits = reading.search(
+        request.chosen, request["q"], _SEARCHED, wider, narrowing if is_filtered else None
+    )
+    kept = [
+        memory
+        for memory in (hit.memory for hit in hits)
+        if _passes(memory, only)
+        and (with_lessons if memory.is_lesson else memory.status in view.statuses)
+    ]
+    lessons = sum(memory.is_lesson for memory in kept)
+    shown = kept[start : start + PAGE_SIZE]
+    return Found(shown, start, len(kept) - lessons, lessons, is_cut=len(hits) == _SEARCHED)
+
+
+def _wants_lessons(request: PageRequest) -> bool:
+    return request["status"] in ("", "any") and request["kind"] in ("", LESSON)
+
+
+def _passes(memory: Memory, only: Filter) -> bool:
+    if only.kind == LESSON and not memory.is_lesson:
+        return False
+    return Filter(tag=only.tag, trust=only.trust).holds(memory)
+
+
+def _view(request: PageRequest) -> View:
+    """The scope is `all`, `global`, a project's folder, or nothing for what the chosen one sees."""
+    scope = request["scope"]
+    statuses = STATUSES if request["status"] == "any" else (request["status"] or "active",)
+    if scope == "all":
+        return View(statuses=statuses)
+    if scope:
+        return View((scope,), None, statuses, with_global=scope == "global")
+    return request.chosen.view(*statuses)
 
 
 def add(request: PageRequest) -> Response:
     draft = Draft(
         request["body"], request["title"], request["kind"] or None, request["tags"] or None
     )
-    scoped = (
-        request.conversation.last_scoped()
-        if request["session"]
-        else request.place_in(request["scope"])
-    )
-    saved = saving.save(scoped, draft, PERSON)
-    return go("", done=saved.action, masked=saved.masked)
+    if request["session"]:
+        scoped = request.conversation.last_scoped()
+    else:
+        scoped = request.place(request["scope"]) if request["scope"] else request.scoped
+    with request.workspace.writing():
+        taken = _with_title(scoped, draft)
+        if taken and request["replaces"] != taken.revision:
+            question = request.words(
+                "A memory has this title already. Choose another, or replace its text."
+            )
+            return refusals.refuse(request, 409, question, namesake=taken)
+        saved = saving.save(scoped, draft, PERSON)
+    return request.back("memories", *account_of(request, saved))
 
 
-def show(request: PageRequest, status: int = 200, typed: Draft | None = None) -> Response:
-    scoped, workspace = request.scoped, request.workspace
-    memory = reading.get(scoped, request["id"])
-    versions = lifecycle.versions(workspace, memory)
-    before = ["", *(version.memory.body for version in versions)]
-    return page(
-        request,
-        "memory",
-        status,
-        memory=memory,
-        projects=request.projects(),
-        typed=typed,
-        versions=list(zip(versions, before, strict=False))[: -_VERSIONS_SHOWN - 1 : -1],
-        related=_related(request.place_in(memory.project or "global"), memory),
-        uses=workspace.catalog.uses([memory.id])[memory.id].uses,
-    )
+def _with_title(scoped: ScopedStore, draft: Draft) -> Memory | None:
+    """The memory whose text a write by title would replace."""
+    clean, _ = draft.cleaned()
+    if not clean.title:
+        return None
+    plan = planning.plan(scoped, clean, PERSON, scoped.home(None))
+    return None if plan.keeps_body else plan.target
 
 
-def _related(scoped: ScopedStore, memory: Memory) -> list[Memory]:
-    found = []
-    for name in (*memory.conflicts, memory.replaces, *memory.related):
-        try:
-            found += [scoped.find(name, prefixes=False)] if name else []
-        except NotFound:
-            continue
-    found += scoped.workspace.searcher.similar(memory.text[:300], scoped.view(), 4)
-    return list({other.id: other for other in found if other.id != memory.id}.values())
+def account_of(request: PageRequest, saved: Saved) -> list[str]:
+    t = request.words
+    remarks = [t.reason(remark) for remark in saved.remarks if saved.action != "unchanged"]
+    return [t(_SAVED[saved.action]), *(t("Note: {}.", remark) for remark in remarks)]
 
 
-def edit(request: PageRequest) -> Response:
-    scoped = request.scoped
-    memory = scoped.find(request["id"])
-    title = None if memory.title_from and request["title"] == memory.title else request["title"]
-    draft = Draft(
-        request["body"],
-        title,
-        request["kind"] or None,
-        request["tags"],
-        request["importance"] or None,
-    )
-    try:
-        saved = saving.save(scoped, draft, PERSON, target=memory, if_revision=request["revision"])
-    except EditConflict:
-        return show(request, 409, draft)
-    return go(
-        "memory",
-        id=memory.id,
-        done=saved.action,
-        masked=saved.masked,
-    )
-
-
-def act(request: PageRequest) -> Response:
-    scoped, workspace = request.scoped, request.workspace
-    memory = scoped.find(request["id"])
+def act_on_picked(request: PageRequest) -> Response:
+    scoped, t = request.chosen, request.words
+    names = [name for name in request.values if name.startswith(_PICKED)]
+    picked = {name.removeprefix(_PICKED): request[name] for name in names}
     match request["action"]:
         case "archive":
-            lifecycle.archive(workspace, memory, PERSON)
+            change, said = batches.archive(scoped, picked), t("Archived {}.", len(picked))
         case "restore":
-            lifecycle.restore(workspace, memory, PERSON)
-        case "promote":
-            lifecycle.promote(scoped, memory, PERSON)
-        case "rollback":
-            lifecycle.rollback(workspace, memory, PERSON, request.number("version"))
-        case "purge" if request["typed"].strip() == memory.id:
-            copies_remain = purge_memory(workspace, memory, PERSON)
-            return go("", done="purged here" if copies_remain else "purged")
+            change, said = batches.restore(scoped, picked), t("Restored {}.", len(picked))
+        case "tag":
+            change = batches.tag(scoped, picked, request["tags"])
+            said = t("Tagged {}.", len(picked))
+        case "move":
+            change = batches.move(request.place(request["to"]), picked)
+            said = t("Moved {} to {}.", len(picked), request.title_of(request["to"]))
         case _:
-            raise InvalidInput(f"Nothing was changed. To purge, type the id {memory.id} exactly.")
-    return go("memory", id=memory.id, done="updated")
+            raise InvalidInput("That is no action of this page. Reload it.")
+    return request.back("memories", said, change=change)
 
 
-ROUTES = {
-    "GET /": listing,
-    "POST /add": add,
-    "GET /memory": show,
-    "POST /edit": edit,
-    "POST /act": act,
-}
+ROUTES = {"GET /memories": listing, "POST /add": add, "POST /batch": act_on_picked}

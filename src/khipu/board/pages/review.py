@@ -1,39 +1,43 @@
-"""Candidates, conflicts and doubts."""
+"""Candidates, conflicts and doubts, and the undo of any action."""
 
 from starlette.responses import Response
 
 from khipu.board.rendering import page
-from khipu.board.request import PageRequest, go
-from khipu.errors import NotFound
-from khipu.operations import review
-from khipu.operations import undo as undoing
+from khipu.board.request import PageRequest
+from khipu.memory import tidy_body
+from khipu.operations import review, revisions, undo
+from khipu.operations.drafts import Draft
 from khipu.search.index import View
 
 _SHOWN = 25
 
 
 def listing(request: PageRequest) -> Response:
-    items, total = review.first(request.scoped, View(), _SHOWN)
-    return page(request, "review", items=items, total=total, projects=request.projects())
+    items, total = review.first(request.chosen, View(), _SHOWN)
+    return page(request, "review", items=items, total=total)
 
 
 def decide(request: PageRequest) -> Response:
-    scoped = request.scoped
-    asked = review.Item(
-        request["kind"],
-        scoped.find(request["id"]),
-        scoped.find(request["other"]) if request["other"] else None,
-    )
-    if not (item := review.refreshed(request.workspace, asked)):
-        raise NotFound("That has been settled meanwhile. Reload the page.")
-    with undoing.recording(request.workspace, filter(None, (item.memory, item.other))) as change:
-        review.decide(scoped, item, request["decision"])
-    return go("review", undo=request.board.remember(change))
+    find = request.chosen.find
+    memory = revisions.require(find(request["id"]), request["revision"])
+    other = None
+    if request["other"]:
+        other = revisions.require(find(request["other"]), request["other_revision"])
+    is_corrected = "body" in request.values and tidy_body(request["body"]) != memory.body
+    with undo.recording(request.workspace, filter(None, (memory, other))) as change:
+        review.decide(
+            request.place(memory.project),
+            review.Item(request["kind"], memory, other),
+            request["decision"],
+            Draft(request["body"]) if is_corrected else None,
+        )
+    return request.back("review", request.words("Settled."), change=change)
 
 
-def undo(request: PageRequest) -> Response:
-    undoing.revert(request.workspace, request.board.recollect(request["token"]))
-    return go("review", done="undone")
+def take_back(request: PageRequest) -> Response:
+    undo.revert(request.workspace, request.board.change_of(request["token"]))
+    request.board.outcomes.pop(request["token"], None)
+    return request.back("review", request.words("Undone."))
 
 
-ROUTES = {"GET /review": listing, "POST /decide": decide, "POST /undo": undo}
+ROUTES = {"GET /review": listing, "POST /decide": decide, "POST /undo": take_back}

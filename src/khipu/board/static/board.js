@@ -1,41 +1,75 @@
-// Python renders every page. This swaps them in place, and adds live search and keys.
+// Python renders every page. This swaps them in place, so that nothing typed or scrolled is lost.
 // With `api`, as in DSH, it fetches its pages into a shadow root; without, it holds the first.
+import * as drafts from './drafts.js'
+import { ignoreDoubleClicks, onKey } from './gestures.js'
+import { Trail } from './trail.js'
+
+const TYPING_MS = 120
+const POLL_MS = 700
+/** They say what has just happened, so neither Back nor a reload repeats them. */
+const PASSING = ['done', 'undo', 'lang']
+
+/** @typedef {'top' | 'same' | 'remembered'} Scroll */
+/** @typedef {{ page: Document, url: URL, isAddress: boolean }} Answer */
 
 class Board extends HTMLElement {
   static observedAttributes = ['lang']
   /** @type {HTMLElement | ShadowRoot} */
   #root = this
   #url = new URL(location.href)
+  #trail = new Trail(this, 'board')
+  #started = false
+  #sending = false
   #latest = 0
   #typing = 0
-  #started = false
 
   connectedCallback() {
+    document.addEventListener('scroll', this.#mark, { capture: true, passive: true })
     if (this.#started) return
     this.#started = true
     const api = this.getAttribute('api')
-    if (api) {
-      this.#root = this.attachShadow({ mode: 'open' })
-      const style = Object.assign(document.createElement('link'), { rel: 'stylesheet', href: `${api}board.css` })
-      this.#root.append(style, document.createElement('div'))
-      this.#url = new URL(api)
-      style.onload = style.onerror = () => this.#load(this.#url)
-    } else {
-      addEventListener('popstate', () => this.#load(new URL(location.href), { quietly: true }))
-      this.#fillIn()
-    }
-    const keys = api ? this.#root : document
+    if (api) this.#startInHost(api)
+    else this.#startAlone()
+    const root = this.#root
+    const keys = api ? root : document
     keys.addEventListener('keydown', (event) => this.#onKey(/** @type {KeyboardEvent} */ (event)))
-    this.#root.addEventListener('click', (event) => this.#onClick(/** @type {MouseEvent} */ (event)))
-    this.#root.addEventListener('input', (event) => this.#onInput(event))
-    this.#root.addEventListener('submit', (event) => {
-      event.preventDefault()
-      this.#submit(/** @type {HTMLFormElement} */ (event.target), /** @type {SubmitEvent} */ (event).submitter)
-    })
+    ignoreDoubleClicks(root)
+    root.addEventListener('click', (event) => this.#onClick(/** @type {MouseEvent} */ (event)))
+    root.addEventListener('input', (event) => this.#onInput(event))
+    root.addEventListener('compositionend', (event) => this.#onInput(event))
+    root.addEventListener('reset', (event) => this.#onReset(/** @type {HTMLFormElement} */ (event.target)))
+    root.addEventListener('submit', (event) => this.#onSubmit(/** @type {SubmitEvent} */ (event)))
+  }
+
+  disconnectedCallback() {
+    document.removeEventListener('scroll', this.#mark, { capture: true })
   }
 
   attributeChangedCallback() {
-    if (this.#started) void this.#load(this.#url)
+    if (this.#started) void this.refresh()
+  }
+
+  /** The same page, as the store now has it. */
+  refresh() {
+    return this.#visit(this.#url, this.#find('.board') ? 'same' : 'remembered')
+  }
+
+  /** `start` is the page to open, and `home` the one for a first visit. @param {string} api */
+  #startInHost(api) {
+    this.#root = this.attachShadow({ mode: 'open' })
+    this.#trail = new Trail(this, this.hasAttribute('compact') ? 'compact' : 'board')
+    this.#url = new URL(this.getAttribute('start') ?? this.#trail.latest ?? this.getAttribute('home') ?? '', api)
+    const style = Object.assign(document.createElement('link'), { rel: 'stylesheet', href: `${api}board.css` })
+    this.#root.append(style, document.createElement('div'))
+    style.onload = style.onerror = () => this.refresh()
+  }
+
+  #startAlone() {
+    history.scrollRestoration = 'manual'
+    addEventListener('popstate', () => this.#visit(new URL(location.href), 'remembered'))
+    const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType('navigation'))
+    this.#arrive(this.#url, true)
+    this.#complete(navigation?.type === 'navigate' ? 0 : this.#trail.positionAt(this.#url))
   }
 
   /** @param {string} selector @returns {HTMLElement | null} */
@@ -43,104 +77,210 @@ class Board extends HTMLElement {
     return this.#root.querySelector(selector)
   }
 
-  /** @param {MouseEvent} event */
-  #onClick(event) {
-    const link = /** @type {Element} */ (event.target).closest('a:not([target])')
-    if (!link || (this.#root === this && (event.metaKey || event.ctrlKey))) return
-    event.preventDefault()
-    void this.#load(new URL(link.getAttribute('href') ?? '', this.#url))
+  get #project() {
+    return this.#find('main')?.dataset.project ?? ''
   }
 
-  /** @param {Event} event */
-  #onInput(event) {
-    const form = /** @type {HTMLInputElement} */ (event.target).form
-    if (!form?.hasAttribute('data-live') || (event instanceof InputEvent && event.isComposing)) {
-      return void event.target?.addEventListener('compositionend', (ended) => this.#onInput(ended), { once: true })
-    }
-    clearTimeout(this.#typing)
-    this.#typing = window.setTimeout(() => this.#submit(form, null, '#results'), 120)
+  #mark = () => {
+    if (this.#find('.board')) this.#trail.mark(this.#url)
   }
 
   /** @param {KeyboardEvent} event */
   #onKey(event) {
-    const target = /** @type {HTMLElement} */ (event.target)
-    const modified = event.ctrlKey || event.metaKey || event.altKey
-    if (target.matches('input, textarea, select')) {
-      if (event.key === 'Enter' && modified) target.closest('form')?.requestSubmit()
-      return
-    }
-    const selector = `[data-key="${CSS.escape(event.key)}"]`
-    const item = target.closest('article') ?? this.#find('article')
-    const control = modified ? null : /** @type {HTMLElement | null} */ (item?.querySelector(selector) ?? this.#find(`${selector}:not(article *)`))
-    if (!control) return
+    if (event.key !== 'Escape' || !this.#find('#complaint > *')) return onKey(event, this.#root)
+    event.stopPropagation()
+    this.#find('#complaint')?.replaceChildren()
+  }
+
+  /** @param {MouseEvent} event */
+  #onClick(event) {
+    const link = /** @type {HTMLElement | null} */ (/** @type {Element} */ (event.target).closest('a:not([target])'))
+    if (!link || (this.#root === this && (event.metaKey || event.ctrlKey || event.shiftKey))) return
     event.preventDefault()
-    if (control instanceof HTMLButtonElement) control.click()
-    else control.focus()
-  }
-
-  /** @param {HTMLFormElement} form @param {HTMLElement | null} submitter @param {string} [only] */
-  #submit(form, submitter, only) {
-    clearTimeout(this.#typing)
-    const url = new URL(form.getAttribute('action') ?? '', this.#url)
-    const values = new URLSearchParams(/** @type {any} */ (new FormData(form, submitter)))
-    if (form.getAttribute('method') === 'post') return void this.#load(url, { body: values })
-    url.search = values.toString()
-    void this.#load(url, { only: only ?? (form.hasAttribute('data-live') ? '#results' : undefined) })
-  }
-
-  /** @param {URL} url @param {{ body?: URLSearchParams, only?: string, quietly?: boolean }} options */
-  async #load(url, { body, only, quietly } = {}) {
-    const ticket = ++this.#latest
-    this.#find('.board')?.setAttribute('aria-busy', 'true')
-    try {
-      const { reply, page } = await this.#fetch(url, body)
-      if (ticket !== this.#latest) return
-      const fresh = page.querySelector(only ?? '.board')
-      // After a refusal the page stays, and with it whatever was typed.
-      const refusal = page.querySelector('[data-refusal]')?.textContent
-      if (refusal || !fresh) return this.#complain(refusal ?? page.body.textContent ?? '')
-      const old = only ? this.#find(only) : this.#root.lastElementChild
-      old?.replaceWith(fresh)
-      this.#find('.board')?.classList.toggle('compact', this.hasAttribute('compact'))
-      if (!body || reply.redirected) this.#arrive(new URL(reply.url), Boolean(only || quietly))
-      if (!only && old?.matches('.board')) this.#find('[autofocus], main')?.focus({ preventScroll: Boolean(body) })
-      void this.#fillIn()
-    } catch {
-      this.#complain(this.#find('.board')?.dataset.down ?? 'Khipu is not answering. Run `khipu doctor`.')
-    } finally {
-      this.#find('.board')?.removeAttribute('aria-busy')
+    const url = new URL(link.getAttribute('href') ?? '', this.#url)
+    if (link.dataset.language) {
+      const translated = new URL(this.#url)
+      translated.searchParams.set('lang', link.dataset.language)
+      void this.#visit(translated, 'same')
+    } else if ('resume' in link.dataset && url.pathname !== this.#url.pathname) {
+      void this.#visit(this.#trail.resumed(url, this.#project), 'remembered')
+    } else {
+      void this.#visit(url, 'inPlace' in link.dataset ? 'same' : 'top')
     }
   }
 
-  /** @param {URL} url @param {URLSearchParams} [body] */
+  /** @param {Event} event */
+  #onInput(event) {
+    const { form } = /** @type {HTMLInputElement} */ (event.target)
+    if (!form) return
+    drafts.save(form)
+    if ('auto' in form.dataset) return form.requestSubmit()
+    if (!('live' in form.dataset) || (event instanceof InputEvent && event.isComposing)) return
+    clearTimeout(this.#typing)
+    this.#typing = window.setTimeout(() => form.isConnected && form.requestSubmit(), TYPING_MS)
+  }
+
+  /** @param {HTMLFormElement} form */
+  #onReset(form) {
+    drafts.drop(form)
+    void this.refresh()
+  }
+
+  /** @param {SubmitEvent} event */
+  #onSubmit(event) {
+    event.preventDefault()
+    clearTimeout(this.#typing)
+    const form = /** @type {HTMLFormElement} */ (event.target)
+    const url = new URL(form.getAttribute('action') ?? '', this.#url)
+    const values = new URLSearchParams(/** @type {any} */ (new FormData(form, event.submitter)))
+    if (form.getAttribute('method') === 'post') return void this.#send(form, url, values)
+    for (const [name, value] of values) {
+      if (value) url.searchParams.set(name, value)
+      else url.searchParams.delete(name)
+    }
+    if ('live' in form.dataset) void this.#visit(url, 'same', '#results')
+    else void this.#visit(url, 'top')
+  }
+
+  /** @param {URL} url @param {Scroll} scroll @param {string} [part] */
+  async #visit(url, scroll, part) {
+    const ticket = ++this.#latest
+    const answer = await this.#fetch(url)
+    if (!answer || ticket !== this.#latest) return
+    const refusal = answer.page.querySelector('[data-refusal]')
+    if (refusal && this.#find('#complaint')) this.#complain(refusal)
+    else this.#show(answer, scroll, part)
+  }
+
+  /** @param {HTMLFormElement} form @param {URL} url @param {URLSearchParams} values */
+  async #send(form, url, values) {
+    if (this.#sending) return
+    this.#sending = true
+    const ticket = ++this.#latest
+    const buttons = [.../** @type {NodeListOf<HTMLButtonElement>} */ (form.querySelectorAll('button:enabled'))]
+    for (const button of buttons) button.disabled = true
+    values.set('back', `${this.#url.pathname.split('/').pop()}?${this.#url.searchParams}`)
+    try {
+      const answer = await this.#fetch(url, values)
+      const refusal = /** @type {HTMLElement | null | undefined} */ (answer?.page.querySelector('[data-refusal]'))
+      if (refusal) return await this.#refused(form, refusal)
+      if (!answer) return
+      drafts.drop(form)
+      if (ticket !== this.#latest) return
+      this.#show(answer, answer.url.pathname === this.#url.pathname ? 'same' : 'top')
+    } finally {
+      this.#sending = false
+      for (const button of buttons) button.disabled = false
+    }
+  }
+
+  /** @param {HTMLFormElement} form @param {HTMLElement} refusal */
+  async #refused(form, refusal) {
+    if (refusal.dataset.refusal === 'stale') {
+      drafts.rebase(form)
+      await this.refresh()
+    }
+    this.#complain(refusal)
+  }
+
+  /** @param {URL} url @param {URLSearchParams} [body] @returns {Promise<Answer | undefined>} */
   async #fetch(url, body) {
-    const headers = this.lang ? { 'khipu-lang': this.lang } : undefined
-    const reply = await fetch(url, { method: body ? 'POST' : 'GET', body, headers })
-    if (reply.status === 503) throw new Error('down')
-    return { reply, page: new DOMParser().parseFromString(await reply.text(), 'text/html') }
+    this.setAttribute('aria-busy', 'true')
+    try {
+      const reply = await fetch(url, { method: body ? 'POST' : 'GET', body, headers: this.#headers })
+      if (!reply.headers.get('content-type')?.includes('html')) return void this.#unanswered(reply.status, await reply.text())
+      const page = new DOMParser().parseFromString(await reply.text(), 'text/html')
+      return { page, url: new URL(reply.url), isAddress: reply.redirected || !body }
+    } catch {
+      this.#unanswered(0, '')
+    } finally {
+      this.removeAttribute('aria-busy')
+    }
+  }
+
+  get #headers() {
+    return this.lang ? { 'khipu-lang': this.lang } : undefined
+  }
+
+  /** The host's page hears of it, since only that can say why and try again. @param {number} status @param {string} text */
+  #unanswered(status, text) {
+    const isDown = status === 0 || status === 503
+    if (isDown && this.#root !== this) return void this.dispatchEvent(new CustomEvent('khipu-down'))
+    const message = document.createElement('p')
+    message.textContent = (isDown ? this.#find('.board')?.dataset.down : text) ?? ''
+    this.#complain(message)
+  }
+
+  /** @param {Answer} answer @param {Scroll} scroll @param {string} [part] */
+  #show({ page, url, isAddress }, scroll, part) {
+    const old = part ? this.#find(part) : this.#root.lastElementChild
+    const fresh = page.querySelector(part ?? '.board')
+    if (!old || !fresh) return
+    const position = this.#trail.position
+    const place = this.#placeOfFocus()
+    const isFirst = !this.#find('.board')
+    this.#mark()
+    old.replaceWith(fresh)
+    if (isAddress) this.#arrive(url, scroll === 'same')
+    if (this.#root === this) {
+      document.title = page.title
+      document.documentElement.lang = page.documentElement.lang
+    }
+    if (!part && !(isFirst && this.hasAttribute('compact'))) this.#focus(scroll === 'same' ? place : -1)
+    this.#complete({ top: 0, same: position, remembered: this.#trail.positionAt(this.#url) }[scroll], fresh)
+    this.dispatchEvent(new CustomEvent('khipu-shown'))
+  }
+
+  /** Which item has the focus; -1 for none. */
+  #placeOfFocus() {
+    return [...this.#root.querySelectorAll('[data-item]')].findIndex((item) => item.matches(':focus-within'))
+  }
+
+  /** @param {number} place */
+  #focus(place) {
+    const items = /** @type {NodeListOf<HTMLElement>} */ (this.#root.querySelectorAll('[data-item][tabindex]'))
+    const target = items[Math.min(place, items.length - 1)] ?? this.#find('main')
+    target?.focus({ preventScroll: true })
   }
 
   /** @param {URL} url @param {boolean} replacing */
   #arrive(url, replacing) {
-    this.#url = url
+    this.#url = new URL(url)
+    for (const name of PASSING) this.#url.searchParams.delete(name)
+    this.#trail.arrive(this.#url, this.#project)
     if (this.#root !== this) return
-    history[replacing ? 'replaceState' : 'pushState'](null, '', url)
-    document.documentElement.lang = this.#find('.board')?.lang ?? ''
+    if (replacing || this.#url.href === location.href) history.replaceState(null, '', this.#url)
+    else history.pushState(null, '', this.#url)
   }
 
-  /** Parts that are slow to make come after the page. */
-  async #fillIn() {
-    const part = this.#find('[data-later]')
-    if (!part) return
-    const answer = await this.#fetch(new URL(part.dataset.later ?? '', this.#url)).catch(() => undefined)
-    part.replaceChildren(answer?.page.querySelector('#later, [data-refusal]') ?? this.#find('.board')?.dataset.down ?? '')
+  /** @param {number} position @param {ParentNode} fresh */
+  #complete(position, fresh = this.#root) {
+    drafts.restore(fresh)
+    this.#trail.position = position
+    if (!position) fresh.querySelector('[data-sought]')?.scrollIntoView({ block: 'center' })
+    for (const part of fresh.querySelectorAll('[data-later]')) void this.#fillIn(/** @type {HTMLElement} */ (part))
   }
 
-  /** @param {string} message */
+  /** A slow part comes after the page. One that is at work says so with `data-again`. @param {HTMLElement} part */
+  async #fillIn(part, wasAtWork = 'atWork' in part.dataset) {
+    const reply = await fetch(new URL(part.dataset.later ?? '', this.#url), { headers: this.#headers }).catch(() => undefined)
+    const page = new DOMParser().parseFromString((await reply?.text()) ?? '', 'text/html')
+    const fresh = page.querySelector('#later, [data-refusal]')
+    if (!part.isConnected) return
+    if (wasAtWork && fresh && !fresh.hasAttribute('data-again')) return void this.refresh()
+    part.replaceChildren(fresh ?? this.#find('.board')?.dataset.down ?? '')
+    if (fresh?.hasAttribute('data-again')) setTimeout(() => this.#fillIn(part, true), POLL_MS)
+  }
+
+  /** @param {Element} message */
   #complain(message) {
-    const line = this.#find('#complaint') ?? /** @type {HTMLElement} */ (this.#root.lastElementChild)
-    line.textContent = message
-    line.scrollIntoView({ block: 'nearest' })
+    const panel = this.#find('#complaint') ?? /** @type {HTMLElement} */ (this.#root.lastElementChild)
+    const close = Object.assign(document.createElement('button'), { className: 'quiet close', textContent: panel.dataset.close ?? '×' })
+    close.onclick = () => panel.replaceChildren()
+    panel.replaceChildren(close, message)
+    this.#find('.toast')?.remove()
+    // The button that sent the form was off for a moment, and lost the focus.
+    if (!this.#find(':focus')) close.focus({ preventScroll: true })
   }
 }
 

@@ -16,6 +16,7 @@ from khipu.hosts.descriptions.dsh import HOST
 from khipu.hosts.dsh import calls
 from khipu.hosts.dsh.home import ROW_ORIGIN
 from khipu.hosts.dsh.wire import Message
+from khipu.language import ENGLISH, Words
 from khipu.operations import maintenance
 from khipu.operations.workspace import Workspace
 from khipu.sessions.calls import excerpt
@@ -49,6 +50,8 @@ class Handlers:
         self._host, self._later = host, later
         self._maintaining, self._opening_web = threading.Lock(), threading.Lock()
         self._web: Callable[[Message], Message] | None = None
+        #: The host tells only its page which language it speaks, and the page tells us.
+        self._words = ENGLISH
         #: In the order in which they arrive.
         self.events = {
             "ready": lambda _: {},
@@ -155,9 +158,8 @@ class Handlers:
         return {"text": text, "unlocked": conversation.has_unlocked_tools()}
 
     def command(self, params: Message) -> Message:
-        return {
-            "text": command.run(self._conversation(params).scoped, _typed(params, "text", str, ""))
-        }
+        scoped, typed = self._conversation(params).scoped, _typed(params, "text", str, "")
+        return {"text": command.run(scoped, typed, self._words)}
 
     def http(self, params: Message) -> Message:
         with self._opening_web:
@@ -165,6 +167,7 @@ class Handlers:
                 from khipu.hosts.dsh.web import Web  # most hosts have no page, and need not load it
 
                 self._web = Web(self.workspace).answer
+        self._words = Words.wished(str(params.get("language")))
         return self._web(params)
 
     def report(self, what: str, error: BaseException) -> None:

@@ -7,8 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from khipu.board import app
-from khipu.board.request import Board
-from khipu.hosts import diagnosis
+from khipu.hosts import web_board
 from khipu.hosts.dsh.wire import Message
 from khipu.operations.workspace import Workspace
 
@@ -17,10 +16,7 @@ _PREFIX = "/api/khipu"
 
 class Web:
     def __init__(self, workspace: Workspace) -> None:
-        board = Board(
-            workspace, os.path.expanduser("~"), lambda: diagnosis.examine(str(workspace.root))
-        )
-        self._app = app.create(board)
+        self._app = app.create(web_board.create(workspace, os.path.expanduser("~")))
 
     def answer(self, request: Message) -> Message:
         path, _, query = str(request.get("url")).partition("?")

@@ -7,8 +7,20 @@ const MAX_REQUEST_BYTES = 8 * 1024 * 1024
 const CREDENTIAL = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i
 const PING_MS = 3000
 const STOP_MS = 4000
+/** How long a person waits before the child is asked whether it lives, and how long it may take to start. */
+const PATIENCE_MS = 1500
+const GREETING_MS = 15_000
 
 /** @typedef {{ resolve: (value: any) => void, reject: (error: Error) => void }} Waiter */
+
+/** The child is not running. `fault` says why, so that a page can word it in its own language. */
+export class Unavailable extends Error {
+  /** @param {string} fault */
+  constructor(fault) {
+    super(`Khipu is not running (${fault}). Install it if need be, then run \`khipu install\` and \`khipu doctor\`.`)
+    this.fault = fault
+  }
+}
 
 export class Child {
   /** @type {import('node:child_process').ChildProcess | undefined} */
@@ -22,6 +34,7 @@ export class Child {
   #notBefore = 0
   #stopped = false
   #fault = ''
+  #greetedBy = 0
 
   /**
    * @param {object} options
@@ -61,6 +74,24 @@ export class Child {
     })
   }
 
+  /**
+   * For a call that may take long while a person waits: a child that hangs meanwhile is replaced.
+   * @param {string} method @param {object} params @param {number} deadlineMs
+   */
+  async callWatched(method, params, deadlineMs) {
+    const watch = setInterval(() => Date.now() > this.#greetedBy && this.#killIfHung(), PATIENCE_MS)
+    try {
+      return await this.call(method, params, deadlineMs)
+    } finally {
+      clearInterval(watch)
+    }
+  }
+
+  /** A person has asked to try again, so the next call does not wait out the pause after a failure. */
+  hurry() {
+    this.#notBefore = 0
+  }
+
   /** Whether an earlier call is still unanswered, so that a new one would only wait behind it. */
   get behind() {
     return this.#overdue.size > 0
@@ -80,11 +111,12 @@ export class Child {
   }
 
   #start() {
-    if (this.#stopped || Date.now() < this.#notBefore) throw new Error(this.#unavailable())
+    if (this.#stopped || Date.now() < this.#notBefore) throw new Unavailable(this.#fault)
     const [program, ...args] = this.options.command()
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !CREDENTIAL.test(name)))
     const child = spawn(program, args, { cwd: existing(homedir()), env, windowsHide: true })
     this.#process = child
+    this.#greetedBy = Date.now() + GREETING_MS
     let unread = ''
     let lastWords = ''
     child.stdout.setEncoding('utf8').on('data', (chunk) => {
@@ -98,7 +130,7 @@ export class Child {
     child.on('close', () => this.#lost(child, lastWords.trim().split('\n').pop() || 'its process ended'))
     this.#waiting.set(++this.#lastId, {
       resolve: (reply) => {
-        this.#failures = 0
+        this.#failures = this.#greetedBy = 0
         this.options.onHello(reply)
       },
       reject: (error) => this.#lost(child, error.message),
@@ -114,19 +146,15 @@ export class Child {
     this.#notBefore = Date.now() + Math.min(30_000, 500 * (2 ** this.#failures++ - 1))
     const isNews = cause !== this.#fault
     this.#fault = cause
-    if (isNews && !this.#stopped) this.options.onFault(this.#unavailable())
-    for (const id of [...this.#waiting.keys()]) this.#settle(id, { error: this.#unavailable() })
+    if (isNews && !this.#stopped) this.options.onFault(new Unavailable(cause).message)
+    for (const id of [...this.#waiting.keys()]) this.#settle(id, { error: new Unavailable(cause) })
     this.#overdue.clear()
-  }
-
-  #unavailable() {
-    return `Khipu is not running (${this.#fault}). Install it if need be, then run \`khipu install\` and \`khipu doctor\`.`
   }
 
   /** A busy child still answers a ping. One that does not is replaced. */
   #killIfHung() {
     const child = this.#process
-    this.call('ping', {}, PING_MS).catch(() => child && this.#lost(child, 'it stopped answering'))
+    if (child) this.call('ping', {}, PING_MS).catch(() => this.#lost(child, 'it stopped answering'))
   }
 
   /** @param {object} message */
@@ -153,13 +181,13 @@ export class Child {
     }
   }
 
-  /** @param {number} id @param {{ result?: unknown, error?: string }} answer */
+  /** @param {number} id @param {{ result?: unknown, error?: string | Error }} answer */
   #settle(id, { result, error }) {
     const waiter = this.#waiting.get(id)
     this.#waiting.delete(id)
     this.#overdue.delete(id)
     if (error === undefined) waiter?.resolve(result)
-    else waiter?.reject(new Error(error))
+    else waiter?.reject(error instanceof Error ? error : new Error(error))
   }
 }
 

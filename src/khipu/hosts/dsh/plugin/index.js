@@ -16,7 +16,6 @@ const START_MS = 10_000
 const EVENT_MS = 4000
 const BEHIND_MS = 100
 const TOOL_MS = 45_000
-const PAGE_MS = 300_000 // a page may run a sync or a merge script
 const MAX_PROMPT_CHARS = 1_000_000
 
 /** @param {any} ctx @param {Record<string, any> | undefined} config */
@@ -138,7 +137,7 @@ export async function apply(ctx, config) {
     if (agent && event?.type === 'compaction/start') void forward('compacted', agent)
   })
 
-  forwardRoutes(ctx, (request) => child.call('http', request, PAGE_MS))
+  forwardRoutes(ctx, child)
 
   await child.call('ready', {}, START_MS).catch(() => {}) // the tools arrive later, if Python does
 }

@@ -1,0 +1,68 @@
+"""The chosen project at a glance: what Khipu knows, what it served, and whether that helped."""
+
+from dataclasses import replace
+
+from starlette.responses import Response
+
+from khipu.agent import live
+from khipu.agent.live import Telling
+from khipu.board.pages import memories, sessions
+from khipu.board.rendering import page
+from khipu.board.request import PageRequest
+from khipu.memory import Memory
+from khipu.operations import lessons, review
+from khipu.operations.lessons import Lesson
+from khipu.past import consent
+from khipu.search.catalog import Filter
+
+_LISTED = 5
+_SESSIONS_READ = 5
+
+
+def show(request: PageRequest) -> Response:
+    if request.values.keys() & {*memories.FILTERS, "page"}:  # the list once had this address
+        scope = request["scope"] or "all"
+        return memories.listing(
+            replace(request, path="memories", values=request.values | {"scope": scope})
+        )
+    scoped, catalog = request.chosen, request.workspace.catalog
+    known, rules = lessons.ranked(scoped), Filter(kind="rule")
+    recurring = sorted(filter(_recurs, known), key=lambda lesson: -lesson.came_anyway)
+    return page(
+        request,
+        "home",
+        memories=catalog.count(scoped.view()),
+        rule_count=catalog.count(scoped.view(), rules),
+        rules=catalog.select(scoped.view(), rules, limit=_LISTED),
+        totals=lessons.totals(scoped),
+        recurring=recurring[:_LISTED],
+        stopped=[lesson for lesson in known if lesson.served and not _recurs(lesson)][:_LISTED],
+        untried=[lesson for lesson in known if not lesson.served][:_LISTED],
+        commands=lessons.project_commands(scoped),
+        has_learned=consent.since(request.workspace.root) is not None,
+        served=_served_lately(request),
+        needs=review.count(request.workspace, scoped.view()),
+    )
+
+
+def _recurs(lesson: Lesson) -> bool:
+    return lesson.came_anyway > 0
+
+
+def _served_lately(request: PageRequest) -> list[tuple[Memory, Telling, str]]:
+    """Each memory with its latest telling and that one's session. Openings come last."""
+    told = [
+        (telling, one.session)
+        for one in sessions.live_here(request)[:_SESSIONS_READ]
+        for telling in live.tellings(request.workspace.root, one.session)
+    ]
+    told.sort(key=lambda pair: (pair[0].occasion != "index", pair[0].at), reverse=True)
+    latest: dict[str, tuple[Telling, str]] = {}
+    for telling, session in told[: 4 * _LISTED]:
+        for name in telling.ids:
+            latest.setdefault(name, (telling, session))
+    found = request.workspace.catalog.get_all(list(latest)[: 2 * _LISTED])
+    return [(found[name], *latest[name]) for name in latest if name in found][:_LISTED]
+
+
+ROUTES = {"GET /": show}

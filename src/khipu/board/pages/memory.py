@@ -1,0 +1,117 @@
+"""One memory's page."""
+
+from starlette.responses import Response
+
+from khipu.board import places, refusals
+from khipu.board.pages.memories import account_of
+from khipu.board.rendering import page
+from khipu.board.request import PageRequest
+from khipu.errors import InvalidInput, NotFound
+from khipu.memory import Memory
+from khipu.operations import batches, lessons, lifecycle, reading, review, revisions, saving
+from khipu.operations.drafts import PERSON, Draft
+from khipu.operations.purge import purge_memory
+from khipu.operations.scoped_store import ScopedStore
+
+_VERSIONS_SHOWN = 20
+
+
+def show(request: PageRequest) -> Response:
+    workspace = request.workspace
+    scoped = _home_of(request, request.chosen.find(request["id"]))
+    memory = reading.get(scoped, request["id"])
+    versions = lifecycle.versions(workspace, memory)[-_VERSIONS_SHOWN - 1 :]
+    fields = [refusals.fields_of(version.memory) for version in versions]
+    changes = [[], *map(refusals.between, fields, fields[1:])]
+    return page(
+        request,
+        "memory",
+        memory=memory,
+        fields=refusals.fields_of(memory),
+        versions=list(zip(versions, changes, strict=True))[::-1][:_VERSIONS_SHOWN],
+        lesson=lessons.ranked(scoped, [memory])[0] if memory.is_lesson else None,
+        related=_related(scoped, memory),
+        uses=workspace.catalog.uses([memory.id])[memory.id].uses,
+    )
+
+
+def _home_of(request: PageRequest, memory: Memory) -> ScopedStore:
+    return (
+        request.chosen
+        if request.chosen.sees(memory)
+        else request.place(memory.project or places.GLOBAL)
+    )
+
+
+def _related(scoped: ScopedStore, memory: Memory) -> list[Memory]:
+    found = []
+    for name in filter(None, (*memory.conflicts, memory.replaces, *memory.related)):
+        try:
+            found.append(scoped.find(name, prefixes=False))
+        except NotFound:
+            continue
+    found += scoped.workspace.searcher.similar(memory.text[:300], scoped.view(), 4)
+    return list({other.id: other for other in found if other.id != memory.id}.values())
+
+
+def edit(request: PageRequest) -> Response:
+    memory = request.chosen.find(request["id"])
+    commands, paths = request.given("commands"), request.given("paths")
+    draft = Draft(
+        body=request.given("body"),
+        title=None if memory.title_from and request["title"] == memory.title else request["title"],
+        kind=request["kind"] or None,
+        tags=request.given("tags"),
+        importance=request["importance"] or None,
+        commands=None if commands is None else commands.splitlines(),
+        paths=None if paths is None else paths.splitlines(),
+        hold=bool(request["hold"]) if "hold" in request.values else None,
+        until=request["until"].strip() if "until" in request.values else None,
+    )
+    scoped = _home_of(request, memory)
+    saved = saving.save(scoped, draft, PERSON, target=memory, if_revision=request["revision"])
+    return request.go("memory", *account_of(request, saved), id=memory.id)
+
+
+def act(request: PageRequest) -> Response:
+    workspace, t = request.workspace, request.words
+    memory = request.chosen.find(request["id"])
+    scoped, picked = _home_of(request, memory), {memory.id: request["revision"]}
+    match request["action"]:
+        case "archive":
+            change, said = batches.archive(scoped, picked), t("Archived.")
+        case "restore":
+            change, said = batches.restore(scoped, picked), t("Restored.")
+        case "accept":
+            change = batches.apply(scoped, picked, lambda m: review.accept(scoped, m, PERSON))
+            said = t("It is an ordinary memory now.")
+        case "ban":
+            change = batches.apply(scoped, picked, lambda m: review.discard(workspace, m, PERSON))
+            said = t("Banned: it is not served, and not learned again.")
+        case "promote":
+            change = batches.apply(scoped, picked, lambda m: lifecycle.promote(scoped, m, PERSON))
+            said = t("Promoted.")
+        case "rollback":
+            version = request.number("version")
+            change = batches.apply(
+                scoped, picked, lambda m: lifecycle.rollback(workspace, m, PERSON, version)
+            )
+            said = t("Rolled back.")
+        case "purge":
+            return _purge(request, memory)
+        case _:
+            raise InvalidInput("That is no action of this page. Reload it.")
+    return request.go("memory", said, change=change, id=memory.id)
+
+
+def _purge(request: PageRequest, memory: Memory) -> Response:
+    if request["typed"].strip() != memory.id:
+        raise InvalidInput(f"Nothing was changed. To purge, type the id {memory.id} exactly.")
+    with request.workspace.writing():
+        seen = revisions.require(request.chosen.find(memory.id), request["revision"])
+        notes = purge_memory(request.workspace, seen, PERSON)
+    request.board.outcomes.clear()  # they may hold its text
+    return request.go("memories", request.words("Purged."), *map(request.words.message, notes))
+
+
+ROUTES = {"GET /memory": show, "POST /edit": edit, "POST /act": act}

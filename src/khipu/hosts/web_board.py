@@ -1,0 +1,15 @@
+"""The board, with what it needs to know of the hosts."""
+
+from khipu.board.state import Board
+from khipu.hosts import diagnosis
+from khipu.hosts.descriptions import transcript_sources
+from khipu.operations.workspace import Workspace
+
+
+def create(workspace: Workspace, directory: str) -> Board:
+    return Board(
+        workspace,
+        directory,
+        examine=lambda: diagnosis.examine(str(workspace.root)),
+        sources=transcript_sources,
+    )
