@@ -33,6 +33,8 @@ _FEW_NOTES, _FEW_SENTENCES = 3, 4
 _USUAL, _CROWD, _WORDS, _MEANING_BAR = 0.5, 0.6, 0.1, 0.393
 #: A margin by words that passes alone counts for this much more.
 _PASSING_WORDS = 0.25
+#: The plain words of a wordy question lower its cosine too, by about this much.
+_KEY_WORDS = 0.04
 #: Texts in two scripts can share no words, and their cosines are lower.
 _OTHER_SCRIPT = 0.03
 #: Each further sentence is another chance to match by accident.
@@ -52,6 +54,8 @@ class Judgement:
     mass: float = 0.0
     #: Its BM25 as a share of what a note that holds every term once would get.
     share: float = 0.0
+    #: It passes by words only because it holds the key words of a wordy question.
+    keyed: bool = False
 
     @property
     def why(self) -> str:
@@ -59,7 +63,8 @@ class Judgement:
             return "it shares only everyday words with the prompt"
         side = "over" if self.margin >= 0 else "under"
         words = f"its words cover {self.coverage:.0%} of the question and weigh {self.mass:.1f}"
-        return f"{abs(self.margin):.2f} {side} the bar; {words}"
+        keyed = ", and it holds the question's key words" if self.keyed else ""
+        return f"{abs(self.margin):.2f} {side} the bar; {words}{keyed}"
 
 
 class Gate:
@@ -174,7 +179,7 @@ class Gate:
         if 0 <= margin < _ONLY_PLAIN and not key_words.among(held, held):
             margin -= _ONLY_PLAIN
         if margin < 0 and self._holds_key_words(question, held):
-            margin = _MASS * coverage
+            return Judgement(_MASS * coverage, question, coverage, mass, score / whole, keyed=True)
         return Judgement(margin, question, coverage, mass, score / whole)
 
     def _holds_key_words(self, question: Question, held: dict[str, float]) -> bool:
@@ -193,7 +198,7 @@ class Gate:
         lead = cosine - _USUAL * usual - _CROWD * self._nearness[question].crowd
         lead += _OTHER_SCRIPT * (candidate.is_cjk != question.is_cjk)
         lead += _WORDS * max(words.margin, -0.3) + _PASSING_WORDS * max(words.margin, 0)
-        margin = lead - _MEANING_BAR
+        margin = lead + _KEY_WORDS * words.keyed - _MEANING_BAR
         return replace(words, margin=margin - self._raises[question] / 4, question=question)
 
 
