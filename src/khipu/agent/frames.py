@@ -26,6 +26,10 @@ _TITLE_ONLY = "title only"
 _WITHDRAWN = "withdrawn: do not rely on it"
 _FOOTNOTE = "§§ "
 _LESSON_CHARS = 400
+#: After any kind of line break, and behind blanks or characters that do not show.
+_LINE_OF_AN_ENTRY = re.compile(
+    r"(?:^|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029])[\s\u200b-\u200f\u2060\ufeff]{0,20}(?=§)"
+)
 
 
 @dataclass
@@ -74,7 +78,7 @@ class Visible:
 
 
 def frame(kind: str, at: float, entries: list[str], footnotes: Sequence[str] = ()) -> str:
-    lines = [_INTRODUCTIONS[kind], *entries, *(_FOOTNOTE + text for text in footnotes)]
+    lines = [_INTRODUCTIONS[kind], *entries, *(_FOOTNOTE + _inert(text) for text in footnotes)]
     return f'<khipu-memory kind="{kind}" at="{at!r}">\n' + "\n".join(lines) + "\n</khipu-memory>"
 
 
@@ -134,4 +138,4 @@ def _ageless(heading: str) -> str:
 def _inert(text: str) -> str:
     """No text can open or close a frame, or pose as another entry."""
     text = re.sub(r"(?i)<(?=\s{0,20}/?\s{0,20}khipu-memory)", "&lt;", text)
-    return re.sub(r"(?m)^(?=§)", r"\\", text)
+    return _LINE_OF_AN_ENTRY.sub(r"\g<0>\\", text)

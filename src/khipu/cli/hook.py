@@ -12,6 +12,8 @@ from khipu import homes
 from khipu.hosts.warm import client
 
 _DEADLINE_SECONDS = 4.0
+#: The last part of that, in which a late hook has another process take over.
+_HANDOVER_SECONDS = 0.4
 _MAX_INPUT_BYTES = 64 * 1024 * 1024
 
 
@@ -19,7 +21,7 @@ def main(store: str | None, host: str | None) -> None:
     running = _thread.allocate_lock()
     with running:
         try:
-            _thread.start_new_thread(_end_if_late, (running,))
+            _thread.start_new_thread(_end_if_late, (running, store))
             if reply := _reply(store, host, sys.stdin.buffer.read(_MAX_INPUT_BYTES)):
                 print(reply, flush=True)
         except Exception as error:  # noqa: BLE001 - memory must never break the turn
@@ -42,6 +44,15 @@ def _reply(store: str | None, host: str | None, event: bytes) -> str:
     return hooks.handle(store, json.loads(event), host, abandoned)
 
 
-def _end_if_late(running: _thread.LockType) -> None:
-    if not running.acquire(timeout=_DEADLINE_SECONDS):
-        os._exit(0)
+def _end_if_late(running: _thread.LockType, store: str | None) -> None:
+    if not running.acquire(timeout=_DEADLINE_SECONDS - _HANDOVER_SECONDS):
+        _thread.start_new_thread(_hand_over, (store,))
+        if not running.acquire(timeout=_HANDOVER_SECONDS):
+            os._exit(0)
+
+
+def _hand_over(store: str | None) -> None:
+    sys.setswitchinterval(1e-5)  # else each file that the import reads waits for the busy thread
+    from khipu.hosts import catching_up
+
+    catching_up.start(store)

@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from khipu import config
+from khipu.agent import owed_turns
 from khipu.agent.conversation import Conversation, Reply
 from khipu.agent.host import HostServices
-from khipu.errors import InvalidInput, KhipuError
+from khipu.errors import InvalidInput, KhipuError, StorageError
 from khipu.files import incidents
 from khipu.hosts import last_heard, mcp_callers
 from khipu.hosts.hook_events import HookEvent
@@ -87,8 +88,21 @@ def _answer(workspace: Workspace, hook: HookEvent) -> Reply:
         conversation.result_unreadable(hook.call.tool, str(shape))
         return Reply()
     reply = conversation.handle(*events)
-    if TurnEnded() in events and conversation.learn():
+    if TurnEnded() in events or hook.moment == "ended":
+        _learn(conversation)
+    return reply
+
+
+def _learn(conversation: Conversation) -> None:
+    workspace = conversation.workspace
+    try:
+        is_due = owed_turns.learn(conversation)
+    except StorageError:  # most likely another process holds a lock, and a hook cannot wait
+        from khipu.hosts import catching_up
+
+        catching_up.start(str(workspace.root), conversation)
+        return
+    if is_due:
         from khipu.sync import background
 
         background.detach(workspace, "-C", str(conversation.scoped.location.directory), "maintain")
-    return reply

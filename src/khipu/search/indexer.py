@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from khipu.search.index import Index
 Progress = Callable[[str, int, int], None]
 
 _BATCH = 500
+_BATCH_SECONDS = 1.0
 _TAIL_BYTES = 256
 
 
@@ -34,11 +36,16 @@ def is_current(index: Index, root: Path, path: str) -> bool:
 
 
 def index_paths(index: Index, root: Path, paths: list[str]) -> None:
-    for start in range(0, len(paths), _BATCH):
+    """In steps, so that a process that is ended early keeps most of what it has done."""
+    waiting = deque(paths)
+    while waiting:
         # Files are read inside the transaction, so a slower process cannot index an older text.
         with index.changing():
-            for path in paths[start : start + _BATCH]:
-                _index_path(index, root, path)
+            until = time.monotonic() + _BATCH_SECONDS
+            for _ in range(min(_BATCH, len(waiting))):
+                _index_path(index, root, waiting.popleft())
+                if time.monotonic() > until:
+                    break
 
 
 def _index_path(index: Index, root: Path, path: str) -> None:
