@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import queue
+import re
 import signal
 import subprocess
 import sys
@@ -199,6 +200,35 @@ def test_without_python_turns_go_on_and_a_repair_needs_no_restart(dsh_home, proj
             time.sleep(0.5)
         assert "memory_write" in host.turn("Thanks.").tool_names
     assert spawn("doctor").status == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="delays Python with a shell script")
+def test_however_late_python_starts_each_request_extends_the_last(dsh_home, project, store):
+    store.add("Staging is on 8443.")
+    python, gate = dsh_home / "slow-python", dsh_home / "gate"
+    write(
+        python,
+        f'#!/bin/sh\nuntil [ -e "{gate}" ]; do sleep 0.1; done\nexec "{sys.executable}" "$@"',
+    )
+    python.chmod(0o755)
+    write(dsh_home / "plugins" / "khipu" / "installed.json", json.dumps({"python": str(python)}))
+    plugin = dsh_home / "plugins" / "khipu" / "index.js"
+    write(plugin, re.sub(r"START_MS = \S+", "START_MS = 100", plugin.read_text("utf-8")))
+    with dsh.running(dsh_home, project) as host:
+        try:
+            assert blocks(host.turn("Which port is staging on?")) == []
+        finally:
+            gate.touch()
+        deadline = time.monotonic() + 90
+        while not blocks(host.turn("Which port is staging on?")):
+            assert time.monotonic() < deadline
+            time.sleep(0.5)
+        host.turn("Thanks.")
+        requests = host.model.requests
+        assert all(later.extends(earlier) for earlier, later in itertools.pairwise(requests))
+        host.open()
+        fresh = host.turn("Hello.")
+        assert "memory_write" in fresh.tool_names and "long-term memory" in str(fresh.system)
 
 
 def test_every_old_tool_answers_in_its_old_spelling(dsh_home, project, store):

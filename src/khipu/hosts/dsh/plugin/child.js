@@ -10,6 +10,7 @@ const STOP_MS = 4000
 /** How long a person waits before the child is asked whether it lives, and how long it may take to start. */
 const PATIENCE_MS = 1500
 const GREETING_MS = 15_000
+const HUNG = 'it stopped answering'
 
 /** @typedef {{ resolve: (value: any) => void, reject: (error: Error) => void }} Waiter */
 
@@ -41,7 +42,7 @@ export class Child {
    * @param {() => string[]} options.command Read at every start, so a repair needs no restart.
    * @param {object} options.hello The first request to every new process.
    * @param {(reply: any) => void} options.onHello
-   * @param {(message: string) => void} options.onFault
+   * @param {(message: string, mayBeSlow: boolean) => void} options.onFault
    * @param {Record<string, (params: any) => Promise<unknown>>} options.services What Python may ask.
    */
   constructor(options) {
@@ -79,7 +80,7 @@ export class Child {
    * @param {string} method @param {object} params @param {number} deadlineMs
    */
   async callWatched(method, params, deadlineMs) {
-    const watch = setInterval(() => Date.now() > this.#greetedBy && this.#killIfHung(), PATIENCE_MS)
+    const watch = setInterval(() => this.#killIfHung(), PATIENCE_MS)
     try {
       return await this.call(method, params, deadlineMs)
     } finally {
@@ -116,7 +117,7 @@ export class Child {
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !CREDENTIAL.test(name)))
     const child = spawn(program, args, { cwd: existing(homedir()), env, windowsHide: true })
     this.#process = child
-    this.#greetedBy = Date.now() + GREETING_MS
+    this.#greetedBy = Date.now() + GREETING_MS * Math.min(8, 2 ** this.#failures) // on a busy machine it must get there in the end
     let unread = ''
     let lastWords = ''
     child.stdout.setEncoding('utf8').on('data', (chunk) => {
@@ -146,15 +147,16 @@ export class Child {
     this.#notBefore = Date.now() + Math.min(30_000, 500 * (2 ** this.#failures++ - 1))
     const isNews = cause !== this.#fault
     this.#fault = cause
-    if (isNews && !this.#stopped) this.options.onFault(new Unavailable(cause).message)
+    if (isNews && !this.#stopped) this.options.onFault(new Unavailable(cause).message, cause === HUNG)
     for (const id of [...this.#waiting.keys()]) this.#settle(id, { error: new Unavailable(cause) })
     this.#overdue.clear()
   }
 
   /** A busy child still answers a ping. One that does not is replaced. */
   #killIfHung() {
+    if (Date.now() < this.#greetedBy) return
     const child = this.#process
-    if (child) this.call('ping', {}, PING_MS).catch(() => this.#lost(child, 'it stopped answering'))
+    if (child) this.call('ping', {}, PING_MS).catch(() => this.#lost(child, HUNG))
   }
 
   /** @param {object} message */

@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { Child } from './child.js'
+import { Latecomers } from './latecomers.js'
 import { forwardRoutes } from './routes.js'
 import { clipped, hostServices } from './services.js'
 
@@ -27,15 +28,30 @@ export async function apply(ctx, config) {
   const unlocked = new WeakSet()
   /** What Python offers, once it has answered. @type {any} */
   let offer
+  const latecomers = new Latecomers()
+  let hasFailed = false
 
   const child = new Child({
     command: () => bridgeCommand(python, home),
     hello: { settings, home },
     onHello: (reply) => guarded(() => register(reply)),
-    onFault: (message) => console.error(`khipu: ${message}`),
+    onFault: (message, mayBeSlow) => {
+      console.error(`khipu: ${message}`)
+      if (offer || mayBeSlow) return
+      hasFailed = true
+      latecomers.releaseAll() // whoever repairs it wants the tools, with no restart
+    },
     services: hostServices(ctx, agents),
   })
   ctx.effect(() => () => child.stop())
+  ctx.effect(() => () => latecomers.releaseAll())
+
+  // A variable's value stays text. Older hosts ignore `interpolate: false`, and a `{{` there ends the turn.
+  ctx.systemPrompt.variable('khipu_policy', (/** @type {any} */ context) => {
+    if (!offer && !hasFailed) latecomers.add(context?.agent)
+    return offer && !latecomers.has(context?.agent) ? offer.policy : ''
+  })
+  ctx.systemPrompt.section({ name: 'khipu', order: 90, text: '{{khipu_policy}}' })
 
   /** @param {any} agent */
   const about = (agent) => ({
@@ -75,7 +91,7 @@ export async function apply(ctx, config) {
 
   /** @param {any} agent */
   function unlock(agent) {
-    if (unlocked.has(agent) || !offer) return
+    if (unlocked.has(agent) || latecomers.has(agent) || !offer) return
     unlocked.add(agent)
     for (const spec of offer.lockedTools) guarded(() => ctx.effect(() => agent.ctx.tools.register(asTool(spec))))
   }
@@ -84,10 +100,15 @@ export async function apply(ctx, config) {
   function register(reply) {
     if (offer) return
     offer = reply
-    for (const spec of offer.tools) guarded(() => ctx.tools.register(asTool(spec)))
-    // A variable's value stays text. Older hosts ignore `interpolate: false`, and a `{{` there ends the turn.
-    ctx.systemPrompt.variable('khipu_policy', () => offer.policy)
-    ctx.systemPrompt.section({ name: 'khipu', order: 90, text: '{{khipu_policy}}' })
+    /** @type {string[]} */
+    const names = []
+    for (const spec of offer.tools) {
+      guarded(() => {
+        ctx.tools.register(asTool(spec))
+        names.push(spec.name)
+      })
+    }
+    guarded(() => latecomers.hide(names))
     ctx.inject(['skills'], (/** @type {any} */ { skills }) => guarded(() => skills.register({ ...offer.skill, source: 'runtime' })))
     ctx.inject(['commands'], (/** @type {any} */ { commands }) => guarded(() => commands.register({ ...offer.command, handler })))
   }
@@ -102,6 +123,7 @@ export async function apply(ctx, config) {
   ctx.on('agent/disposed', (/** @type {any} */ { agent }) => {
     void forward('ended', agent)
     agents.delete(agent.id)
+    guarded(() => latecomers.release(agent))
   })
 
   ctx.on('agent/pre-step', async (/** @type {any} */ { agent, messages, turn, step }, /** @type {any} */ next) => {
@@ -134,7 +156,10 @@ export async function apply(ctx, config) {
   ctx.on('session/event', (/** @type {any} */ session, /** @type {any} */ event) => {
     const agent = agents.get(session?.id)
     if (agent && event?.type === 'turn/end') void forward('turnEnded', agent, () => ({ answer: lastAnswer(agent) }))
-    if (agent && event?.type === 'compaction/start') void forward('compacted', agent)
+    if (agent && event?.type === 'compaction/start') {
+      guarded(() => latecomers.release(agent))
+      void forward('compacted', agent)
+    }
   })
 
   forwardRoutes(ctx, child)
