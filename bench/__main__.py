@@ -6,10 +6,10 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import bridge, common, evidence, retrieval, speed
+from bench import bridge, common, evidence, hooks, retrieval, speed
 from khipu.search.semantic import model
 
-PARTS = ("quality", "speed", "trust", "turns")
+PARTS = ("quality", "speed", "hooks", "trust", "turns")
 
 parser = argparse.ArgumentParser("bench")
 parser.add_argument("--data", type=Path, help="a folder of labelled sets; see docs/benchmarks.md")
@@ -33,6 +33,9 @@ with tempfile.TemporaryDirectory(prefix="khipu-bench-") as temporary:
         evidence.run(scratch)
     if "speed" in parts:
         speed.run(options.data, scratch, not obstacle, options.sizes)
+    if "hooks" in parts:
+        with common.semantic(False):
+            hooks.run(speed.Corpus(options.data), scratch)
     if "turns" in parts:
         with common.semantic(False):
             bridge.endure(speed.Corpus(options.data), scratch / "turns")

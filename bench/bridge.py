@@ -24,10 +24,14 @@ class Bridge:
         return json.loads(self._child.stdout.readline())["result"]
 
     def memory(self, measure):
-        status = Path(f"/proc/{self._child.pid}/status")
-        if not status.exists():
-            return "not measured"
-        return f"{int(status.read_text().split(f'{measure}:')[1].split()[0]) / 1024:.0f} MB"
+        return memory(self._child, measure)
+
+
+def memory(process, measure):
+    status = Path(f"/proc/{process.pid}/status")
+    if not status.exists():
+        return "not measured"
+    return f"{int(status.read_text().split(f'{measure}:')[1].split()[0]) / 1024:.0f} MB"
 
 
 @contextmanager

@@ -75,13 +75,21 @@ def _until_seen(store, root, number):
 
 
 def cold_ratio(root, arguments, stdin=b""):
+    return start_ratio([*common.KHIPU, "--store", root, "-C", root.parent, *arguments], stdin)
+
+
+def start_ratio(command, stdin):
     """Milliseconds for a new process, and as a multiple of an empty Python's."""
+
+    def timed(words):
+        return common.seconds(
+            lambda: subprocess.run(words, input=stdin, stdout=subprocess.PIPE, check=True)
+        )
+
     bare, ours = [], []
     for _ in range(21):
-        bare.append(
-            common.seconds(lambda: subprocess.run([sys.executable, "-c", "pass"], check=True))
-        )
-        ours.append(common.seconds(lambda: common.khipu(root, *arguments, stdin=stdin)))
+        bare.append(timed([sys.executable, "-c", "pass"]))
+        ours.append(timed(command))
     ours, bare = sorted(ours)[10], sorted(bare)[10]
     return f"{ours * 1000:.0f} ms, {ours / bare:.1f} × `python -c pass`"
 
