@@ -4,12 +4,13 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import Field, dataclass, field, fields, replace
+from dataclasses import Field, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from khipu import homes
 from khipu.errors import InvalidInput, StorageError, decode, disk_errors
+from khipu.frozen import frozen
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "khipu.toml"
@@ -36,7 +37,7 @@ class Unread(NamedTuple):
     origin: str
 
 
-@dataclass(frozen=True)
+@frozen
 class SettingsTable:
     """Files spell the keys in camel case; letter case, `_` and `-` make no difference there."""
 
@@ -59,7 +60,7 @@ class SettingsTable:
         return replace(self, **changes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings(SettingsTable):
     max_index_lines: int = setting(30, "Most memories in the index.", range(1001))
     max_index_bytes: int = setting(4000, "Most bytes in the index.", range(512, 262_145))

@@ -1,10 +1,9 @@
 """What the model is told around a tool call: a hold, the memories tied to it, a failure's cure."""
 
-from dataclasses import dataclass
-
 from khipu.agent import briefing
 from khipu.agent.frames import Visible
 from khipu.agent.told import Told
+from khipu.frozen import frozen
 from khipu.memory import Memory, digest
 from khipu.operations import doubts, lessons, permissions, triggered
 from khipu.operations.scoped_store import ScopedStore
@@ -15,7 +14,7 @@ _MEMORIES_AT_A_CALL = 2
 _LIKELY_ENOUGH = 0.5
 
 
-@dataclass(frozen=True)
+@frozen
 class AtCall:
     scoped: ScopedStore
     told: Told

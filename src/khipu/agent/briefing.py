@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from khipu.agent import frames
 from khipu.agent.frames import Visible
 from khipu.memory import Memory
-from khipu.operations import doubts, lessons, reading
+from khipu.operations import doubts, lessons
 from khipu.operations.scoped_store import ScopedStore
 
 #: A memory is not cut to fewer bytes than this, beyond its heading.
@@ -114,6 +114,8 @@ def for_prompt(
     Corrections come first, then what the prompt recalls, then what is new. `own` has the
     revisions that the model wrote itself, and so knows.
     """
+    from khipu.operations import reading  # only a prompt loads the search
+
     catalog, settings = scoped.workspace.catalog, scoped.workspace.settings
     block = Block("recall", catalog.last_change(), min(settings.auto_recall_bytes, max_bytes))
 

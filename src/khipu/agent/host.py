@@ -1,11 +1,12 @@
 """What a host may offer besides its events. Each is absent where the host has none."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
+from khipu.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class ModelRequest:
     session: str
     system: str
@@ -17,7 +18,7 @@ class ModelRequest:
     timeout_ms: int
 
 
-@dataclass(frozen=True)
+@frozen
 class HostServices:
     """Both raise `KhipuError` when the host fails."""
 

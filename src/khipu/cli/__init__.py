@@ -1,8 +1,12 @@
 """The `khipu` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> None:
@@ -12,6 +16,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _spare_collections()
     is_hook, store = _as_hook(sys.argv[1:])
     if is_hook:
         from khipu.cli import hook
@@ -21,6 +26,13 @@ def main() -> None:
     from khipu.cli.app import run
 
     sys.exit(run(sys.argv[1:]))
+
+
+def _spare_collections() -> None:
+    """Searching for garbage while modules load, and again at the exit, costs a sixth of a start."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)
 
 
 def _as_hook(arguments: list[str]) -> tuple[bool, str | None]:

@@ -1,13 +1,12 @@
 """The settings of the replaced plugins' tools. They stand in `khipu.toml` beside Khipu's own."""
 
-from dataclasses import dataclass
-
 from khipu.config import Settings, SettingsTable, setting
+from khipu.frozen import frozen
 
 _POSITIVE = range(1, 10**9)
 
 
-@dataclass(frozen=True)
+@frozen
 class PluginSettings(SettingsTable):
     recall_limit: int = setting(10, "Default and most results of `memory_recall`.", range(1, 51))
     summarize_provider: str = setting("", "With `summarizeModel`: who writes summaries.")

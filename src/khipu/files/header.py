@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from khipu.frozen import frozen
 
 MAX_HEADER_CHARS = 64 * 1024
 MAX_NESTING = 20
@@ -17,7 +18,7 @@ _UNSAFE = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _YAML_WORDS = {"true", "false", "yes", "no", "on", "off", "null"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Parts:
     """Joined, these four are the file."""
 

@@ -3,20 +3,21 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from khipu import clock, secrets
 from khipu.errors import InvalidInput, disk_errors
 from khipu.files import guarded, header, layout, note
 from khipu.files.purge_marks import PurgeMarks
+from khipu.frozen import frozen
 from khipu.memory import DEVICE_PREFIX, Memory, digest
 
 _OWN_ID = re.compile(r"[0-9a-z]{10}")
 _NAME = re.compile(r"(\d+)-(\d+)-([0-9a-f]+)(?:@(.+))?\.md")
 
 
-@dataclass(frozen=True)
+@frozen
 class Version:
     #: From 1, oldest first.
     number: int

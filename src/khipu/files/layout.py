@@ -94,7 +94,7 @@ def can_exist(relative: str) -> bool:
 def is_note(relative: str) -> bool:
     parts = relative.split("/")
     in_scope = len(parts) > {GLOBAL: 1, DEVICE: 1, PROJECTS: 2}.get(parts[0], len(parts))
-    hidden = any(part.startswith((".", "~$")) for part in parts)
+    hidden = "/." in relative or "/~$" in relative
     return in_scope and not hidden and relative.lower().endswith(".md")
 
 

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from khipu import clock, secrets, triggers
 from khipu import memory as model
 from khipu.errors import InvalidInput, decode
 from khipu.files import header, layout
+from khipu.frozen import frozen
 from khipu.memory import Memory
 
 MAX_FILE_BYTES = 2 * model.MAX_BODY_BYTES + 4 * header.MAX_HEADER_CHARS
@@ -36,7 +37,7 @@ _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 _IMPLIED = ("id", "title", "created")
 
 
-@dataclass(frozen=True)
+@frozen
 class Note:
     memory: Memory
     #: What `doctor` should say about the file. Each names a fault and its remedy.

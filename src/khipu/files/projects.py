@@ -2,18 +2,18 @@
 
 import json
 import tomllib
-from dataclasses import dataclass
 from pathlib import Path
 
 from khipu.errors import InvalidInput, KhipuError, decode
 from khipu.files import guarded, layout
+from khipu.frozen import frozen
 from khipu.memory import digest
 from khipu.scope.location import Location
 
 PROJECT_FILE = "project.toml"
 
 
-@dataclass(frozen=True)
+@frozen
 class Project:
     folder: str
     name: str

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from khipu import clock
 from khipu.errors import EditConflict
 from khipu.files import guarded, layout, lines
+from khipu.frozen import frozen
 
 HALF_LIFE = 14 * clock.DAY
 _COMPACT_OVER_BYTES = 2 * 1024 * 1024
@@ -16,7 +16,7 @@ _DETAILED_DAYS = 30
 _RECENT_BYTES = 256 * 1024
 
 
-@dataclass(frozen=True)
+@frozen
 class Event:
     id: str
     #: `read`, `recall`, `confirm` or `doubt`.

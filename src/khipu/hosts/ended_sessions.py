@@ -2,11 +2,12 @@
 
 from khipu.operations.workspace import Workspace
 from khipu.past import consent
-from khipu.sync import background
 
 
 def add(workspace: Workspace, host: str, transcript: object = None) -> None:
     """With it come those of that host whose end was never reported."""
     if consent.since(workspace.root) is not None:
+        from khipu.sync import background
+
         named = [transcript] if transcript and isinstance(transcript, str) else []
         background.detach(workspace, "learn-ended", "--", host, *named)

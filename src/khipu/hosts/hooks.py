@@ -3,20 +3,21 @@
 import json
 import os
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from khipu import config
-from khipu.agent import owed_turns
-from khipu.agent.conversation import Conversation, Reply
 from khipu.agent.host import HostServices
 from khipu.errors import InvalidInput, KhipuError, StorageError
 from khipu.files import incidents
 from khipu.hosts import last_heard, mcp_callers
 from khipu.hosts.hook_events import HookEvent
-from khipu.operations.workspace import Workspace
 from khipu.sessions import attempts
 from khipu.sessions.dialect import pick
 from khipu.sessions.events import TurnEnded
+
+if TYPE_CHECKING:
+    from khipu.agent.conversation import Conversation, Reply
+    from khipu.operations.workspace import Workspace
 
 _LOCK_TIMEOUT = 0.5
 
@@ -25,8 +26,10 @@ def handle(
     store: str | None, values: dict[str, Any], host: str | None = None, abandoned: str = ""
 ) -> str:
     """The hook's output, if it has any. `abandoned` is a server's attempt at the same event."""
-    if (hook := HookEvent.received(values, host)) is None:
+    if (hook := _wanted(values, host)) is None:
         return ""
+    from khipu.operations.workspace import Workspace
+
     with Workspace(store, lock_timeout=_LOCK_TIMEOUT, semantic="off") as workspace:
         if abandoned:
             with suppress(KhipuError):  # then the server could log nothing either
@@ -34,10 +37,10 @@ def handle(
         return _output(workspace, hook)
 
 
-def handle_in_server(workspace: Workspace, host: str | None, event: bytes) -> str | None:
+def handle_in_server(workspace: "Workspace", host: str | None, event: bytes) -> str | None:
     """None leaves the event to the hook: it knows its own folder, and it reports what fails."""
     with suppress(Exception):
-        if (hook := HookEvent.received(json.loads(event), host)) is None:
+        if (hook := _wanted(json.loads(event), host)) is None:
             return ""
         if os.path.isabs(hook.directory):
             if hook.moment == "started":
@@ -52,12 +55,20 @@ def report(store: str | None, error: Exception) -> None:
         incidents.report(root, "hook", f"A hook did nothing: {error}")
 
 
-def _output(workspace: Workspace, hook: HookEvent) -> str:
+def _wanted(values: dict[str, Any], host: str | None) -> HookEvent | None:
+    """An event that needs nothing leaves before the store's code is loaded."""
+    hook = HookEvent.received(values, host)
+    return hook if hook and hook.moment else None
+
+
+def _output(workspace: "Workspace", hook: HookEvent) -> str:
     reply = _answer(workspace, hook)
     return hook.reply(workspace.root, "\n".join(reply.blocks), refuses=reply.refuses)
 
 
-def _answer(workspace: Workspace, hook: HookEvent) -> Reply:
+def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
+    from khipu.agent.conversation import Conversation, Reply
+
     last_heard.note(workspace.root, hook.host.name)
     subagent = bool(hook.subagent)
     conversation = Conversation(
@@ -93,7 +104,9 @@ def _answer(workspace: Workspace, hook: HookEvent) -> Reply:
     return reply
 
 
-def _learn(conversation: Conversation) -> None:
+def _learn(conversation: "Conversation") -> None:
+    from khipu.agent import owed_turns
+
     workspace = conversation.workspace
     try:
         is_due = owed_turns.learn(conversation)

@@ -4,10 +4,11 @@ import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 from khipu.files import layout, side_files
+from khipu.frozen import frozen
 from khipu.memory import digest
 from khipu.scope.location import locate
 from khipu.sessions.calls import flatten
@@ -16,7 +17,7 @@ _FOLDER = "mcp-callers"
 _VALID_SECONDS = 600
 
 
-@dataclass(frozen=True)
+@frozen
 class Caller:
     #: Empty where no hook is observing.
     session: str = ""

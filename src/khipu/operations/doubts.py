@@ -1,14 +1,18 @@
 """Marks the memories that the world contradicts, and clears the mark when it agrees again."""
 
+from typing import TYPE_CHECKING
+
 from khipu import clock
 from khipu.files.usage import Event
 from khipu.memory import Memory, digest
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Reason
-from khipu.sessions.calls import ToolCall
+
+if TYPE_CHECKING:
+    from khipu.sessions.calls import ToolCall
 
 
-def after_call(scoped: ScopedStore, call: ToolCall) -> None:
+def after_call(scoped: ScopedStore, call: "ToolCall") -> None:
     if call.category != "shell" or call.outcome == "unknown":
         return
     words = {max(step.words, key=len) for step in call.steps[:10]}

@@ -1,11 +1,12 @@
 """A request to write, who makes it, and what came of it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from khipu import clock, secrets, triggers
 from khipu import memory as model
 from khipu.errors import InvalidInput, Refused
+from khipu.frozen import frozen
 from khipu.memory import Memory
 from khipu.operations import permissions
 from khipu.operations.permissions import Action, Grant, Role
@@ -14,7 +15,7 @@ from khipu.reasons import Cause, Reason
 from khipu.sessions.session import Session
 
 
-@dataclass(frozen=True)
+@frozen
 class Author:
     """Whoever asks for an operation. `permissions.TABLE` says what they may do."""
 
@@ -60,7 +61,7 @@ IMPORT = Author(Role.IMPORT)
 SYNC = Author(Role.SYNC)
 
 
-@dataclass(frozen=True)
+@frozen
 class Draft:
     """None leaves an attribute as it is, or gives a new memory the default."""
 
@@ -129,7 +130,7 @@ class Draft:
         return "rule" if self.hold else kind
 
 
-@dataclass(frozen=True)
+@frozen
 class Saved:
     memory: Memory
     #: `created`, `updated`, `unchanged` or `pending`.

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 
+from khipu.frozen import frozen
 from khipu.lessons import ledger
 from khipu.lessons.ledger import Ledger
 from khipu.memory import Memory, digest
@@ -17,7 +17,7 @@ _WITHOUT_CURE = 0.8
 _LOCK_SECONDS = 2.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Lesson:
     memory: Memory
     #: In how many sessions the mistake was met.

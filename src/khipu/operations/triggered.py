@@ -4,14 +4,14 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from khipu import triggers
+from khipu.frozen import frozen
 from khipu.memory import Memory
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search import terms
 from khipu.sessions.calls import ToolCall
-from khipu.sessions.shell import outcomes, programs
+from khipu.sessions.shell import programs
 from khipu.sessions.shell.command import SimpleCommand, head
 
 _MAX_COMMANDS = _MAX_PATHS = 20
@@ -19,7 +19,7 @@ _NAMING_CONSIDERED = 12
 _LIKE_A_PATH = re.compile(r"(?!-)[^\s*?=$]*[./][^\s*?=$]+")
 
 
-@dataclass(frozen=True)
+@frozen
 class Touched:
     """What a call runs, and the files that it names, from the project's root."""
 
@@ -101,6 +101,8 @@ def _runs(line: str, touched: Touched, *, exactly: bool, looks: bool = True) -> 
     """A command that only looks, and one that is held, must have all the words that are named."""
     if not any(command.program in line.lower() for command in touched.commands):
         return False
+    from khipu.sessions.shell import outcomes
+
     for named in outcomes.commands(line):
         if named.is_plumbing or named.only_says or (named.only_looks and not looks):
             continue

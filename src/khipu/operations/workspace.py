@@ -5,21 +5,24 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from khipu import clock, config
 from khipu.errors import EditConflict, InvalidInput, StorageError
 from khipu.files import guarded, layout, note
-from khipu.files.history import History
 from khipu.files.projects import Projects
 from khipu.files.usage import Event, UsageLog
 from khipu.memory import Memory
 from khipu.search import indexer
 from khipu.search.catalog import Catalog
 from khipu.search.live_index import LiveIndex
-from khipu.search.searcher import Searcher
 from khipu.search.semantic.embeddings import Embeddings, Mode
+
+if TYPE_CHECKING:
+    from khipu.files.history import History
+    from khipu.search.searcher import Searcher
 
 
 class Workspace:
@@ -44,8 +47,6 @@ class Workspace:
         self.live_index = LiveIndex(self.root, lock_timeout=lock_timeout)
         self.catalog = Catalog(self.live_index)
         self.embeddings = Embeddings(self.live_index, semantic)
-        self.searcher = Searcher(self.catalog, self.embeddings)
-        self.history = History(self.root)
         self.usage = UsageLog(self.root)
         self.projects = Projects(self.root)
 
@@ -58,6 +59,18 @@ class Workspace:
     def close(self) -> None:
         self.embeddings.close()
         self.live_index.close()
+
+    @cached_property
+    def searcher(self) -> "Searcher":
+        from khipu.search.searcher import Searcher  # a hook at a call rarely searches
+
+        return Searcher(self.catalog, self.embeddings)
+
+    @cached_property
+    def history(self) -> "History":
+        from khipu.files.history import History  # nor does a reader need it
+
+        return History(self.root)
 
     @property
     def settings(self) -> config.Settings:

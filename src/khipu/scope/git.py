@@ -2,17 +2,17 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from khipu.errors import StorageError
+from khipu.frozen import frozen
 
 _MAIN_NAMES = ("main", "master", "trunk")
 _INDIRECT = re.compile(r"(?im)^[^#;\n]*(?:\binsteadof|\[\s*include)")
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE")
 
 
-@dataclass(frozen=True)
+@frozen
 class Repository:
     worktree: Path
     git_dir: Path

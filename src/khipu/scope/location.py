@@ -5,15 +5,15 @@ import os
 import re
 import sys
 import unicodedata
-from dataclasses import dataclass
 from pathlib import Path
 
 from khipu.errors import InvalidInput
+from khipu.frozen import frozen
 from khipu.scope.git import Repository, find_repository
 from khipu.scope.remotes import host_and_path, normalise_remote
 
 
-@dataclass(frozen=True)
+@frozen
 class Location:
     directory: Path
     #: The top of the checkout, else the directory itself.

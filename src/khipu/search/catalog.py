@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from khipu import clock
 from khipu.files import usage
+from khipu.frozen import frozen
 from khipu.memory import STATUSES, Memory, fold
 from khipu.reasons import Reason
 from khipu.search import indexer
@@ -19,7 +20,7 @@ _NEWEST_FIRST = "created DESC, position DESC, id"
 _DOUBTED = "doubt != '' AND doubt_body = body_digest"
 
 
-@dataclass(frozen=True)
+@frozen
 class Filter:
     tag: str | None = None
     kind: str | None = None
@@ -42,7 +43,7 @@ class Filter:
 CANDIDATES = Filter(without_lessons=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Use:
     uses: int = 0
     heat: float = 0.0

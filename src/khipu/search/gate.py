@@ -1,9 +1,10 @@
 """The relevance gate: whether a memory is about a prompt, and not merely the nearest there is."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from khipu.frozen import frozen
 from khipu.search import forms, key_words, ranking
 from khipu.search.everyday import is_everyday, is_filler
 from khipu.search.index import Index, View
@@ -45,7 +46,7 @@ _CANDIDATES = 50
 _QUESTIONS_JUDGED, _QUESTIONS_INFLECTED = 200, 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Judgement:
     #: How far over the bar; negative when held back.
     margin: float

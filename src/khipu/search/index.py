@@ -5,12 +5,12 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from khipu import triggers
 from khipu.files import copies
+from khipu.frozen import frozen
 from khipu.memory import Memory, digest, fold
 from khipu.search import terms
 
@@ -65,7 +65,7 @@ PRAGMA user_version = {VERSION};
 """
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     """Which notes a reader sees: the global ones, and those of some projects on one branch."""
 

@@ -4,9 +4,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
+from khipu.frozen import frozen
 from khipu.search import questions, terms
 from khipu.search.everyday import is_filler
 
@@ -21,7 +21,7 @@ _NEARBY, _NEIGHBOURS = 0.5, 2
 _MOST_MISSING = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class Passage:
     #: A piece of the text as it stands there.
     text: str

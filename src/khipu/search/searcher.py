@@ -1,8 +1,8 @@
 """Explicit search, which always answers, and recall, which answers only when it is sure."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from khipu.frozen import frozen
 from khipu.memory import Hit, Memory
 from khipu.search import forms, questions, ranking, terms
 from khipu.search.catalog import Catalog
@@ -19,7 +19,7 @@ _LEAST_LEAD = 0.05
 _SPARE = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Recall:
     hits: list[Hit]
     #: The nearest of those that the gate held back.

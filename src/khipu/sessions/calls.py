@@ -1,12 +1,12 @@
 """A tool call, in terms that are the same for every host."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
 from khipu import secrets
-from khipu.sessions.shell import outcomes
 from khipu.sessions.shell.command import Outcome, SimpleCommand
 
 #: `shell` runs a command, `file` reads, writes or searches files, `code` runs a program that the
@@ -56,8 +56,11 @@ class ToolCall:
 def as_kept(call: ToolCall, *, posix: bool = True) -> ToolCall:
     """The call as everything above the edge sees it: masked, parsed, and cut to size."""
     subject, output = clean(call.subject), excerpt(call.output, 12_000)
-    is_shell = call.category == "shell"
-    found = outcomes.commands(subject, call.outcome, output, posix=posix) if is_shell else ()
+    found: Sequence[SimpleCommand] = ()
+    if call.category == "shell":
+        from khipu.sessions.shell import outcomes
+
+        found = outcomes.commands(subject, call.outcome, output, posix=posix)
     return replace(
         call,
         id=call.id[:200],

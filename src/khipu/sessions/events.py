@@ -1,11 +1,12 @@
 """The events of a session. A hook, the DSH bridge and a transcript all yield these, masked."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from khipu.frozen import frozen
 from khipu.sessions.calls import ToolCall
 
 
-@dataclass(frozen=True)
+@frozen
 class Event:
     #: When it happened, where that is known.
     at: str = field(default="", compare=False, kw_only=True)
@@ -13,14 +14,14 @@ class Event:
     record: str = field(default="", compare=False, kw_only=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Started(Event):
     directory: str
     #: The model still sees what came before.
     resumed: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class PersonSaid(Event):
     #: Their own words, and nothing else.
     text: str
@@ -28,7 +29,7 @@ class PersonSaid(Event):
     pasted: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class HostSaid(Event):
     """Text in the person's place that is not theirs."""
 
@@ -37,33 +38,33 @@ class HostSaid(Event):
     is_task: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentSaid(Event):
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class CallRequested(Event):
     call: ToolCall
 
 
-@dataclass(frozen=True)
+@frozen
 class CallFinished(Event):
     call: ToolCall
 
 
-@dataclass(frozen=True)
+@frozen
 class MemorySaved(Event):
     """The model wrote this memory. It is the one event that Khipu adds itself."""
 
     id: str
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnEnded(Event):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Compacted(Event):
     pass

@@ -1,12 +1,13 @@
 """A session, as far as it has come."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from khipu.frozen import frozen
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.events import CallFinished, Event, MemorySaved, PersonSaid, TurnEnded
 
 
-@dataclass(frozen=True)
+@frozen
 class Session:
     id: str = ""
     #: Oldest first.

@@ -10,32 +10,33 @@ MAX_CHARS = 16_000
 #: Hosts wrap their own text in elements such as `<task-notification>`, named unlike any of HTML.
 _OPENING_TAG = re.compile(r"<([a-z]+(?:[-_][a-z]+)+)(?: [^<>\n]{0,300})?>")
 _TYPED_ARGUMENTS = "command-args"
-_FENCED = re.compile(r"(?ms)(`{3,}|~{3,}).*?(?:\1|\Z)")
-_QUOTED_LINE = re.compile(
-    r"(?m)^[ \t]{0,8}(?:>|[│⎿⏺❯➜]|\$ ).*\n?|\[(?:Pasted text|Image)\b[^\]\n]{0,200}\]"
-)
-_REPORTED = re.compile(
+# These are compiled when first used: a hook at a call needs none of them.
+_FENCED = r"(?ms)(`{3,}|~{3,}).*?(?:\1|\Z)"
+_QUOTED_LINE = r"(?m)^[ \t]{0,8}(?:>|[│⎿⏺❯➜]|\$ ).*\n?|\[(?:Pasted text|Image)\b[^\]\n]{0,200}\]"
+_REPORTED = (
     r"(?i)(?:\b(?:says?|said|wrote|writes|reads|states|claims|suggests?)(?: that)?|写道|写着|说)"
     r"""[:：,，]? ?("[^"]{8,2000}"|“[^”]{4,2000}”|「[^」]{4,2000}」)"""
 )
-_SPEAKS_OF_SELF = re.compile(r"(?i)(?:\bI(?: \w+)? |我\w{0,3})$")
+_SPEAKS_OF_SELF = r"(?i)(?:\bI(?: \w+)? |我\w{0,3})$"
 #: A line that hands over what follows as material, and not as the person's wish.
-_HANDS_OVER = re.compile(
+_HANDS_OVER = (
     r"(?im)^(?!.*(?:remember|记住|記住|\brules?\b|\bmy (?:feedback|comments?|review)\b)).{0,200}?"
     r"(?:\b(?:feedback|comments?|errors?|output|logs?|review|e-?mail|transcript|summari[sz]e"
     r"|translate|says|said|wrote)\b|反馈|反饋|报错|錯誤|错误|日志|输出|评论|总结|翻译)"
     r"[^\n:：]{0,80}[:：][ \t]*\n"
 )
 #: Nobody types a document into a chat: it is a template, a plan or a program's brief.
-_DOCUMENT = re.compile(r"\s*(?:#{1,3} \S|You are (?:an? |the |\w+ing )|---\n)")
-_HEADING = re.compile(r"(?m)^#{1,4} \S")
+_DOCUMENT = r"\s*(?:#{1,3} \S|You are (?:an? |the |\w+ing )|---\n)"
+_HEADING = r"(?m)^#{1,4} \S"
 
 
 def of_prompt(prompt: str, notices: str = "", *, subagent: bool = False) -> PersonSaid | HostSaid:
     """`notices` matches the start of what this host writes there without wrapping it."""
     whole = clean(prompt.replace("\r\n", "\n"), 4 * MAX_CHARS)
     text = _without_wrapped(whole).strip()
-    is_document = _DOCUMENT.match(text) and len(text) > 400 and len(_HEADING.findall(text)) > 1
+    is_document = (
+        len(text) > 400 and re.match(_DOCUMENT, text) and len(re.findall(_HEADING, text)) > 1
+    )
     notice = re.match(notices, text) if notices else None
     if subagent or is_document or notice or not text:
         is_task = bool(text) and (not notice or notice.lastgroup == "task")
@@ -69,18 +70,18 @@ def _without_pasted(text: str) -> tuple[str, str]:
         return "\n\n"
 
     def set_aside_reported(found: re.Match[str]) -> str:
-        if _SPEAKS_OF_SELF.search(found.string[max(0, found.start() - 20) : found.start()]):
+        if re.search(_SPEAKS_OF_SELF, found.string[max(0, found.start() - 20) : found.start()]):
             return found[0]
         pasted.append(found[1])
         return found[0].removesuffix(found[1]) + "…"
 
-    intro = _HANDS_OVER.search(text)
+    intro = re.search(_HANDS_OVER, text) if "\n" in text else None
     if intro and not re.match(r"\s*(?:```|~~~|>)", text[intro.end() :]):  # else its end is marked
         pasted.append(text[intro.end() :].strip())
         text = text[: intro.end()]
-    text = _QUOTED_LINE.sub(set_aside, _FENCED.sub(set_aside, text))
-    text = _REPORTED.sub(set_aside_reported, text)
-    if len(text) > 1000 and len(headings := list(_HEADING.finditer(text))) > 1:
+    text = re.sub(_QUOTED_LINE, set_aside, re.sub(_FENCED, set_aside, text))
+    text = re.sub(_REPORTED, set_aside_reported, text)
+    if len(text) > 1000 and len(headings := list(re.finditer(_HEADING, text))) > 1:
         pasted.append(text[headings[0].start() :])
         text = text[: headings[0].start()]
     return re.sub(r"\n{3,}", "\n\n", text).strip(), "\n".join(pasted)

@@ -2,14 +2,14 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from khipu.frozen import frozen
 from khipu.trust import language, negation, wording
 
 
-@dataclass(frozen=True)
+@frozen
 class Group:
     #: With one capturing group for each member.
     members: re.Pattern[str]

@@ -1,7 +1,6 @@
 """What nobody saved of a turn: a request to remember or, under `capture = "all"`, its work."""
 
-from dataclasses import dataclass
-
+from khipu.frozen import frozen
 from khipu.memory import fold, one_line
 from khipu.sessions import records
 from khipu.sessions.session import Session
@@ -11,7 +10,7 @@ REQUEST = "captured request"
 TURN = "captured turn"
 
 
-@dataclass(frozen=True)
+@frozen
 class Captured:
     source: str
     #: Equal for the same thing, so that it is queued once, and never again once discarded.

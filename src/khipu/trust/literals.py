@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from typing import Literal as OneOf
 
 from khipu import secrets
+from khipu.frozen import frozen
 from khipu.search import terms
 from khipu.search.everyday import is_everyday
 from khipu.sessions.shell import programs
@@ -36,7 +36,7 @@ _NUMBER = re.compile(r"(?<![A-Za-z\d.])v?(\d+(?:\.\d+)*)")
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
 
 
-@dataclass(frozen=True)
+@frozen
 class Literal:
     #: `name` is any other code span, a flag or a variable.
     kind: OneOf["command", "path", "number", "name"]
@@ -74,7 +74,8 @@ def _code(span: str) -> Literal:
 def _command_length(prose: str, words: list[re.Match[str]], start: int) -> int:
     """How many words of a sentence, from `start`, are a command that nobody put in backticks."""
     program = words[start][0]
-    if program not in programs.PROGRAMS and not re.fullmatch(r"\./[\w./-]*\w", program):
+    is_script = program[0] == "." and re.fullmatch(r"\./[\w./-]*\w", program)
+    if program not in programs.PROGRAMS and not is_script:
         return 0
     announced = _RUN_VERB.search(prose[max(0, words[start].start() - 12) : words[start].start()])
     takes_name = program in programs.WITH_SUBCOMMAND and (announced or program not in _ALSO_WORDS)
@@ -97,6 +98,8 @@ def _is_subcommand(word: str) -> bool:
 
 
 def _in_word(word: str) -> list[Literal]:
+    if word.isalpha():  # as nearly all are
+        return []
     if _PATH.fullmatch(word) and word.lower() not in _PRODUCTS and re.search("[A-Za-z]", word):
         return [Literal("path", word)]
     if re.fullmatch(r"--[a-z][\w-]+(=.+)?|[A-Z][A-Z\d]*(_[A-Z\d]+)+(=.+)?", word):

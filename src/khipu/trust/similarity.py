@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 from typing import Literal
 
+from khipu.frozen import frozen
 from khipu.memory import Memory
 from khipu.search import terms
 from khipu.search.everyday import is_everyday
@@ -38,7 +38,7 @@ class Clash(Enum):
     CHOICE = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Shape:
     #: What is said, apart from the values.
     frame: frozenset[str]

@@ -1,8 +1,8 @@
 """What a person's message does: it asks, agrees, corrects, or gives an order that is to last."""
 
 import re
-from dataclasses import dataclass
 
+from khipu.frozen import frozen
 from khipu.search import terms
 from khipu.search.everyday import content_words
 from khipu.sessions.events import AgentSaid, PersonSaid
@@ -19,7 +19,7 @@ _OPENING_CHARS = 300
 _ABBREVIATION = re.compile(r"(?i)\b(?:\w\.\w|vs|cf|bzw)\.$")
 
 
-@dataclass(frozen=True)
+@frozen
 class Exchange:
     """A message of the person, and the agent's last words before it, where the host tells them."""
 

@@ -1,9 +1,9 @@
 """What the evidence gate decides."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
+from khipu.frozen import frozen
 from khipu.reasons import Reason
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ class Force(Enum):
     STANDING = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     #: `verified`, `stated` or `claimed`; None makes the write a candidate.
     trust: str | None

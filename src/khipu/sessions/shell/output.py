@@ -5,6 +5,7 @@ import re
 from khipu.memory import one_line
 from khipu.sessions.shell.command import SimpleCommand
 
+# Patterns are compiled when first used: a hook before a call needs none of them.
 _NAME = r"""(?<![A-Za-z0-9])["'`‘“]?([^\s"'`‘’“”]{1,300}?)["'`’”]?"""
 _END = r"(?=[\s,]|\.?$|\.\s|:\s)"
 #: Each captures the program, script, target or option that is missing.
@@ -28,24 +29,22 @@ _CANNOT_RUN = (
     r"(?:unknown|unrecognized|invalid|unexpected|no such) (?:shorthand )?"
     rf"(?:option|argument|flag|switch|(?:sub)?command|choice)s?:? {_NAME}{_END}",
 )
-_MAY_BE_MISSING = re.compile(
-    r"(?i)not |no |can't|missing|unknown|unrecogn|invalid|unexpected|spawn|[未没不无]"
-)
-_ERROR_LINE = re.compile(
+_MAY_BE_MISSING = r"(?i)not |no |can't|missing|unknown|unrecogn|invalid|unexpected|spawn|[未没不无]"
+_ERROR_LINE = (
     r"(?i)\berr(?:or)?\b|\wError\b|exception|fatal|panic|denied|refused|not found|no such|cannot"
     r"|illegal|can't|could not|couldn't|unable|fail|invalid|unknown|unrecognized|missing"
     r"|timed out|already|错误|失败|无法|找不到|未找到|拒绝|超时|异常"
 )
-_RED_TESTS = re.compile(
+_RED_TESTS = (
     r"(?m)\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|^(?:--- )?FAIL(?:ED)?\b"
     r"|AssertionError|test result: FAILED"
 )
-_SURELY_FAILED = re.compile(
+_SURELY_FAILED = (
     r"(?im)^(?:error\b|fatal:|npm err|traceback \(most recent|make: \*\*\*)|\berror TS\d+"
     r"|BUILD FAIL|command not found|\b[1-9]\d* errors?\b|^exit(?: code)?[ =:]+[1-9]"
     r"|^(?:aborted|killed|segmentation fault|panic:)|\b[1-9]\d* fail\b|exited with code [1-9]"
 )
-_SURELY_WORKED = re.compile(
+_SURELY_WORKED = (
     r"(?im)\b[1-9]\d* (?:\w+ )?pass(?:ed|ing)?\b|^(?:ok\s|pass\b|success\b|done\b|\s*finished\b)"
     r"|test result: ok|\ball (?:\w+ )?passed|\b(?:0|no) (?:issues|errors|problems)\b"
     r"|\bsuccessful(?:ly)?\b|\bsucceeded\b|\b(?:built|compiled|completed?|done) in \d|成功|全部通过"
@@ -60,7 +59,11 @@ def missing_part(command: SimpleCommand, output: str) -> str:
     """The line that says that a part of this very command is not there; else empty."""
     words = {_leaf(word) for word in command.words} - {""}
     for line in output.split("\n"):
-        if len(line) < 500 and _MAY_BE_MISSING.search(line) and any(word in line for word in words):
+        if (
+            len(line) < 500
+            and re.search(_MAY_BE_MISSING, line)
+            and any(word in line for word in words)
+        ):
             for pattern in _CANNOT_RUN:
                 found = re.search(pattern, line.strip(), re.IGNORECASE)
                 if found and _leaf(found[1]) in words:
@@ -72,7 +75,7 @@ def blame(command: SimpleCommand, output: str) -> str:
     """The line in which this command, or the shell about it, states an error; else empty."""
     own = rf"(?m)^(?:\S+:\d*:? ?)?(?:line \d+: )?(?:\S*/)?{re.escape(command.program)}:.{{0,300}}"
     stated = re.findall(own, output) if f"{command.program}:" in output else []
-    line = next(filter(_ERROR_LINE.search, stated), "")
+    line = next((line for line in stated if re.search(_ERROR_LINE, line)), "")
     return one_line(line, 160) or ("" if command.only_looks else missing_part(command, output))
 
 
@@ -81,15 +84,15 @@ def _leaf(word: str) -> str:
 
 
 def tests_are_red(output: str) -> bool:
-    return _RED_TESTS.search(output) is not None
+    return re.search(_RED_TESTS, output) is not None
 
 
 def shows_failure(output: str) -> bool:
-    return tests_are_red(output) or _SURELY_FAILED.search(output) is not None
+    return tests_are_red(output) or re.search(_SURELY_FAILED, output) is not None
 
 
 def shows_success(output: str) -> bool:
-    return _SURELY_WORKED.search(output) is not None and not shows_failure(output)
+    return re.search(_SURELY_WORKED, output) is not None and not shows_failure(output)
 
 
 def is_content(output: str) -> bool:
@@ -102,7 +105,7 @@ def error_lines(output: str, limit: int = 4) -> list[str]:
     """The lines that state the error; failing that, the last ones."""
     lines = list(dict.fromkeys(one_line(line, 300) for line in output.split("\n")))
     lines = [line for line in lines if re.search(r"\w", line) and not line.startswith("[exit code")]
-    stating = [line for line in lines if _ERROR_LINE.search(line)]
+    stating = [line for line in lines if re.search(_ERROR_LINE, line)]
     if len(stating) > limit:
         return [*stating[: limit // 2], *stating[-(limit - limit // 2) :]]
     return stating or lines[-2:]

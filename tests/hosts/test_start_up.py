@@ -1,0 +1,108 @@
+"""Which slow modules each kind of start may load. Time itself is measured in bench/."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from khipu.files import incidents, layout
+from khipu.frozen import frozen
+from tests.support.command import spawn
+
+SLOW = {
+    "click",
+    "dateutil",
+    "filelock",
+    "jinja2",
+    "mcp",
+    "numpy",
+    "pathspec",
+    "pydantic",
+    "rich",
+    "sqlite3",
+    "starlette",
+    "subprocess",
+    "tomlkit",
+    "tree_sitter",
+    "watchfiles",
+    "yaml",
+    "khipu.agent.tools",
+    "khipu.compat",
+    "khipu.hosts.setup",
+    "khipu.journal",
+    "khipu.operations.learning",
+    "khipu.operations.saving",
+    "khipu.past.index",
+    "khipu.search.searcher",
+    "khipu.sessions.shell.syntax",
+    "khipu.sessions.transcripts",
+}
+SHELL = {"tool_name": "Bash", "tool_input": {"command": "make test 2>&1 | tail"}}
+READ = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}}
+PARSER = {"tree_sitter", "khipu.sessions.shell.syntax"}
+
+
+def loaded(error_output):
+    return {line.rpartition("|")[2].strip() for line in error_output.splitlines()}
+
+
+@pytest.fixture
+def slow_in(store, root):
+    store.add("Staging is on port 8443.")
+    layout.device_id(root)  # the first use of a store names the device, under a lock
+
+    def run(*arguments, stdin=b""):
+        outcome = spawn(*arguments, stdin=stdin, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        assert outcome.status == 0 and "khipu.cli" in loaded(outcome.err)
+        return loaded(outcome.err) & SLOW
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "expected"),
+    [
+        ("Notification", {}, set()),
+        ("PreToolUse", SHELL | {"cursor_version": "2"}, set()),
+        ("SessionStart", {}, {"sqlite3"}),
+        ("UserPromptSubmit", {"prompt": "Where is the log?"}, {"sqlite3", "khipu.search.searcher"}),
+        ("PreToolUse", READ, {"sqlite3"}),
+        ("PreToolUse", SHELL, {"sqlite3", *PARSER}),
+        ("PostToolUse", SHELL | {"tool_response": {"stdout": "ok"}}, {"sqlite3", *PARSER}),
+        ("SessionEnd", {}, {"sqlite3"}),
+    ],
+)
+def test_a_hook_alone(slow_in, project, root, name, fields, expected):
+    event = {"hook_event_name": name, "session_id": "s", "cwd": str(project), **fields}
+    assert slow_in("hook", stdin=json.dumps(event).encode()) == expected
+    assert not incidents.recent(root)
+
+
+def test_recall(slow_in):
+    assert slow_in("recall", "Where is the log?") == {"click", "sqlite3", "khipu.search.searcher"}
+
+
+def test_a_hook_that_may_find_a_server_adds_nothing_slow_to_pythons_own_start():
+    def modules(code):
+        command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
+        return set(subprocess.check_output(command, text=True).split())
+
+    added = modules("import khipu.cli.hook") - modules("pass")
+    assert {name for name in added if "khipu" not in name} <= {"_socket", "atexit", "gc"}
+
+
+def test_a_quickly_defined_class_compares_hashes_and_shows_as_a_dataclass_does():
+    @frozen
+    class Point:
+        x: int
+        y: int = 0
+
+    @frozen
+    class Place(Point):
+        pass
+
+    assert Point(1) == Point(1, 0) != Point(1, 2) and Point(1) != Place(1)
+    assert len({Point(1), Point(1), Point(2)}) == 2
+    assert repr(Place(1)).endswith("Place(x=1, y=0)")
