@@ -11,6 +11,7 @@ jobs:
       options: --privileged # the host's sandbox needs user namespaces
     steps:
       - uses: actions/checkout@v4
+        with: { fetch-depth: 0 } # a test syncs with an earlier release
       - uses: actions/setup-node@v4
         with: { node-version: 22 }
       - run: git config --global --add safe.directory "$PWD" && bash .ci/run
@@ -24,6 +25,7 @@ jobs:
     env: { PYTHONUTF8: "1" }
     steps:
       - uses: actions/checkout@v4
+        with: { fetch-depth: 0 } # a test syncs with an earlier release
       - uses: actions/setup-python@v5
         with: { python-version: "3.11" }
       - run: pip install -e ".[dev]"
