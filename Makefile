@@ -1,16 +1,21 @@
-# `make test` and `make demo` set up everything that they need, inside this folder where they can.
+# Each target sets up everything that it needs, inside this folder where it can.
 PYTHON ?= python3
 BIN := .venv/bin
 PYTHON_TOOLS := .venv/.installed
 JS_TOOLS := node_modules/.installed
 OTHER_HOSTS := tests/hosts/node_modules/.installed
 
-.PHONY: test lint demo bench soak fuzz
+.PHONY: test test-hosts lint demo bench soak fuzz
 .NOTPARALLEL:
 
-test: lint $(OTHER_HOSTS)
+test: lint
 	@sh scripts/system-packages.sh git bwrap chromium
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not other_host'
+
+# One at a time: these programs are heavy, and a hook that is kept waiting gives up.
+test-hosts: $(PYTHON_TOOLS) $(OTHER_HOSTS)
+	@sh scripts/system-packages.sh git bwrap
+	$(BIN)/pytest -m other_host
 
 lint: $(PYTHON_TOOLS) $(JS_TOOLS)
 	$(BIN)/ruff check .
@@ -47,9 +52,11 @@ $(JS_TOOLS): package.json
 	npm install --include=dev --no-package-lock --no-audit --no-fund --loglevel=error
 	@touch $@
 
+# Of the install scripts only that of `node` runs, which fetches Node 22 for this machine.
 # Hermes pins its dependencies, so it gets an environment of its own.
 $(OTHER_HOSTS): tests/hosts/package.json | $(PYTHON_TOOLS) $(JS_TOOLS)
 	cd tests/hosts && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+	cd tests/hosts && npm rebuild --loglevel=error node
 	$(PYTHON) -m venv tests/hosts/.hermes
 	tests/hosts/.hermes/bin/python -m pip install --quiet --disable-pip-version-check hermes-agent==0.19.0
 	@touch $@

@@ -5,12 +5,15 @@ import sys
 import pytest
 
 from khipu import Store
+from khipu.hosts.descriptions import HOSTS
 from khipu.operations.workspace import Workspace
 from tests.support.command import Command
 from tests.support.repositories import new_repository
 from tests.support.talk import Talk
 
 pytest.register_assert_rewrite("tests.support.soundness")
+
+_SETTINGS = ("KHIPU_", "GIT_", "XDG_", "LOCALAPPDATA", *(f"{name.upper()}_" for name in HOSTS))
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +22,7 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "家 home"
     folder.mkdir()
     for name in list(os.environ):
-        if name.startswith(("KHIPU_", "DSH_", "GIT_", "CLAUDE_", "CODEX_", "HERMES_", "XDG_")):
+        if name.startswith(_SETTINGS):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))
@@ -70,6 +73,18 @@ def later(monkeypatch):
         monkeypatch.setattr(clock, "seconds", lambda: now() + days * clock.DAY)
 
     return move
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "other_host: needs what `make test-hosts` installs")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Before `-m` selects: `make test` must not meet a program that it has not installed."""
+    for item in items:
+        if item.get_closest_marker("real_host") and "other_hosts" in vars(item.module):
+            item.add_marker("other_host")
 
 
 def pytest_runtest_setup(item):

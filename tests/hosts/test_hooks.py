@@ -6,10 +6,8 @@ import pytest
 
 from khipu.files import guarded
 from khipu.hosts import hooks
-from tests.support import other_hosts
 from tests.support.command import spawn
 from tests.support.disk import write
-from tests.support.scripted_model import Call
 
 EVENTS = [
     "SessionStart",
@@ -106,50 +104,3 @@ def test_bad_json_and_bad_flags_end_with_zero(arguments, stdin):
 def test_a_result_without_a_status_proves_nothing_and_is_reported(event, khipu):
     hooks.handle(None, event("PostToolUse", tool_response="some output"))
     assert "Tool results are not being read" in khipu.text("doctor")
-
-
-@pytest.mark.real_host
-@pytest.mark.parametrize(
-    ("host", "tool", "key"), [("claude", "Bash", "command"), ("codex", "exec_command", "cmd")]
-)
-def test_on_the_real_program(khipu, project, root, host, tool, key):
-    write(
-        project / "check.sh",
-        '[ "$APP_ENV" ] || { echo "error: APP_ENV is not set"; exit 1; }\necho 12 checks passed\n',
-    )
-    khipu("add", "Staging is on 8443.")
-    khipu("install", host)
-    run = getattr(other_hosts, host)
-    failing, working = (
-        Call(tool, {key: "sh check.sh"}),
-        Call(tool, {key: "APP_ENV=test sh check.sh"}),
-    )
-
-    def save(topic, content):
-        return Call(
-            "mcp__khipu__memory_write",
-            {"topic": topic, "content": content, "evidence": "ran sh check.sh"},
-        )
-
-    requests = run(
-        project,
-        "Run the checks.",
-        failing,
-        save("False", "The checks pass."),
-        working,
-        save("True", "There are 12 checks."),
-    )
-    assert "Staging is on 8443." in requests[0]
-    found = {
-        memory["title"]: (memory["status"], memory["trust"])
-        for memory in khipu("list", "--status", "any")
-    }
-    assert (found["False"][0], found["True"]) == ("pending", ("active", "verified"))
-    khipu("add", "Releases are signed.", "--on-command", "touch *", "--hold")
-    write(root / "khipu.toml", "maxIndexLines = 0")
-    khipu("add", "The script is generated.", "--on-path", "check.sh")
-    touch, look = Call(tool, {key: "true && touch released"}), Call(tool, {key: "cat check.sh"})
-    first, held, last = run(project, "Again.", touch, look)
-    assert "Works: `APP_ENV=test sh check.sh`" in first
-    assert "Releases are signed." in held and not (project / "released").exists()
-    assert ("is generated" in held, last.count("The script is generated.")) == (False, 1)

@@ -105,6 +105,7 @@ def test_a_clean_install_does_the_main_job(source, built, tmp_path, home, projec
 
 
 @pytest.mark.real_host
+@pytest.mark.other_host  # for pnpm
 def test_the_bundle_finds_an_installed_khipu_and_never_clashes_with_install(
     source, home, project, khipu
 ):

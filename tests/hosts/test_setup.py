@@ -1,8 +1,6 @@
 import json
 import shlex
-import subprocess
 from importlib.metadata import entry_points
-from pathlib import Path
 
 import pytest
 
@@ -82,44 +80,6 @@ def test_the_skill_is_valid_and_its_commands_run(khipu, home, project):
         khipu.text(*shlex.split(line.replace(" ID", f" {name}"), comments=True)[1:])
 
 
-HERMES_TURN = """
-import json, sys
-from agent.memory_manager import MemoryManager
-from hermes_cli.config import load_config
-from plugins.memory import load_memory_provider
-
-manager = MemoryManager()
-manager.add_provider(load_memory_provider(load_config()["memory"]["provider"]))
-manager.initialize_all("s", platform="cli", agent_context=sys.argv[1])
-note = {"topic": sys.argv[1], "content": "Deploy on Fridays.", "evidence": "the user said so"}
-saved = json.loads(manager.handle_tool_call("memory_write", note))
-print(json.dumps([manager.build_system_prompt(), manager.prefetch_all("staging?"), saved]))
-manager.sync_all("staging?", "8443")
-manager.shutdown_all()
-"""
-
-
-@pytest.mark.real_host
-def test_the_real_hermes_loads_the_provider(khipu, project):
-    python = Path(__file__).with_name(".hermes") / "bin" / "python"
-    if not python.exists():
-        pytest.skip("`make test` has not installed Hermes")
-    khipu("add", "Staging is on 8443.")
-    khipu("install", "hermes")
-
-    def turn(context):
-        done = subprocess.run(
-            [python, "-c", HERMES_TURN, context],
-            cwd=project,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout.splitlines()[-1])
-
-    assert "cannot change memory" in turn("cron")[2]["error"]
-    policy, recalled, saved = turn("primary")
-    assert "long-term memory" in policy and "8443" in recalled and saved["trust"] == "claimed"
+def test_hermes_can_find_the_provider_by_its_entry_point():
     (point,) = entry_points(group="hermes_agent.memory_providers")
     assert (point.name, point.value) == ("khipu", "khipu.hosts.hermes:register")

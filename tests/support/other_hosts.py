@@ -1,106 +1,82 @@
-"""The real Claude Code and Codex from npm, against a scripted model on loopback, telemetry off."""
+"""The real programs of the hosts other than DSH, against a scripted model on loopback.
+
+Each function runs one turn in a new session, with telemetry and update checks off, and returns
+the model's requests as text. `make test-hosts` installs the programs.
+"""
 
 import json
 import os
 import subprocess
 from pathlib import Path
-from uuid import uuid4
 
 import pytest
 
-from tests.support.scripted_model import Call, ScriptedModel
+from tests.support.model_protocols import ScriptedChat, ScriptedGemini, ScriptedResponses
+from tests.support.scripted_model import ScriptedModel
 
-MODULES = Path(__file__).parents[1] / "hosts" / "node_modules"
+HOSTS = Path(__file__).parents[1] / "hosts"
+MODULES = HOSTS / "node_modules"
 
 
-def native(pattern):
-    """The program itself, since npm may not have run the script that links it."""
+def native(pattern, folder=MODULES):
+    """The program itself, since npm has not run the script that links it."""
     found = sorted(
-        path for path in MODULES.glob(pattern) if path.is_file() and "musl/claude" not in str(path)
+        path for path in folder.glob(pattern) if path.is_file() and "musl/claude" not in str(path)
     )
-    return str(found[0]) if found else pytest.skip(f"`make test` has not provided {pattern}")
+    return str(found[0]) if found else pytest.skip(f"`make test-hosts` has not provided {pattern}")
+
+
+def _on_node(script):
+    return [native("node/bin/node"), native(script)]
 
 
 def _run(command, directory, model, environment):
-    # Anything that is not meant for loopback meets the scripted model as its proxy, and fails.
-    proxies = dict.fromkeys(("HTTPS_PROXY", "https_proxy"), model.url) | dict.fromkeys(
-        ("NO_PROXY", "no_proxy"), "127.0.0.1"
-    )
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("ANTHROPIC", "OPENAI", "CLAUDE"))
-    }
+    """The program inherits no key or setting. Beyond loopback it meets a proxy that refuses."""
+    kept = ("PATH", "HOME", "TMPDIR", "GIT_CONFIG_NOSYSTEM")
+    proxies = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy")
     done = subprocess.run(
         command,
         cwd=directory,
-        env=kept | proxies | environment,
+        env={
+            **{name: os.environ[name] for name in kept if name in os.environ},
+            **dict.fromkeys(proxies, model.url),
+            **dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1"),
+            "LANG": "C.UTF-8",
+            "DO_NOT_TRACK": "1",
+            **environment,
+        },
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
-        timeout=180,
+        errors="replace",
+        timeout=300,
         check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return [json.dumps(request.body, ensure_ascii=False) for request in model.requests]
 
 
+def _configure(name, settings):
+    """Adds to a JSON file in the home folder, and keeps what `khipu install` has put there."""
+    file = Path.home() / name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    present = json.loads(file.read_bytes()) if file.exists() else {}
+    file.write_text(json.dumps(present | settings, indent=2), "utf-8")
+
+
 def claude(directory, prompt, *replies):
-    """One turn in a new session. Returns each request as text."""
     with ScriptedModel([*replies, "Done."]) as model:
         environment = {
             "ANTHROPIC_BASE_URL": model.url,
             "ANTHROPIC_API_KEY": "scripted",
-            **dict.fromkeys(
-                (
-                    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-                    "DISABLE_TELEMETRY",
-                    "DISABLE_ERROR_REPORTING",
-                    "DISABLE_AUTOUPDATER",
-                ),
-                "1",
-            ),
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_ERROR_REPORTING": "1",
+            "DISABLE_AUTOUPDATER": "1",
         }
-        program = native("@anthropic-ai/claude-code-*/claude")
-        return _run(
-            [
-                program,
-                "-p",
-                prompt,
-                "--permission-mode",
-                "default",
-                "--allowedTools",
-                "Bash,Read,mcp__khipu",
-            ],
-            directory,
-            model,
-            environment,
-        )
-
-
-class ScriptedResponses(ScriptedModel):
-    """Speaks the Responses protocol, which Codex uses."""
-
-    path = "/responses"
-
-    def events(self, reply, input_tokens):
-        item = {
-            "type": "message",
-            "role": "assistant",
-            "content": [{"type": "output_text", "text": str(reply)}],
-        }
-        if isinstance(reply, Call):
-            namespace, _, name = reply.name.rpartition("__")
-            item = {
-                "type": "function_call",
-                "call_id": f"call_{uuid4().hex}",
-                "name": name,
-                "arguments": json.dumps(reply.arguments),
-            }
-            item |= {"namespace": namespace} if namespace else {}
-        yield {"type": "response.created", "response": {"id": "scripted"}}
-        yield {"type": "response.output_item.done", "item": item}
-        yield {"type": "response.completed", "response": {"id": "scripted"}}
+        allowed = ["--permission-mode", "default", "--allowedTools", "Bash,Read,mcp__khipu"]
+        command = [native("@anthropic-ai/claude-code-*/claude"), "-p", prompt, *allowed]
+        return _run(command, directory, model, environment)
 
 
 def codex(directory, prompt, *replies):
@@ -123,9 +99,129 @@ def codex(directory, prompt, *replies):
         ]
         # A person approves new hooks once, in `/hooks`.
         trusting = ["--dangerously-bypass-hook-trust", "--sandbox", "workspace-write"]
-        return _run(
-            [native("@openai/codex-*/vendor/*/*/codex"), "exec", *options, *trusting, prompt],
-            directory,
-            model,
-            {},
-        )
+        command = [native("@openai/codex-*/vendor/*/*/codex"), "exec", *options, *trusting, prompt]
+        return _run(command, directory, model, {})
+
+
+_QUIET = {
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+}
+
+
+def gemini(directory, prompt, *replies):
+    signed_in = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+    _configure(".gemini/settings.json", _QUIET | signed_in)
+    with ScriptedGemini([*replies, "Done."]) as model:
+        environment = {
+            "GEMINI_API_KEY": "scripted",
+            "GOOGLE_GEMINI_BASE_URL": model.url,
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+        }
+        options = ["--model", "gemini-2.5-flash", "--yolo", "-p", prompt]
+        command = [*_on_node("@google/gemini-cli/bundle/gemini.js"), *options]
+        return _run(command, directory, model, environment)
+
+
+def qwen(directory, prompt, *replies):
+    _configure(".qwen/settings.json", _QUIET | {"memory": {"enableManagedAutoMemory": False}})
+    with ScriptedChat([*replies, "Done."]) as model:
+        environment = {
+            "OPENAI_API_KEY": "scripted",
+            "OPENAI_BASE_URL": model.url,
+            "OPENAI_MODEL": "scripted",
+        }
+        options = ["--auth-type", "openai", "--yolo", "-p", prompt]
+        command = [*_on_node("@qwen-code/qwen-code/cli-entry.js"), *options]
+        return _run(command, directory, model, environment)
+
+
+def opencode(directory, prompt, *replies):
+    with ScriptedChat([*replies, "Done."]) as model:
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": model.url, "apiKey": "scripted"},
+            "models": {"model": {}},
+        }
+        settings = {
+            "share": "disabled",
+            "model": "scripted/model",
+            "provider": {"scripted": provider},
+        }
+        unwanted = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        environment = {
+            **{f"OPENCODE_DISABLE_{feature}": "1" for feature in unwanted},
+            "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+            "npm_config_offline": "true",  # it would fetch the types of its plugin interface
+        }
+        # It puts quotation marks around an argument that has a space.
+        command = [native("opencode-*-*/bin/opencode"), "run", *prompt.split()]
+        return _run(command, directory, model, environment)
+
+
+def copilot(directory, prompt, *replies):
+    with ScriptedChat([*replies, "Done."]) as model:
+        environment = {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_BASE_URL": model.url,
+            "COPILOT_MODEL": "scripted",
+        }
+        command = [native("@github/copilot-*/copilot"), "--allow-all-tools", "-p", prompt]
+        return _run(command, directory, model, environment)
+
+
+def kimi(directory, prompt, *replies):
+    with ScriptedChat([*replies, "Done."]) as model:
+        environment = {
+            "KIMI_DISABLE_TELEMETRY": "1",
+            "KIMI_CODE_NO_AUTO_UPDATE": "1",
+            "KIMI_CODE_MODEL_CATALOG_REFRESH_ON_START": "0",
+            "KIMI_MODEL_PROVIDER_TYPE": "openai",
+            "KIMI_MODEL_BASE_URL": model.url,
+            "KIMI_MODEL_API_KEY": "scripted",
+            "KIMI_MODEL_NAME": "scripted",
+        }
+        command = [*_on_node("@moonshot-ai/kimi-code/dist/main.mjs"), "-p", prompt]
+        return _run(command, directory, model, environment)
+
+
+def pi(directory, prompt, *replies):
+    with ScriptedChat([*replies, "Done."]) as model:
+        provider = {
+            "api": "openai-completions",
+            "baseUrl": model.url,
+            "apiKey": "scripted",
+            "models": [{"id": "model"}],
+        }
+        _configure(".pi/agent/models.json", {"providers": {"scripted": provider}})
+        program = _on_node("@earendil-works/pi-coding-agent/dist/bundle/cli.js")
+        command = [*program, "--model", "scripted/model", "-p", prompt]
+        return _run(command, directory, model, {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"})
+
+
+def hermes(directory, prompt, *replies):
+    with ScriptedChat([*replies, "Done."]) as model:
+        _configure_hermes(model)
+        command = [native(".hermes/bin/hermes", HOSTS), "chat", "--quiet", "--query", prompt]
+        return _run(command, directory, model, {})
+
+
+def hermes_script(directory, script, *replies):
+    """A Python program in Hermes' environment, which may hold a chat of several turns."""
+    with ScriptedChat(replies) as model:
+        _configure_hermes(model)
+        return _run([native(".hermes/bin/python", HOSTS), script, model.url], directory, model, {})
+
+
+def _configure_hermes(model):
+    endpoint = {"provider": "custom", "base_url": model.url, "api_key": "scripted"}
+    settings = {
+        "model": endpoint | {"default": "scripted", "context_length": 128_000},
+        "security": {"tirith_enabled": False, "allow_lazy_installs": False},
+        "model_catalog": {"enabled": False},
+    }
+    with open(Path.home() / ".hermes" / "config.yaml", "a", encoding="utf-8") as file:
+        file.writelines(f"{key}: {json.dumps(value)}\n" for key, value in settings.items())

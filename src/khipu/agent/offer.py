@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from khipu.errors import KhipuError
 from khipu.files import policy as policy_file
 from khipu.operations.workspace import Workspace
 
@@ -11,10 +10,7 @@ SKILL_DESCRIPTION = "Review, correct, archive or promote long-term memories."
 
 
 def policy(workspace: Workspace) -> str:
-    try:
-        return policy_file.read(workspace.root)
-    except KhipuError:  # `doctor` names the fault
-        return policy_file.default()
+    return policy_file.in_force(workspace.root)
 
 
 def skill() -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from khipu import secrets
-from khipu.errors import InvalidInput, decode
+from khipu.errors import InvalidInput, KhipuError, decode
 from khipu.files import guarded
 from khipu.memory import tidy_body
 
@@ -17,6 +17,13 @@ def default() -> str:
 
 def read(root: Path) -> str:
     return secrets.mask(as_written(root)) or default()
+
+
+def in_force(root: Path) -> str:
+    try:
+        return read(root)
+    except KhipuError:  # `doctor` names the fault
+        return default()
 
 
 def as_written(root: Path) -> str:

@@ -2,12 +2,17 @@
 
 import codecs
 import difflib
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from khipu import clock, secrets
 from khipu.errors import decode
 from khipu.files import guarded
+
+#: In a host's home.
+BACKUPS = "khipu-backups"
 
 
 @dataclass(frozen=True)
@@ -53,21 +58,47 @@ class Plan:
             if data != file.data:
                 self.changes.append(Change(file.path, file.data, data, is_theirs=True))
 
+    def edit_or_remove(self, file: "TextFile", text: str, home: Path) -> None:
+        """A file that exists only because of Khipu goes when nothing is left in it."""
+        is_emptied = text != file.text and text.strip() in ("", "{}")
+        self.edit(file, None if is_emptied and _absence(home, file.path).exists() else text)
+
     def apply(self, home: Path) -> None:
         """The old bytes of the user's files are kept in the host's `home`."""
         if not self.changes:
             return
-        with guarded.locked(home / "khipu-backups" / "install.lock"):
+        with guarded.locked(home / BACKUPS / "install.lock"):
             for change in self.changes:
-                if change.is_theirs and change.old is not None:
-                    backup = home / "khipu-backups" / f"{change.path.name}.{clock.tick()}"
-                    guarded.write(backup, change.old, expected=None)
+                if change.is_theirs:
+                    _back_up(home, change)
                 if change.new is not None:
                     guarded.write(change.path, change.new, expected=change.old)
                 else:
                     guarded.remove(change.path, expected=change.old)
-                    if not change.is_theirs and not any(change.path.parent.iterdir()):
-                        change.path.parent.rmdir()
+                    _remove_if_empty(change.path.parent, home)
+
+
+def _absence(home: Path, path: Path) -> Path:
+    """The backup of a file that was not there."""
+    return home / BACKUPS / f"{path.name}.absent"
+
+
+def _back_up(home: Path, change: Change) -> None:
+    if change.old is None:
+        guarded.overwrite(_absence(home, change.path), b"")
+        return
+    guarded.write(home / BACKUPS / f"{change.path.name}.{clock.tick()}", change.old, expected=None)
+    if change.new is None:
+        guarded.overwrite(_absence(home, change.path), None)
+
+
+def _remove_if_empty(folder: Path, home: Path) -> None:
+    if folder.name == "khipu":  # Python has left this beside the plugin that it loaded
+        shutil.rmtree(folder / "__pycache__", ignore_errors=True)
+    with suppress(OSError):  # it holds something else
+        while home in folder.parents:
+            folder.rmdir()
+            folder = folder.parent
 
 
 @dataclass(frozen=True)

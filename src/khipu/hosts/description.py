@@ -1,15 +1,44 @@
 """What Khipu knows about a host. `hooks.py` and `setup/installer.py` work from this alone."""
 
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from khipu.sessions.dialect import Dialect
+from khipu.sessions.dialect import Dialect, Role
+
+ON_WINDOWS = sys.platform == "win32"
+#: The role of a tool that runs its commands in the system's own shell.
+SYSTEM_SHELL: Role = "powershell" if ON_WINDOWS else "shell"
 
 #: `failed` is for a host that reports a failed call under a name of its own.
-Moment = Literal["started", "prompted", "requested", "finished", "failed", "turn ended", "ended"]
+Moment = Literal[
+    "started", "prompted", "requested", "finished", "failed", "turn ended", "compacted", "ended"
+]
+
+
+@dataclass(frozen=True)
+class Folder:
+    """What a variable names, else the default; and within that, `inner`."""
+
+    variable: str
+    default: str
+    inner: str = ""
+    #: Where Windows has another default.
+    on_windows: "Folder | None" = None
+
+    @property
+    def is_moved(self) -> bool:
+        return bool(os.environ.get(self.variable))
+
+    @property
+    def path(self) -> Path:
+        if ON_WINDOWS and self.on_windows and not self.is_moved:
+            return self.on_windows.path
+        given = os.environ.get(self.variable) or self.default
+        return Path(os.path.abspath(os.path.expanduser(given)), self.inner)
 
 
 @dataclass(frozen=True)
@@ -19,16 +48,22 @@ class Fields:
     event: str = "hook_event_name"
     session: str = "session_id"
     subagent: str = "agent_id"
+    #: The person's session, where a subagent's events name another as theirs.
+    parent: str = ""
     directory: str = "cwd"
     #: Why a session starts: `resume`, `compact`, or anything else.
     source: str = "source"
     prompt: str = "prompt"
+    #: What the person typed, if the host says so. A prompt without it is then not theirs.
+    typed: str = ""
     answer: str = "last_assistant_message"
     call_id: str = "tool_use_id"
     tool: str = "tool_name"
     arguments: str = "tool_input"
     result: str = "tool_response"
     error: str = "error"
+    #: Where this is set, a call that is reported as finished has failed.
+    failed: str = ""
     transcript: str = "transcript_path"
 
 
@@ -60,14 +95,30 @@ class Hooks:
     borrowers: tuple[str, ...] = ()
     #: Where its transcript has a command's exit code, if its hooks get none.
     logged_exit_code: tuple[str, ...] = ()
+    #: Where it drops a reply. What Khipu says there waits for the next moment at which it listens.
+    unheard: tuple[Moment, ...] = ()
+    #: It shows the model an MCP server's instructions. If not, the policy comes with the opening.
+    shows_policy: bool = True
+    #: The model of a resumed session still sees the opening.
+    keeps_opening: bool = True
 
 
 @dataclass(frozen=True)
 class HookFile:
-    """JSON that lists a command for each event, in groups under `hooks`."""
+    """JSON or TOML with a command for each event, under `hooks`."""
 
     name: str
-    in_powershell_on_windows: bool = False
+    #: `groups`: a table of events, each with groups of commands. `list`: each names its event.
+    layout: Literal["groups", "list"] = "groups"
+    #: What each command is listed with.
+    options: Mapping[str, str | int] = field(
+        default_factory=lambda: {"type": "command", "timeout": 10}
+    )
+    #: By event, where only some of its occurrences count.
+    matchers: Mapping[str, str] = field(default_factory=dict)
+    windows_shell: Literal["bash", "powershell", "cmd"] = "bash"
+    #: A command that cannot start, as after Python has moved, would block the host's every call.
+    failure_blocks: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,6 +129,8 @@ class ServerEntry:
     table: str
     #: The file lies beside the home folder, unless a variable has moved that.
     beside_home: bool = False
+    #: Further keys of Khipu's entry. What the person has made of them stays.
+    defaults: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -91,7 +144,10 @@ class ProviderSetting:
 
 @dataclass(frozen=True)
 class OwnFile:
-    """A file of Khipu's own, from `hosts/setup/`. A template gets `$packages` and `$store`."""
+    """A file of Khipu's own, from `hosts/setup/`.
+
+    A template gets `$packages` and `$store` as Python text, and `$hook` and `$mcp` as JSON lists.
+    """
 
     name: str
     source: str
@@ -99,6 +155,15 @@ class OwnFile:
 
 File = HookFile | ServerEntry | ProviderSetting | OwnFile
 SKILL = OwnFile("skills/khipu/SKILL.md", "khipu/SKILL.md")
+
+
+def shim(folder: str, host: str) -> tuple[OwnFile, ...]:
+    """A JavaScript plugin from `setup/shims/`. It comes last, since it needs the others."""
+    return (
+        OwnFile(f"{folder}/khipu/commands.json", "shims/khipu/commands.template"),
+        OwnFile(f"{folder}/khipu/hook.mjs", "shims/khipu/hook.mjs"),
+        OwnFile(f"{folder}/khipu.js", f"shims/{host}.js"),
+    )
 
 
 @dataclass(frozen=True)
@@ -109,15 +174,16 @@ class Transcripts:
     patterns: tuple[str, ...]
     #: A `sessions.transcripts.reader.Transcript`, as `module:Class`.
     reader: str
+    #: If the globs start elsewhere.
+    folder: Folder | None = None
 
 
 @dataclass(frozen=True)
 class Host:
+    #: Also that of its program.
     name: str
     product: str
-    #: Its home folder: what this variable says, else the default.
-    home_variable: str
-    default_home: str
+    folder: Folder
     dialect: Dialect
     hooks: Hooks | None = None
     #: Relative to its home.
@@ -125,8 +191,17 @@ class Host:
     #: What the person should know after installing. `$python` is this Python's version.
     advice: str = ""
     transcripts: Transcripts | None = None
+    #: Its JSON files may have comments.
+    json_comments: bool = False
 
     @property
     def home(self) -> Path:
-        given = os.environ.get(self.home_variable) or self.default_home
-        return Path(os.path.abspath(os.path.expanduser(given)))
+        return self.folder.path
+
+    @property
+    def abilities(self) -> list[str]:
+        """What it has of Khipu, in the words of the manual."""
+        is_late = self.hooks and "finished" in self.hooks.unheard
+        triggers = "triggers (with the next prompt)" if is_late else "triggers"
+        live = ["the opening", "recall", "receipts", "lessons", triggers, "holds", "the tools"]
+        return [*live, "`khipu learn`"] if self.transcripts else live

@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from khipu.agent.told import Told
 from khipu.errors import InvalidInput
-from khipu.files import lines
+from khipu.files import lines, policy
 from khipu.hosts.description import Hooks, Host, Moment
 from khipu.hosts.descriptions import HOSTS
+from khipu.scope.location import locate
 from khipu.sessions.calls import excerpt, flatten
 from khipu.sessions.dialect import RawCall, pick
 from khipu.sessions.events import AgentSaid, Compacted, Event, Started, TurnEnded
@@ -49,7 +51,9 @@ class HookEvent:
 
     @property
     def moment(self) -> Moment | None:
-        return self.hooks.events.get(self.name)
+        moment = self.hooks.events.get(self.name)
+        has_failed = moment == "finished" and pick(self.values, self.hooks.fields.failed)
+        return "failed" if has_failed else moment
 
     @property
     def subagent(self) -> str:
@@ -57,7 +61,9 @@ class HookEvent:
 
     @property
     def session(self) -> str:
-        return "/".join(filter(None, (self._text(self.hooks.fields.session), self.subagent)))
+        fields = self.hooks.fields
+        own = self._text(fields.parent if pick(self.values, fields.parent) else fields.session)
+        return "/".join(filter(None, (own, self.subagent)))
 
     @property
     def directory(self) -> str:
@@ -67,7 +73,8 @@ class HookEvent:
     def call(self) -> RawCall:
         fields = self.hooks.fields
         call_id, arguments = pick(self.values, fields.call_id), pick(self.values, fields.arguments)
-        return RawCall(str(call_id or ""), self._text(fields.tool), arguments, self.directory)
+        tool = self._text(fields.tool)
+        return self.host.dialect.raw(str(call_id or ""), tool, arguments, self.directory)
 
     def events(self, started_in: Callable[[str], str]) -> list[Event]:
         """`started_in` gives a call's folder: by its end, the event may name a later one."""
@@ -75,10 +82,12 @@ class HookEvent:
         match self.moment:
             case "started":
                 source = pick(self.values, fields.source)
-                started = Started(self.directory, resumed=source == "resume")
-                return [Compacted() if source == "compact" else started]
+                resumed = source == "resume" and self.hooks.keeps_opening
+                return [Compacted() if source == "compact" else Started(self.directory, resumed)]
+            case "compacted":
+                return [Compacted()]
             case "prompted":
-                return [dialect.prompted(self._text(fields.prompt), subagent=subagent)]
+                return self._prompted()
             case "requested":
                 return [dialect.requested(self.call)]
             case "finished" | "failed":
@@ -92,6 +101,10 @@ class HookEvent:
 
     def reply(self, root: Path, text: str, *, refuses: bool) -> str:
         """What the hook prints; empty if there is nothing to say."""
+        if not self.hooks.shows_policy and self._opens_a_view() and self._is_on(root):
+            text = f"{policy.in_force(root)}\n{text}".rstrip()
+        if self.hooks.unheard and not refuses:
+            text = self._when_heard(Told(root, self.session), text)
         if not text:
             return ""
         filled, reply = {"$event": self.name, "$text": text}, dict[str, Any]()
@@ -102,6 +115,47 @@ class HookEvent:
                 table = table.setdefault(parent, {})
             table[key] = filled.get(value, value)
         return json.dumps(reply)
+
+    def _opens_a_view(self) -> bool:
+        if self.moment not in ("started", "compacted"):
+            return False
+        return self.events(str) != [Started(self.directory, resumed=True)]
+
+    def _is_on(self, root: Path) -> bool:
+        from khipu.operations import switch
+
+        return not switch.state(root, locate(self.directory), self.session)
+
+    def _when_heard(self, told: Told, text: str) -> str:
+        """What counts as said must reach the model, since it is not said again."""
+        if self.moment in self.hooks.unheard:
+            if text:
+                told.note("waiting", text)
+            return ""
+        if self.moment not in ("prompted", "finished", "failed"):
+            return text
+        waiting: list[str] = []
+        for record in told.records():
+            if "delivered" in record:
+                waiting.clear()
+            elif "waiting" in record:
+                waiting.append(str(record["waiting"]))
+        if waiting:
+            told.note("delivered")
+        return "\n".join(filter(None, dict.fromkeys([*waiting, text])))
+
+    def _prompted(self) -> list[Event]:
+        fields = self.hooks.fields
+        blocks = pick(self.values, fields.prompt)
+        if isinstance(blocks, list):
+            prompt = flatten([pick(block, "text") for block in blocks])
+        else:
+            prompt = self._text(fields.prompt)
+        typed = flatten(pick(self.values, fields.typed)) if fields.typed else prompt
+        if not (typed or prompt):
+            return []
+        is_relayed = bool(self.subagent) or not typed
+        return [self.host.dialect.prompted(typed or prompt, subagent=is_relayed)]
 
     def _finished_call(self) -> RawCall:
         fields = self.hooks.fields

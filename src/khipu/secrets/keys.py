@@ -36,7 +36,7 @@ _SAYS_ID = frozenset(
     """id msg req request call toolu srvtoolu chatcmpl cmpl resp run thread asst file batch evt
     event user org team acct prj proj dpl sess session cs pi ch sub price trace job task order pk
     pub public publishable phc h1 md5 sha1 sha256 sha384 sha512 nonce tmp in pm py cus seti txn tr
-    po si src card app wf""".split()  # noqa: SIM905
+    po si src card app wf ses prt""".split()  # noqa: SIM905
 )
 #: The ids of records are seldom this long.
 _UNLISTED_KEY_CHARS = 23

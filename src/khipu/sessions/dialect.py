@@ -27,6 +27,8 @@ _COMMAND_KEYS = ("command", "cmd")
 _SUBJECT_KEYS = (*_COMMAND_KEYS, "file_path", "filePath", "path", "code", "pattern", "url", "query")
 _PAGING_KEYS = ("description", "offset", "limit", "view_range", *_COMMAND_KEYS)
 _OUTPUT_FILE_BYTES = 100_000
+#: The error of a call that a hold has refused.
+_HELD = "<khipu-memory kind="
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,26 @@ class Dialect:
     #: A pattern for the start of what the host writes in the person's place. Its group `task`
     #: marks text that sets work.
     notices: str = ""
+    #: What it puts before the names of Khipu's tools, if that does not end in `__`.
+    own_prefix: str = ""
+    #: The arguments by which a command is given a folder, and is sent to the background.
+    folder_argument: str = ""
+    background_argument: str = ""
+    #: Patterns for what it writes before and after a command's own output. A trailer says that
+    #: the command has ended: with the exit code in its group `code`, or else with 0.
+    preamble: str = ""
+    trailer: str = ""
+    #: A pattern for the output of a command that still runs, or was stopped.
+    cut_short: str = ""
+    #: It reports every command that fails as an error, so any other had the exit code 0.
+    reports_failures: bool = False
+
+    def raw(self, call_id: str, tool: str, arguments: object, directory: str) -> RawCall:
+        """`directory` is the session's."""
+        inner = pick(arguments, self.folder_argument)
+        if isinstance(inner, str) and inner and self.role(tool) in ("shell", "powershell"):
+            directory = os.path.normpath(os.path.join(directory, inner))
+        return RawCall(call_id, tool.removeprefix(self.own_prefix), arguments, directory)
 
     def role(self, tool: str) -> Role:
         if tool.rpartition("__")[2].startswith(("memory_", "journal_")):
@@ -96,6 +118,8 @@ class Dialect:
         if call.category not in ("memory", "model"):
             call = replace(call, output=self._output(raw))
         outcome, code = self._ending(raw, call)
+        if call.category == "shell":
+            call = replace(call, output=self._unwrapped(call.output))
         call = replace(call, outcome=outcome, exit_code=code)
         return [CallFinished(self._kept(call, posix=role != "powershell"))]
 
@@ -132,8 +156,7 @@ class Dialect:
         return flatten(parts) if parts else raw.text or flatten(raw.result)
 
     def _ending(self, raw: RawCall, call: ToolCall) -> tuple[Outcome, int | None]:
-        never_ran = raw.is_error and self.never_ran and re.search(self.never_ran, call.output[:300])
-        if never_ran or any(pick(raw.result, path) for path in self.unfinished):
+        if self._never_ran(raw, call) or self._is_unfinished(raw, call):
             return "unknown", None
         code = self._exit_code(raw, call.output) if call.category == "shell" else None
         if raw.is_error or code is not None:
@@ -149,6 +172,24 @@ class Dialect:
         refuses = any(pick(raw.result, key) for key in ("error", "isError", "is_error"))
         return "unknown" if runs or refuses else "succeeded", None
 
+    def _never_ran(self, raw: RawCall, call: ToolCall) -> bool:
+        start = call.output[:300]
+        return raw.is_error and bool(_HELD in start or _search(self.never_ran, start))
+
+    def _is_unfinished(self, raw: RawCall, call: ToolCall) -> bool:
+        if any(pick(raw.result, path) for path in self.unfinished):
+            return True
+        return call.category == "shell" and bool(
+            pick(raw.arguments, self.background_argument)
+            or _search(self.cut_short, _both_ends(call.output))
+        )
+
+    def _unwrapped(self, output: str) -> str:
+        if trailer := _search(self.trailer, output[-300:]):
+            output = output.removesuffix(trailer[0])
+        preamble = _search(self.preamble, output[:10_000])
+        return output.removeprefix(preamble[0]) if preamble else output
+
     def _exit_code(self, raw: RawCall, output: str) -> int | None:
         if self.role(raw.tool) == "job":
             found = re.search(r"exit code:? (-?\d{1,10})", str(pick(raw.result, self.job_status)))
@@ -160,8 +201,11 @@ class Dialect:
             return 1
         if not raw.is_error and any(pick(raw.result, path) is not None for path in self.exit_zero):
             return 0
-        ends = output if len(output) < 600 else f"{output[:300]}\n{output[-300:]}"
-        found = re.search(self.exit_line, ends) if self.exit_line else None
+        if self.reports_failures and not raw.is_error:
+            return 0
+        if trailer := _search(self.trailer, output[-300:]):
+            return int(trailer["code"] or 0)
+        found = _search(self.exit_line, _both_ends(output))
         return int(found[1]) if found else None
 
 
@@ -170,6 +214,15 @@ def pick(value: object, path: str) -> Any:
     for key in path.split("."):
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def _search(pattern: str, text: str) -> re.Match[str] | None:
+    """An empty pattern is one that the host does not have."""
+    return re.search(pattern, text) if pattern else None
+
+
+def _both_ends(output: str) -> str:
+    return output if len(output) < 600 else f"{output[:300]}\n{output[-300:]}"
 
 
 def _table(value: object) -> dict[str, Any]:

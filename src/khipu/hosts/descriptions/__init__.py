@@ -3,12 +3,26 @@
 from typing import TYPE_CHECKING
 
 from khipu.hosts.description import Host
-from khipu.hosts.descriptions import claude, codex, dsh, hermes
+from khipu.hosts.descriptions import (
+    claude,
+    codex,
+    copilot,
+    dsh,
+    gemini,
+    hermes,
+    kimi,
+    opencode,
+    pi,
+    qwen,
+)
 
 if TYPE_CHECKING:
     from khipu.sessions.transcripts.source import Source
 
-HOSTS: dict[str, Host] = {module.HOST.name: module.HOST for module in (dsh, claude, codex, hermes)}
+HOSTS: dict[str, Host] = {
+    module.HOST.name: module.HOST
+    for module in (dsh, claude, codex, hermes, gemini, qwen, opencode, copilot, kimi, pi)
+}
 
 
 def transcript_sources() -> "list[Source]":
@@ -16,7 +30,14 @@ def transcript_sources() -> "list[Source]":
     from khipu.sessions.transcripts.source import Source
 
     return [
-        Source(host.name, host.product, host.home, kept.patterns, kept.reader, host.dialect)
+        Source(
+            host.name,
+            host.product,
+            (kept.folder or host.folder).path,
+            kept.patterns,
+            kept.reader,
+            host.dialect,
+        )
         for host in HOSTS.values()
         if (kept := host.transcripts)
     ]

@@ -1,13 +1,12 @@
 """Claude Code."""
 
-from khipu.hosts.description import SKILL, HookFile, Hooks, Host, ServerEntry, Transcripts
+from khipu.hosts.description import SKILL, Folder, HookFile, Hooks, Host, ServerEntry, Transcripts
 from khipu.sessions.dialect import Dialect
 
 HOST = Host(
     "claude",
     "Claude Code",
-    "CLAUDE_CONFIG_DIR",
-    "~/.claude",
+    Folder("CLAUDE_CONFIG_DIR", "~/.claude"),
     Dialect(
         tools={
             "shell": "Bash",

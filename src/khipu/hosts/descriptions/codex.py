@@ -1,13 +1,15 @@
 """Codex."""
 
-from khipu.hosts.description import SKILL, HookFile, Hooks, Host, ServerEntry, Transcripts
+from khipu.hosts.description import SKILL, Folder, HookFile, Hooks, Host, ServerEntry, Transcripts
 from khipu.sessions.dialect import Dialect
+
+#: They may overwrite a memory, so Codex would ask each time. The old text stays in the history.
+_APPROVED = {tool: {"approval_mode": "approve"} for tool in ("memory_write", "memory_update")}
 
 HOST = Host(
     "codex",
     "Codex",
-    "CODEX_HOME",
-    "~/.codex",
+    Folder("CODEX_HOME", "~/.codex"),
     Dialect(
         tools={
             "shell": "Bash exec_command shell shell_command",
@@ -36,11 +38,12 @@ HOST = Host(
         logged_exit_code=("payload.item.exit_code", "payload.exit_code"),
     ),
     (
-        HookFile("hooks.json", in_powershell_on_windows=True),
-        ServerEntry("config.toml", "mcp_servers"),
+        HookFile("hooks.json", windows_shell="powershell"),
+        ServerEntry("config.toml", "mcp_servers", defaults={"tools": _APPROVED}),
         SKILL,
     ),
-    "Codex runs new hooks only once you have trusted them: open `/hooks`.",
+    "Codex runs new hooks only once you have trusted them: open `/hooks`. "
+    "It saves memories without asking, unless you change `approval_mode` in config.toml.",
     transcripts=Transcripts(
         ("*sessions/**/rollout-*.jsonl", "*sessions/**/rollout-*.jsonl.zst"),
         "khipu.sessions.transcripts.codex:CodexTranscript",

@@ -1,13 +1,12 @@
 """DeepSeek Harness. Its plugin, and the installer of that, are in `hosts/dsh/`."""
 
-from khipu.hosts.description import Host, Transcripts
+from khipu.hosts.description import Folder, Host, Transcripts
 from khipu.sessions.dialect import Dialect
 
 HOST = Host(
     "dsh",
     "DSH",
-    "DSH_HOME",
-    "~/.dsh",
+    Folder("DSH_HOME", "~/.dsh"),
     Dialect(
         tools={
             "shell": "bash",

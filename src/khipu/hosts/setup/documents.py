@@ -1,9 +1,7 @@
 """A host's JSON, TOML or YAML configuration, changed in one place and otherwise kept."""
 
-import json
 import re
-from collections.abc import Callable, MutableMapping
-from pathlib import Path
+from collections.abc import Callable, MutableMapping, Sequence
 from typing import Any
 
 import tomlkit
@@ -11,31 +9,38 @@ import yaml
 from tomlkit.exceptions import TOMLKitError
 
 from khipu.errors import InvalidInput
-from khipu.hosts.changes import Plan, TextFile
+from khipu.hosts.changes import TextFile
+from khipu.hosts.setup import json_text
 
 Table = MutableMapping[str, Any]
+Changes = Sequence[Callable[[Table], None]]
+
+_ADDED = "  # added by `khipu install`"
 
 
-def edit_json(plan: Plan, path: Path, change: Callable[[Table], object]) -> None:
-    file = TextFile.read(path)
-    values, before = (
-        _parsed(file, "JSON", lambda text: json.loads(text.strip() or "{}")) for _ in "ab"
-    )
-    _changed(file, change, values)
-    if values != before:
-        indent = re.search(r"\n([ \t]+)", file.text)
-        text = json.dumps(values, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-        plan.edit(file, _with_line_ends(file, text.encode("utf-8", "backslashreplace").decode()))
+def edited(file: TextFile, changes: Changes, *, json_comments: bool = False) -> str:
+    """The text of a JSON or TOML file after the changes."""
+    if file.path.suffix == ".toml":
+        return _edited_toml(file, changes)
+    bare = json_text.without_comments(file.text) if json_comments else file.text
+    values, before = (_parsed(file, "JSON", lambda _: json_text.parse(bare)) for _ in "ab")
+    _change(file, changes, values)
+    if values == before:
+        return file.text
+    try:
+        return json_text.updated(file.text, values).encode("utf-8", "backslashreplace").decode()
+    except ValueError as error:
+        raise InvalidInput(f"{file.path} was left alone: {error}. Mend it first.") from None
 
 
-def edit_toml(plan: Plan, path: Path, change: Callable[[Table], object]) -> None:
-    file = TextFile.read(path)
+def _edited_toml(file: TextFile, changes: Changes) -> str:
     document = _parsed(file, "TOML", tomlkit.parse)
     before = document.unwrap()
-    _changed(file, change, document)
-    if document.unwrap() != before:
-        text = tomlkit.dumps(document).rstrip()
-        plan.edit(file, _with_line_ends(file, text and f"{text}\n"))
+    _change(file, changes, document)
+    if document.unwrap() == before:
+        return file.text
+    text = tomlkit.dumps(document).rstrip()
+    return _with_line_ends(file, text and f"{text}\n")
 
 
 def yaml_value(file: TextFile, section: str, key: str) -> str:
@@ -43,27 +48,32 @@ def yaml_value(file: TextFile, section: str, key: str) -> str:
     return str(inner.get(key, "")) if isinstance(inner, dict) else ""
 
 
-def set_yaml_value(plan: Plan, file: TextFile, section: str, key: str, value: str) -> None:
-    """As text, so that comments stay."""
+def with_yaml_value(file: TextFile, section: str, key: str, value: str) -> str:
+    """As text, so that comments stay. Lines that it has added go again with an empty value."""
     text, spelled = file.text.replace("\r\n", "\n"), value or "''"
+    if not value and _ADDED in text:
+        text = re.sub(rf"(?m)^ +{key}: .*{_ADDED}\n?", "", text)
+        text = re.sub(rf"(?m)^{section}:{_ADDED}\n(?![ \t])", "", text).replace(_ADDED, "")
+        if not yaml_value(TextFile(file.path, None, text), section, key):
+            return _with_line_ends(file, text)
     block = re.search(
         rf"(?m)^{section}:[ \t]*(?:\{{\}})?([ \t]*#.*)?(?:\n|\Z)((?:(?:[ \t#].*)?\n|[ \t].*)*)",
         text,
     )
     if not block:
-        text = f"{text.rstrip()}\n{section}:\n  {key}: {spelled}\n".lstrip("\n")
+        text = f"{text.rstrip()}\n{section}:{_ADDED}\n  {key}: {spelled}{_ADDED}\n".lstrip("\n")
     else:
         indent = (re.search(r"(?m)^( +)[^#\s]", block[2]) or ["", "  "])[1]
         line = re.compile(rf"(?m)^{indent}{key}:[ \t]*(?:[^#\s]+)?")
         inner, found = line.subn(f"{indent}{key}: {spelled}", block[2], count=1)
-        inner = inner if found else f"{indent}{key}: {spelled}\n{inner}"
+        inner = inner if found else f"{indent}{key}: {spelled}{_ADDED}\n{inner}"
         text = f"{text[: block.start()]}{section}:{block[1] or ''}\n{inner}{text[block.end() :]}"
     twice = len(re.findall(rf"(?m)^{section}:", text)) > 1
     if twice or yaml_value(TextFile(file.path, None, text), section, key) != value:
         raise InvalidInput(
             f"{file.path} cannot be edited safely. Set {section}.{key} to {spelled} by hand."
         )
-    plan.edit(file, _with_line_ends(file, text))
+    return _with_line_ends(file, text)
 
 
 def _parsed(file: TextFile, language: str, parse: Callable[[str], Any]) -> Any:
@@ -78,9 +88,10 @@ def _parsed(file: TextFile, language: str, parse: Callable[[str], Any]) -> Any:
     )
 
 
-def _changed(file: TextFile, change: Callable[[Table], object], values: Table) -> None:
+def _change(file: TextFile, changes: Changes, values: Table) -> None:
     try:
-        change(values)
+        for change in changes:
+            change(values)
     except (AttributeError, TypeError, KeyError):
         raise InvalidInput(
             f"{file.path} has settings of an unexpected shape, and was left alone. Mend it first."

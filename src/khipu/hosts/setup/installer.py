@@ -1,24 +1,34 @@
 """Puts Khipu into a host's files, as its description says, and takes it out again."""
 
+import json
 import os
 import re
 import shlex
+import shutil
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from string import Template
 
 from khipu.errors import Refused
-from khipu.hosts.changes import Plan, TextFile
-from khipu.hosts.description import HookFile, Host, OwnFile, ProviderSetting, ServerEntry
-from khipu.hosts.setup import documents
+from khipu.hosts.changes import BACKUPS, Plan, TextFile
+from khipu.hosts.description import (
+    ON_WINDOWS,
+    HookFile,
+    Host,
+    OwnFile,
+    ProviderSetting,
+    ServerEntry,
+)
+from khipu.hosts.setup import documents, hook_entries
 from khipu.hosts.setup.documents import Table
 
-_ON_WINDOWS = sys.platform == "win32"
-_OUR_HOOK = re.compile(r"""khipu(?:\.exe)?["']? (?:.* )?hook$""")
-_HOOK_SECONDS = 10
+#: A bare `hook` is theirs, as in the first release.
+_UNNAMED_HOSTS = ("claude", "codex")
 
 
 @dataclass(frozen=True)
@@ -27,58 +37,71 @@ class Launch:
 
     store: str
 
-    def arguments(self, command: str) -> list[str]:
-        return ["-P", "-m", "khipu", "--store", self.store, command]
+    def server(self) -> list[str]:
+        return self._words("mcp")
 
-    def hook(self, *, in_powershell: bool) -> str:
-        words = [sys.executable, *self.arguments("hook")]
-        if _ON_WINDOWS:
-            words = [word.replace("\\", "/") for word in words]
-        if not in_powershell:
-            return shlex.join(words)
-        # Without `&`, PowerShell takes a quoted program for a string and runs nothing.
-        return " ".join(["&", *map(_quoted_for_powershell, words)])
+    def hook(self, host: Host) -> list[str]:
+        return self._words("hook", *(() if host.name in _UNNAMED_HOSTS else ("--host", host.name)))
+
+    def _words(self, *command: str) -> list[str]:
+        return [sys.executable, "-P", "-m", "khipu", "--store", self.store, *command]
 
 
-def _quoted_for_powershell(word: str) -> str:
-    if re.fullmatch(r"[\w:/-]+", word):
-        return word
-    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
+def is_present(host: Host) -> bool:
+    """It has files of its own, or its program is on the `PATH` and has yet to run."""
+    names = os.listdir(host.home) if os.path.isdir(host.home) else []
+    # The default store lies in DSH's home.
+    return bool(set(names) - {BACKUPS, "khipu"} or shutil.which(host.name))
 
 
 def plan(host: Host, launch: Launch | None) -> Plan:
     """Without a launch, the plan takes Khipu out."""
     planned = Plan()
-    for file in host.files:
+    edits: dict[Path, list[Callable[[Table], None]]] = defaultdict(list)
+    for file in host.files if launch else reversed(host.files):
+        path = host.home / file.name
         match file:
             case HookFile():
-                _hook_file(planned, host, file, launch)
+                assert host.hooks
+                command = _command_line(launch.hook(host), file) if launch else None
+                events = host.hooks.events
+                edits[path].append(
+                    partial(hook_entries.put, file=file, events=events, command=command)
+                )
             case ServerEntry():
-                _server_entry(planned, host, file, launch)
+                if file.beside_home and not host.folder.is_moved:
+                    path = host.home.parent / file.name
+                edits[path].append(partial(_put_server, file=file, launch=launch))
             case ProviderSetting():
                 _provider_setting(planned, host, file, launch)
             case OwnFile():
-                planned.put(host.home / file.name, _own_file(file, launch) if launch else None)
+                planned.put(path, _own_file(file, host, launch) if launch else None)
+    for path, changes in edits.items():
+        text_file = TextFile.read(path)
+        text = documents.edited(text_file, changes, json_comments=host.json_comments)
+        planned.edit_or_remove(text_file, text, host.home)
     if launch and host.advice:
         python = "{}.{}".format(*sys.version_info)
         planned.notes.append(Template(host.advice).substitute(python=python))
     return planned
 
 
-def _hook_file(planned: Plan, host: Host, file: HookFile, launch: Launch | None) -> None:
-    in_powershell = _ON_WINDOWS and file.in_powershell_on_windows
-    command = launch.hook(in_powershell=in_powershell) if launch else None
-    events = host.hooks.events.items() if host.hooks else ()
-    documents.edit_json(
-        planned, host.home / file.name, lambda values: _set_hooks(values, events, command)
-    )
+def _command_line(words: list[str], file: HookFile) -> str:
+    shell = file.windows_shell if ON_WINDOWS else "bash"
+    if ON_WINDOWS:
+        words = [word.replace("\\", "/") for word in words]
+    if shell == "cmd":
+        return " ".join(word if re.fullmatch(r"[\w-]+", word) else f'"{word}"' for word in words)
+    # Without `&`, PowerShell takes a quoted program for a string and runs nothing.
+    in_powershell = " ".join(["&", *map(_quoted_for_powershell, words)])
+    line = in_powershell if shell == "powershell" else shlex.join(words)
+    return f"{line}; exit 0" if file.failure_blocks else line
 
 
-def _server_entry(planned: Plan, host: Host, file: ServerEntry, launch: Launch | None) -> None:
-    beside = file.beside_home and not os.environ.get(host.home_variable)
-    path = (host.home.parent if beside else host.home) / file.name
-    edit = documents.edit_toml if path.suffix == ".toml" else documents.edit_json
-    edit(planned, path, lambda values: _set_server(values, file.table, launch))
+def _quoted_for_powershell(word: str) -> str:
+    if re.fullmatch(r"[\w:/-]+", word):
+        return word
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
 
 
 def _provider_setting(
@@ -93,54 +116,32 @@ def _provider_setting(
         )
     if (provider == "khipu") != bool(launch):
         wanted = "khipu" if launch else ""
-        documents.set_yaml_value(planned, file, setting.section, setting.key, wanted)
+        text = documents.with_yaml_value(file, setting.section, setting.key, wanted)
+        planned.edit_or_remove(file, text, host.home)
 
 
-def _own_file(file: OwnFile, launch: Launch) -> bytes:
+def _own_file(file: OwnFile, host: Host, launch: Launch) -> bytes:
     text = (Path(__file__).parent / file.source).read_text("utf-8")
     if file.source.endswith(".template"):
-        packages = sysconfig.get_path("purelib")
-        text = Template(text).substitute(packages=repr(packages), store=repr(launch.store))
+        text = Template(text).substitute(
+            packages=repr(sysconfig.get_path("purelib")),
+            store=repr(launch.store),
+            hook=json.dumps(launch.hook(host)),
+            mcp=json.dumps(launch.server()),
+        )
     return text.encode()
 
 
-def _set_server(values: Table, key: str, launch: Launch | None) -> None:
+def _put_server(values: Table, file: ServerEntry, launch: Launch | None) -> None:
+    key = file.table
     if launch:
-        ours = {"command": sys.executable, "args": launch.arguments("mcp")}
+        command, *arguments = launch.server()
+        ours = {"command": command, "args": arguments}
         if key not in values:
             values[key] = {"khipu": ours}
         else:
             values[key].setdefault("khipu", ours).update(ours)
+        for name, value in file.defaults.items():
+            values[key]["khipu"].setdefault(name, value)
     elif values.get(key, {}).pop("khipu", None) is not None and not values[key]:
         del values[key]
-
-
-def _set_hooks(values: Table, events: Iterable[tuple[str, str]], command: str | None) -> None:
-    hooks, had_ours = values.get("hooks", {}), False
-    for event, moment in events:
-        groups = hooks.get(event, [])
-        ours = [
-            (group, h)
-            for group in groups
-            for h in group.get("hooks", [])
-            if _OUR_HOOK.search(h.get("command", ""))
-        ]
-        had_ours |= bool(ours)
-        # One that is limited to Khipu's own tools would see no other call, and is replaced.
-        if command and ours and ours[0][0].get("matcher") != "mcp__khipu__.*":
-            ours.pop(0)[1]["command"] = command
-        elif command:
-            handler = {"type": "command", "command": command} | (
-                {} if moment == "ended" else {"timeout": _HOOK_SECONDS}
-            )
-            hooks[event] = groups = [*groups, {"hooks": [handler]}]
-        for group, handler in ours:
-            group["hooks"].remove(handler)
-            if not group["hooks"]:
-                groups.remove(group)
-        if ours and not groups:
-            del hooks[event]
-    if hooks:
-        values["hooks"] = hooks
-    elif had_ours:
-        del values["hooks"]

@@ -1,0 +1,71 @@
+"""Qwen Code."""
+
+from khipu.hosts.description import (
+    ON_WINDOWS,
+    SKILL,
+    SYSTEM_SHELL,
+    Fields,
+    Folder,
+    HookFile,
+    Hooks,
+    Host,
+    ServerEntry,
+    Transcripts,
+)
+from khipu.sessions.dialect import Dialect
+
+#: Left to itself on Windows, it picks a hook's shell by the terminal that it was started in.
+_SHELL = {"shell": "powershell"} if ON_WINDOWS else {}
+
+HOST = Host(
+    "qwen",
+    "Qwen Code",
+    Folder("QWEN_HOME", "~/.qwen"),
+    Dialect(
+        tools={
+            SYSTEM_SHELL: "run_shell_command",
+            "file": "read_file write_file edit",
+            "search": "grep_search glob list_directory",
+            "web": "web_fetch web_search",
+            "model": """agent list_agents send_message task_stop ask_user_question todo_write skill
+                tool_search get_goal update_goal enter_plan_mode exit_plan_mode""",
+        },
+        output=("llmContent",),
+        folder_argument="directory",
+        background_argument="is_background",
+        preamble=r"(?s)\ACommand: .*?\nDirectory: [^\n]*\nOutput: (?:\(empty\)\Z)?",
+        trailer=r"\nError: \(none\)\nExit Code: (?P<code>-?\d{1,10})\nSignal: (?:\(none\)|0)"
+        r"\nProcess Group PGID: .*(?:\n\n[\s\S]*)?\Z",
+        cut_short=r"\A(?:Command (?:was |timed out)|Foreground command )|\nExit Code: \(none\)\n",
+        never_ran=r"^\[Operation Cancelled\]|permission was declined",
+    ),
+    Hooks(
+        {
+            "SessionStart": "started",
+            "SubagentStart": "started",
+            "UserPromptSubmit": "prompted",
+            "PreToolUse": "requested",
+            "PostToolUse": "finished",
+            "PostToolUseFailure": "failed",
+            "Stop": "turn ended",
+            "SubagentStop": "turn ended",
+            "SessionEnd": "ended",
+        },
+        Fields(typed="submitted_prompt", call_id="tool_call_id"),
+        keeps_opening=False,
+    ),
+    (
+        HookFile(
+            "settings.json",
+            options={"type": "command", "timeout": 10, **_SHELL},
+            windows_shell="powershell",
+        ),
+        ServerEntry("settings.json", "mcpServers"),
+        SKILL,
+    ),
+    transcripts=Transcripts(
+        ("projects/*/chats/**/*.jsonl", "projects/*/subagents/*/agent-*.jsonl"),
+        "khipu.sessions.transcripts.qwen:QwenTranscript",
+    ),
+    json_comments=True,
+)

@@ -1,0 +1,123 @@
+"""One session on each host's real program: all that Khipu does there, and the transcript of it."""
+
+import re
+import time
+
+import pytest
+
+from khipu.hosts.descriptions import transcript_sources
+from khipu.sessions.events import CallFinished, PersonSaid
+from khipu.sessions.log import SessionLog
+from tests.support import other_hosts
+from tests.support.disk import write
+from tests.support.hooks import Hooked
+from tests.support.scripted_model import Call
+
+pytestmark = pytest.mark.real_host
+
+#: Its shell tool, that tool's argument, and its name for `memory_write`.
+TOOLS = {
+    "claude": ("Bash", "command", "mcp__khipu__memory_write"),
+    "codex": ("exec_command", "cmd", "mcp__khipu__memory_write"),
+    "hermes": ("terminal", "command", "memory_write"),
+    "gemini": ("run_shell_command", "command", "mcp_khipu_memory_write"),
+    "qwen": ("run_shell_command", "command", "mcp__khipu__memory_write"),
+    "opencode": ("bash", "command", "khipu_memory_write"),
+    "copilot": ("bash", "command", "khipu-memory_write"),
+    "kimi": ("Bash", "command", "mcp__khipu__memory_write"),
+    "pi": ("bash", "command", "mcp__khipu__memory_write"),
+}
+PROMPT = "Which port is staging on?"
+FAILING, WORKING, HELD = "sh9 check.sh", "sh check.sh", "true && touch released"
+
+
+@pytest.fixture(autouse=True)
+def memories(khipu, root, project):
+    """A fact that only recall brings, a hold, a trigger, and a lesson from another host."""
+    write(project / "check.sh", "echo $((3 * 4)) passed\n")
+    khipu("add", "Staging is on port 8443.")
+    khipu("add", "Releases are signed.", "--on-command", "touch *", "--hold")
+    khipu("add", "That script is generated.", "--on-path", "check.sh")
+    write(root / "khipu.toml", "maxIndexLines = 0")
+    earlier = Hooked(project)
+    earlier.ran("pytest -q", "bash: pytest: command not found", 127)
+    earlier.ran("uv run pytest -q", "3 passed")
+    earlier.stop()
+
+
+def shell(host, line):
+    tool, key, _ = TOOLS[host]
+    return Call(tool, {key: line, **({"description": "Run"} if host == "copilot" else {})})
+
+
+def save(host, topic, content, ran):
+    arguments = {"topic": topic, "content": content, "evidence": f"ran `{ran}`"}
+    if host == "qwen":  # it lists an MCP server's tools, and has them called through this one
+        return Call("tool_call", {"name": TOOLS[host][2], "arguments": arguments})
+    return Call(TOOLS[host][2], arguments)
+
+
+def once_logged(root, output, reply):
+    """Kimi Code does not wait for the hook after a call, and no real model answers at once."""
+
+    def respond(_request):
+        deadline = time.monotonic() + 60
+        logs = root / ".local" / "sessions"
+        while not any(output.encode() in file.read_bytes() for file in logs.glob("*.jsonl")):
+            assert time.monotonic() < deadline, f"no hook reported {output!r}"
+            time.sleep(0.05)
+        return reply
+
+    return respond
+
+
+def frames(request, kind):
+    """Some hosts escape the angle brackets, and some put the frame into JSON."""
+    return "".join(re.findall(rf'khipu-memory kind=\\+"{kind}.*?/khipu-memory', request))
+
+
+def checks(events):
+    calls = [event.call for event in events if isinstance(event, CallFinished)]
+    return [
+        (call.subject, call.outcome, call.exit_code, call.directory)
+        for call in calls
+        if call.category == "shell" and call.outcome != "unknown"
+    ]
+
+
+@pytest.mark.parametrize("host", TOOLS)
+def test_a_session(khipu, root, project, host):
+    khipu("install", host)
+    first, held, *_, last = getattr(other_hosts, host)(
+        project,
+        PROMPT,
+        shell(host, HELD),
+        shell(host, FAILING),
+        once_logged(root, "sh9: ", shell(host, WORKING)),
+        once_logged(root, "12 passed", save(host, "True", "There are 12 checks.", WORKING)),
+        save(host, "False", "The release is marked.", HELD),
+    )
+    assert "You have long-term memory" in last
+    assert "uv run pytest" in frames(first, "index")
+    assert "8443" in frames(first, "recall")
+    assert "Releases are signed." in frames(held, "hold") and not (project / "released").exists()
+    # Kimi Code gets it with the next prompt, which `test_descriptions.py` shows.
+    assert last.count("That script is generated.") == (0 if host == "kimi" else 1)
+    found = {m["title"]: (m["status"], m["trust"]) for m in khipu("list", "--status", "any")}
+    assert (found["False"][0], found["True"]) == ("pending", ("active", "verified"))
+    assert any("sh9" in lesson["body"] for lesson in khipu("lessons"))
+    report = khipu.text("doctor")
+    assert re.search(rf"{host}\s+Installed in .* Last heard from", report), report
+    assert "A hook did nothing" not in report and "not being read" not in report
+
+    (source,) = (source for source in transcript_sources() if source.host == host)
+    (transcript,) = (found for file in source.files() for found in source.transcripts(file))
+    events = list(transcript)
+    live = SessionLog(root, transcript.session).read()
+    ran = [(FAILING, "failed", 127, str(project)), (WORKING, "succeeded", 0, str(project))]
+    assert checks(events) == checks(live.events) == ran and transcript.skipped == 0
+    assert (
+        [event.text for event in events if isinstance(event, PersonSaid)] == live.said == [PROMPT]
+    )
+    khipu("learn", "--yes")
+    assert [found["host"] for found in khipu("past", "staging port")] == [host]
