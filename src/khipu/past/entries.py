@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, fields, replace
 from typing import Literal, Self
 
-from khipu.sessions.calls import ToolCall
+from khipu.sessions.calls import ToolCall, excerpt
 from khipu.sessions.dialect import Dialect, RawCall
 from khipu.sessions.events import (
     AgentSaid,
@@ -72,6 +72,7 @@ def of_event(event: Event, session: str, subagent: str = "") -> Entry | None:
 
 
 def of_title(title: str, session: str, at: str) -> Entry:
+    title = excerpt(title, _COMMAND_CHARS)
     return Entry("title", title, at, _number(f"{session} title {title}"))
 
 
