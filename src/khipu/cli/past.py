@@ -66,15 +66,15 @@ def offer(context: Context, *, may_ask: bool) -> None:
 
 @click.command("learn-ended", hidden=True)
 @click.argument("host")
-@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@click.argument("transcript", required=False, type=click.Path(path_type=Path))
 @pass_context
-def learn_ended(context: Context, host: str, paths: tuple[Path, ...]) -> None:
+def learn_ended(context: Context, host: str, transcript: Path | None) -> None:
     """Add the sessions that a host has ended. Nobody waits for it, so failures reach `doctor`."""
     time.sleep(_LAST_RECORDS_SECONDS)
     workspace = context.workspace
     try:
-        for source in (source for source in transcript_sources() if source.host == host):
-            learning.carry_out(workspace, finding.since_consent(workspace, source, paths))
+        plan = finding.since_consent(workspace, transcript_sources(), host, transcript)
+        learning.carry_out(workspace, plan)
         incidents.clear(workspace.root, "past sessions")
     except KhipuError as error:
         message = f"A session that ended was not added: {error} `khipu learn` catches up."

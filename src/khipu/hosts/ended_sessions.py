@@ -5,7 +5,7 @@ from khipu.past import consent
 
 
 def add(workspace: Workspace, host: str, transcript: object = None) -> None:
-    """With it come those of that host whose end was never reported."""
+    """For a session's end, and for its start too: a host that is killed reports no end."""
     if consent.since(workspace.root) is not None:
         from khipu.sync import background
 

@@ -12,6 +12,7 @@ from khipu.agent.tools.definition import Tool
 from khipu.compat import tools
 from khipu.errors import InvalidInput
 from khipu.files import incidents
+from khipu.hosts import ended_sessions
 from khipu.hosts.descriptions.dsh import HOST
 from khipu.hosts.dsh import calls
 from khipu.hosts.dsh.home import ROW_ORIGIN
@@ -91,6 +92,7 @@ class Handlers:
     def started(self, params: Message) -> Message:
         if not params.get("subagent"):
             background.sync_if_wanted(self.workspace)
+            ended_sessions.add(self.workspace, HOST.name)
         conversation = self._conversation(params)
         conversation.record(Started(_directory(params), resumed=params.get("source") == "resume"))
         return {"unlocked": conversation.has_unlocked_tools()}
@@ -114,6 +116,7 @@ class Handlers:
     def ended(self, params: Message) -> Message:
         if not params.get("subagent"):
             background.sync_if_wanted(self.workspace)
+            ended_sessions.add(self.workspace, HOST.name)
         return {}
 
     def tool_requested(self, params: Message) -> Message:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -83,16 +84,20 @@ def plan(workspace: Workspace, sources: Sequence[Source], paths: Sequence[Path] 
     return finder.plan
 
 
-def since_consent(workspace: Workspace, source: Source, paths: Sequence[Path] = ()) -> Plan:
-    """What one host has written since the first `learn`, with the transcripts that it named."""
+def since_consent(
+    workspace: Workspace, sources: Sequence[Source], host: str, transcript: Path | None = None
+) -> Plan:
+    """The transcript that a host has named, and what it has written since the first `learn`."""
     if (since := consent.since(workspace.root)) is None:
         return Plan()
-    recent = [item for item in plan(workspace, [source]).found if item.modified >= since]
-    try:
-        named = plan(workspace, [source], paths).found if paths else []
-    except InvalidInput:  # a session in which nothing was said leaves no transcript
-        named = []
-    return Plan(list({item.unread.address: item for item in (*recent, *named)}.values()))
+    # Some hosts' events look alike, so the folder says best whose they are.
+    owners = [s for s in sources if transcript and transcript.is_relative_to(s.folder)]
+    found = plan(workspace, owners or [s for s in sources if s.host == host]).found
+    recent = [item for item in found if item.modified >= since]
+    with suppress(InvalidInput):  # a session in which nothing was said leaves no transcript
+        if transcript and transcript.is_file():
+            recent += plan(workspace, sources, [transcript]).found
+    return Plan(list({item.unread.address: item for item in recent}.values()))
 
 
 class _Finder:
