@@ -6,14 +6,15 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import bridge, common, evidence, hooks, retrieval, speed
+from bench import bridge, common, evidence, hooks, learning, retrieval, speed
 from khipu.search.semantic import model
 
-PARTS = ("quality", "speed", "hooks", "trust", "turns")
+PARTS = ("quality", "speed", "hooks", "trust", "turns", "learn")
 
 parser = argparse.ArgumentParser("bench")
 parser.add_argument("--data", type=Path, help="a folder of labelled sets; see docs/benchmarks.md")
 parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
+parser.add_argument("--megabytes", type=int, nargs="+", default=[10, 100, 1000])
 parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
 options = parser.parse_args()
 if options.data and not any(options.data.glob("*/queries.jsonl")):
@@ -39,3 +40,5 @@ with tempfile.TemporaryDirectory(prefix="khipu-bench-") as temporary:
     if "turns" in parts:
         with common.semantic(False):
             bridge.endure(speed.Corpus(options.data), scratch / "turns")
+    if "learn" in parts:
+        learning.run(scratch, options.megabytes)

@@ -1,6 +1,5 @@
 """`khipu learn` on generated transcripts, against parsing them and filling a plain FTS5 table."""
 
-import itertools
 import json
 import os
 import random
@@ -29,8 +28,10 @@ class Writer:
         self.time = clock.seconds() - 300 * clock.DAY
 
     def write(self, megabytes):
-        size = 0
-        for number in itertools.count():
+        """Returns the number of sessions."""
+        size = number = 0
+        while size < megabytes * 1e6:
+            number += 1
             project = self.folder / f"project-{number % PROJECTS}"
             project.mkdir(parents=True, exist_ok=True)
             self.fixed = {"sessionId": self.id(), "cwd": str(project), "isSidechain": False}
@@ -38,8 +39,7 @@ class Writer:
             turns = (self.turn() for _ in range(self.chance.randint(1, 12)))
             lines = (json.dumps(record) + "\n" for turn in turns for record in turn)
             size += file.write_text("".join(lines), encoding="utf-8")
-            if size >= megabytes * 1e6:
-                return number + 1
+        return number
 
     def turn(self):
         yield self.record("user", self.corpus.text(2))

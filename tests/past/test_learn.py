@@ -6,8 +6,8 @@ import pytest
 
 from khipu.cli import past as commands
 from khipu.hosts.descriptions import transcript_sources
-from khipu.operations.past import finding, learning
 from khipu.operations import lessons, switch
+from khipu.operations.past import finding, learning
 from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.scope.location import locate

@@ -1,7 +1,7 @@
 import shutil
 import subprocess
 
-from tests.support.disk import files_holding, write
+from tests.support.disk import files_holding
 from tests.support.hooks import Hooked
 from tests.support.transcripts import stumble
 

@@ -83,7 +83,7 @@ def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
         from khipu.sync import background
 
         background.sync_if_wanted(workspace)
-    if hook.moment == "ended" and hook.host.transcripts and not subagent:
+    if hook.moment in ("started", "ended") and hook.host.transcripts and not subagent:
         from khipu.hosts import ended_sessions
 
         transcript = pick(hook.values, hook.hooks.fields.transcript)
