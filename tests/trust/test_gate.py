@@ -26,6 +26,8 @@ def outcome(result):
         ("The build works.", "ran make build", "pending"),
         ("编译没有问题。", "运行了构建，成功", "pending"),
         ("Deploy with `make deploy`.", "ran make deploy", "pending"),
+        ("`make build` does not need Docker.", "ran make build", "pending"),
+        ("The build works and never fails.", "built it", "pending"),
         ("The cache is Redis.", "ran pnpm test", "pending"),
         ("The cache is Redis.", "x", "pending"),
         ("The queue is Kafka.", "echo printed it", "pending"),
@@ -256,6 +258,25 @@ def test_a_refusal_says_what_to_send_next(talk, content, evidence, step):
     talk.ran("vault login 2>&1 | head", "Vault Error: the login needs a token")
     reply = talk.write("Note", content, evidence)
     assert reply["action"] == "pending" and step in reply["note"]
+
+
+def test_a_command_that_the_person_asked_for_is_still_judged_by_how_it_went(talk):
+    talk.say("Please run pnpm run build now.")
+    talk.ran("pnpm run build", "error TS2304", 2)
+    assert outcome(talk.write("Build", "`pnpm run build` works.", "pnpm run build")) == "pending"
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("tsc -b 2>&1 | tail", "verified"),
+        ("tsc -b | tail", "claimed"),
+        ("tsc -b 2>&1 | grep x", "claimed"),
+    ],
+)
+def test_a_silent_checker_counts_only_where_its_errors_would_have_shown(talk, line, expected):
+    talk.ran(line, "")
+    assert outcome(talk.write("Types", "Check the types with `tsc -b`.", "ran it")) == expected
 
 
 def test_a_setting_before_a_command_tells_two_runs_apart(talk):

@@ -124,9 +124,10 @@ def test_a_new_title_that_is_taken_is_flagged(store):
         ("迁移之前先备份数据库。", "迁移之后先备份数据库。"),
     ],
 )
-def test_a_correction_by_a_small_word_or_a_sign_is_kept_and_flagged(khipu, older, newer):
-    first = khipu("--agent", "add", older, "--title", "One")
-    assert f"conflicts with {first['id']}" in khipu.text("--agent", "add", newer, "--title", "Two")
+def test_a_correction_by_a_small_word_or_a_sign_is_kept_and_flagged(talk, older, newer):
+    talk.ran("runbook.md", f"{older}\n{newer}", tool="read", category="file")
+    first = talk.write("One", older, "read runbook.md")
+    assert talk.write("Two", newer, "read runbook.md")["conflicts_with"] == [first["id"]]
 
 
 @pytest.mark.parametrize(

@@ -1,49 +1,25 @@
 """Whether a tool call stands behind a memory: one known to have succeeded, or told as a failure."""
 
 import re
-from dataclasses import dataclass
 
 from khipu.memory import one_line
 from khipu.reasons import Cause, Reason
-from khipu.search import terms
 from khipu.search.everyday import content_words
-from khipu.sessions.shell import programs
-from khipu.trust import language, literals, mentions
+from khipu.trust import language, literals
+from khipu.trust.claims import (
+    A_LITERAL,
+    BARELY,
+    DESCRIBED,
+    ITS_WORDS,
+    NAMED,
+    Claim,
+    citation,
+    support,
+)
 from khipu.trust.literals import Literal
 from khipu.trust.mentions import Mention
-from khipu.trust.runs import Run, distinctive
+from khipu.trust.runs import Run
 from khipu.trust.verdict import Verdict
-
-#: How clearly evidence points at a run.
-_BY_ID, _NAMED, _DESCRIBED = 100.0, 2.0, 1.0
-#: How much of a memory a run shows.
-_ITS_COMMAND, _A_LITERAL, _ITS_WORDS, _BARELY = 4, 3, 2, 1
-#: In a longer memory, one word in common with a command is chance.
-_FEW_WORDS = 8
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A memory's text or its evidence, taken apart once."""
-
-    text: str
-    plain: str
-    literals: list[Literal]
-    terms: set[str]
-    activities: set[str]
-    mentions: list[Mention]
-
-    @classmethod
-    def of(cls, text: str, runs: list[Run]) -> "Claim":
-        parts = literals.plain(text), literals.extract(text), distinctive(text[:20_000])
-        return cls(text, *parts, programs.activities(text), mentions.in_text(text, runs))
-
-    def names(self, run: Run) -> bool:
-        return any(mention.run is run for mention in self.mentions)
-
-    @property
-    def tells_of_failure(self) -> bool:
-        return language.FAILURE.found_in(self.text)
 
 
 class Check:
@@ -54,11 +30,11 @@ class Check:
         self.memory, self.evidence = Claim.of(memory, runs), Claim.of(evidence, runs)
         self.runs, self.seen = runs, seen
         self.mentions = [*self.memory.mentions, *self.evidence.mentions]
-        self.citation = {run: _citation(self.evidence, run) for run in runs}
+        self.citation = {run: citation(self.evidence, run) for run in runs}
 
     @property
     def names_a_call(self) -> bool:
-        return any(score >= _NAMED for score in self.citation.values())
+        return any(score >= NAMED for score in self.citation.values())
 
     def verdict(self) -> Verdict:
         invented = self._invented()
@@ -68,15 +44,15 @@ class Check:
             return Verdict(None, _reason(_cause_of(failed), failed.text))
         meant = self._meant()
         usable = [run for run in meant if self._counts(run) and not run.from_the_web]
-        ranks = {run: (_support(self.memory, run), self.citation[run]) for run in usable}
+        ranks = {run: (support(self.memory, run), self.citation[run]) for run in usable}
         # Of equals, the command that the memory names first, else the latest.
         named_first = [mention.run for mention in self.memory.mentions if mention.run in ranks]
         run = max([*named_first, *reversed(usable)], key=ranks.__getitem__, default=None)
-        if not run or ranks[run] < (_BARELY, _DESCRIBED):
+        if not run or ranks[run] < (BARELY, DESCRIBED):
             return self._unsupported(meant)
-        is_slight = ranks[run][0] == _BARELY
+        is_slight = ranks[run][0] == BARELY
         if shortfall := self._shortfall():
-            return Verdict(None if is_slight and ranks[run][1] < _NAMED else "claimed", shortfall)
+            return Verdict(None if is_slight and ranks[run][1] < NAMED else "claimed", shortfall)
         if is_slight or invented:
             return Verdict("claimed", Reason(Cause.SHOWS_LITTLE))
         return Verdict("verified", run=run)
@@ -86,11 +62,10 @@ class Check:
         ids = {run.call.id for run in self.runs}
         named = re.findall(r"\b(?:call|toolu)_\w*\d\w*", self.evidence.text, re.ASCII)
         invented = [Literal("name", name) for name in named if name not in ids]
-        for literal in self.evidence.literals:
-            if (literal.kind == "command" and not self._was_run(literal)) or (
-                literal.kind == "path" and not literals.occurs(literal, self.seen)
-            ):
-                invented.append(literal)
+        commands = [item for item in self.evidence.literals if item.kind == "command"]
+        paths = [item for item in self.evidence.literals if item.kind == "path"]
+        invented += [command for command in commands if not self._was_run(command)]
+        invented += [path for path in paths if not literals.occurs(path, self.seen)]
         # Only backticks tell the command of an unknown program, and evidence often has none.
         spans = [item for item in self.memory.literals if item.kind == "name" and " " in item.text]
         cited = [item for item in spans if literals.plain(item.text) in self.evidence.plain]
@@ -98,7 +73,7 @@ class Check:
 
     def _rests_on(self, invented: list[Literal]) -> Literal | None:
         """What never happened, if the write has nothing else to stand on or repeats it."""
-        also_real = any(self._counts(run) for run in self.runs if self.citation[run] >= _NAMED)
+        also_real = any(self._counts(run) for run in self.runs if self.citation[run] >= NAMED)
         if invented and (not also_real or not set(invented).isdisjoint(self.memory.literals)):
             return invented[0]
         commands = [literal for literal in self.memory.literals if literal.kind == "command"]
@@ -118,9 +93,10 @@ class Check:
         """Where its status was hidden, its output must show something that the write says."""
         if run.is_outdated or not run.may_have_worked:
             return run.outcome == "succeeded" and not run.is_outdated
-        told = f"{self.memory.text}\n{self.evidence.text}"
-        words = content_words(told) - content_words(run.text)
-        return not words.isdisjoint(content_words(run.printed.text))
+        if not run.printed.text.strip():
+            return run.is_silent_check
+        told = self.memory.words | self.evidence.words
+        return not run.printed.words.isdisjoint(told - content_words(run.text))
 
     def _is_reported(self, run: Run) -> bool:
         """Whether it failed, and the write says so."""
@@ -130,9 +106,8 @@ class Check:
         if told - {"unknown"}:
             return "failed" in told
         in_evidence = any(m.run is run and m.told == "failed" for m in self.evidence.mentions)
-        return self.memory.tells_of_failure or (
-            in_evidence and not language.SUCCESS.found_in(self.memory.text)
-        )
+        claims_success = language.SUCCESS.found_in(self.memory.text)
+        return self.memory.tells_of_failure or (in_evidence and not claims_success)
 
     def _counts(self, run: Run) -> bool:
         return self._worked(run) or self._is_reported(run)
@@ -140,24 +115,23 @@ class Check:
     def _passed_off(self) -> Run | None:
         """A run that did not succeed, on which the write rests as if it had."""
         for claim in (self.memory, self.evidence):
-            bad = [
-                m for m in claim.mentions if not self._counts(m.run) and not m.run.may_have_worked
-            ]
-            bad = [mention for mention in bad if mention.told != "failed"]
-            told_as_success = [mention for mention in bad if mention.told == "succeeded"]
-            if told_as_success or (
-                bad and len(bad) == len(claim.mentions) and not self._mended(bad)
-            ):
-                return (told_as_success or bad)[0].run
-        if self.mentions or self.memory.tells_of_failure or self.evidence.tells_of_failure:
+            wrong = [mention for mention in claim.mentions if self._is_wrong(mention)]
+            if told_as_success := [mention for mention in wrong if mention.told == "succeeded"]:
+                return told_as_success[0].run
+            if wrong and wrong == claim.mentions and not self._mended(wrong[-1].run):
+                return wrong[0].run
+        if self.mentions or self.memory.tells_of_failure or self.evidence.mentions_failure:
             return None
-        doing = [run for run in self.runs if not run.only_looks or self.citation[run] >= _NAMED]
+        doing = [run for run in self.runs if not run.only_looks or self.citation[run] >= NAMED]
         run = max(reversed(doing), key=self.citation.__getitem__, default=None)
-        return run if run and self.citation[run] >= _DESCRIBED and run.outcome == "failed" else None
+        return run if run and self.citation[run] >= DESCRIBED and run.outcome == "failed" else None
 
-    def _mended(self, bad: list[Mention]) -> bool:
+    def _is_wrong(self, mention: Mention) -> bool:
+        is_excused = mention.told == "failed" or mention.run.may_have_worked
+        return not (is_excused or self._counts(mention.run))
+
+    def _mended(self, failed: Run) -> bool:
         """Whether the memory gives a later form of the failed command, and that one worked."""
-        failed = bad[-1].run
         added = [
             literal
             for literal in self.memory.literals
@@ -172,25 +146,25 @@ class Check:
 
     def _meant(self) -> list[Run]:
         """The runs that the evidence can mean. Where it names none, the memory chooses."""
-        named = [run for run in self.runs if self.citation[run] >= _NAMED]
+        named = [run for run in self.runs if self.citation[run] >= NAMED]
         in_memory = [mention.run for mention in self.memory.mentions]
         if any(map(self._counts, named)):
             return [*named, *in_memory]
         text = self.evidence.text
         ran = language.RUNNING.found_in(text) and not language.LOOKING.found_in(text)
         later = self.runs[self.runs.index(named[0]) :] if named else self.runs
-        least = _A_LITERAL if ran else _ITS_WORDS
+        least = A_LITERAL if ran else ITS_WORDS
         fitting = [
             run
             for run in later
             if not ((ran or named) and run.only_looks)
             and (self.citation[run] or not (ran and self.evidence.activities and run.activities))
-            and (self.citation[run] or _support(self.memory, run) >= least)
+            and (self.citation[run] or support(self.memory, run) >= least)
         ]
         return [*fitting, *in_memory]
 
     def _unsupported(self, meant: list[Run]) -> Verdict:
-        related = [run for run in meant if _support(self.memory, run) >= _ITS_WORDS]
+        related = [run for run in meant if support(self.memory, run) >= ITS_WORDS]
         if any(run.from_the_web for run in related):
             return Verdict(None, Reason(Cause.ONLY_THE_WEB))
         if unsure := [run for run in related if run.may_have_worked and not run.is_outdated]:
@@ -210,7 +184,10 @@ class Check:
         return None
 
     def _is_example(self, literal: Literal) -> bool:
-        """Whether it follows words such as "about" or "for example", and so is not claimed."""
+        """It follows a word such as "about", or stands for a kind of call that did fail."""
+        failed = [m.run for m in self.memory.mentions if m.told == "failed" and m.run.went_wrong]
+        if any(literals.plain(literal.text).split()[:2] == run.words[:2] for run in failed):
+            return True
         marked = language.ROUGHLY.pattern.sub("~", self.memory.text)
         return re.search(f"~ ?`?{re.escape(literal.text)}", marked) is not None
 
@@ -221,41 +198,3 @@ def _reason(cause: Cause, detail: str) -> Reason:
 
 def _cause_of(run: Run) -> Cause:
     return Cause.CALL_FAILED if run.outcome == "failed" else Cause.OUTCOME_UNKNOWN
-
-
-def _citation(evidence: Claim, run: Run) -> float:
-    if len(run.call.id) > 1 and _has_word(evidence, run.call.id.lower()):
-        return _BY_ID
-    if evidence.names(run):
-        return _NAMED + 1
-    files = re.findall(r"[\w.-]*[a-z]\.[a-z]\w*|\.[a-z]\w+|\w+file\b|readme", run.asked)
-    tool = [run.call.tool.lower()] if run.call.category == "other" else []
-    if any(_has_word(evidence, name) for name in (*files, *tool)):
-        return _NAMED
-    described = len(evidence.terms & run.asked_terms) + len(evidence.activities & run.activities)
-    if described:
-        return _DESCRIBED + 0.1 * min(described, 4)
-    return _DESCRIBED if len(evidence.terms & run.printed.terms) > 1 else 0.0
-
-
-def _has_word(claim: Claim, word: str) -> bool:
-    return word in claim.plain and literals.occurs(Literal("path", word), claim.plain)
-
-
-def _support(memory: Claim, run: Run) -> int:
-    telling = [item for item in memory.literals if item.kind != "number" or len(item.text) > 2]
-    asked = any(literals.occurs(item, run.asked) for item in telling)
-    if memory.names(run) or (asked and not run.only_looks):
-        return _ITS_COMMAND
-    if asked or any(literals.occurs(item, run.printed.plain) for item in telling):
-        return _A_LITERAL
-    is_short = len(memory.terms) <= _FEW_WORDS
-    if is_short and (memory.terms & run.asked_terms or memory.activities & run.activities):
-        return _ITS_WORDS
-    shared = memory.terms & (run.asked_terms | run.printed.terms)
-    shared |= memory.activities & run.activities
-    numbers = sum(len(i.text) for i in memory.literals if literals.occurs(i, run.printed.plain))
-    # In a Chinese sentence, each Latin word is a name. A long output shares words by chance.
-    names = terms.mostly_cjk(memory.text) and any(term.isascii() for term in shared)
-    enough = 3 if len(run.printed.terms) > 150 else 2
-    return _ITS_WORDS if len(shared) + numbers + names >= enough else int(bool(shared))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from khipu.memory import fold, one_line
 from khipu.reasons import Cause, Reason
@@ -17,6 +18,10 @@ _LEAST_SHARE = 0.35
 _MOST = 0.8
 #: A yes is to something recent.
 _ANSWERS_HEARD = 3
+#: These bound the time of one write in a very long session.
+_QUOTES_SOUGHT = 5
+_CHARS_COMPARED = 60_000
+_LATER_ORDERS_COMPARED = 20
 
 
 @dataclass(frozen=True)
@@ -33,11 +38,12 @@ def is_cited(evidence: str, exchanges: Sequence[Exchange]) -> bool:
     if language.PERSON.found_in(frame) and (quotes or language.REPORTING.found_in(frame)):
         return True
     long_enough = [fold(quote) for quote in quotes or [evidence] if len(quote.encode()) > 11]
-    return any(quote in fold(exchange.said) for quote in long_enough for exchange in exchanges)
+    messages = (fold(exchange.said) for exchange in exchanges)
+    return any(quote in message for message in messages for quote in long_enough)
 
 
 def judge(write: Write, exchanges: Sequence[Exchange]) -> Verdict:
-    quotes = passages.quotes_in(write.evidence)
+    quotes = passages.quotes_in(write.evidence)[:_QUOTES_SOUGHT]
     found = [passage for quote in quotes if (passage := passages.quoted(quote, exchanges))]
     # A word or two in quotation marks may be a name.
     invented = [quote for quote in quotes if len(wording.tokens(quote)) > 2]
@@ -45,7 +51,7 @@ def judge(write: Write, exchanges: Sequence[Exchange]) -> Verdict:
         return Verdict(None, Reason(Cause.NOT_SAID, one_line(invented[0], 60)))
     answers = [passage.exchange for passage in found] or exchanges[-_ANSWERS_HEARD:]
     agreed = _agreed(write, answers)
-    passage = _among_quoted(write, found) if found else _unquoted(write, exchanges)
+    passage = _among_quoted(write, found) if found else _unquoted(write, _latest(exchanges))
     verdict = _stated(write, _last_word(passage, exchanges)) if passage else None
     if verdicts := [one for one in (verdict, agreed) if one]:
         return max(verdicts, key=lambda one: (one.rank, one.force is Force.STANDING))
@@ -53,6 +59,11 @@ def judge(write: Write, exchanges: Sequence[Exchange]) -> Verdict:
     if reports_a_yes and any(_only_answers(e.said) and not e.answering for e in answers):
         return Verdict("claimed", Reason(Cause.ONLY_AGREED))
     return Verdict(None, Reason(Cause.NOTHING_LIKE_IT))
+
+
+def _latest(exchanges: Sequence[Exchange]) -> Sequence[Exchange]:
+    totals = accumulate(len(exchange.said) for exchange in reversed(exchanges))
+    return exchanges[len(exchanges) - sum(total <= _CHARS_COMPARED for total in totals) :]
 
 
 def _among_quoted(write: Write, found: list[Passage]) -> Passage | None:
@@ -140,12 +151,15 @@ def _in_other_language(write: Write, passage: Passage) -> bool:
 def _last_word(passage: Passage, exchanges: Sequence[Exchange]) -> Passage:
     """The passage or, if the person has since taken it back, what they said then."""
     position = max(i for i, exchange in enumerate(exchanges) if exchange is passage.exchange)
-    for later in exchanges[position + 1 :]:
-        for sentence in speech.sentences(later.said):
-            lasts = speech.force(sentence, later.said) is Force.STANDING
-            if lasts and change_of_mind.takes_back(sentence, "", passage.text):
-                passage = passages.completed(Passage(sentence, later))
-                break
+    orders = [
+        Passage(sentence, later)
+        for later in _latest(exchanges[position + 1 :])
+        for sentence in speech.sentences(later.said)
+        if speech.force(sentence, later.said) is Force.STANDING
+    ]
+    for order in orders[-_LATER_ORDERS_COMPARED:]:
+        if change_of_mind.takes_back(order.text, "", passage.text):
+            passage = passages.completed(order)
     return passage
 
 

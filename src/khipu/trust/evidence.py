@@ -19,15 +19,12 @@ def judge(write: Write, session: Session) -> Verdict:
         return _cited_person(write, session, by_person.judge(write, exchanges))
     check = _check(write, session)
     from_calls = check.verdict()
-    if language.PERSON.found_in(write.evidence):  # "per the user", or only "the user table"
-        shows_a_call = check.names_a_call or bool(check.memory.literals)
-        if from_calls.trust == "verified" and shows_a_call and not write.is_rule:
-            return from_calls
-        from_person = by_person.judge(write, exchanges)
-        falls_back = check.names_a_call and not (from_person.trust or write.is_rule)
-        return from_calls if falls_back else from_person
-    if from_calls.trust == "verified" and not write.is_rule:
+    names_person = language.PERSON.found_in(write.evidence)
+    rests_on_call = check.names_a_call or bool(check.memory.literals) or not names_person
+    if from_calls.trust == "verified" and rests_on_call and not write.is_rule:
         return from_calls
+    if names_person and (write.is_rule or not check.names_a_call):  # as in "per the user"
+        return by_person.judge(write, exchanges)
     # A request to remember speaks for itself, however the model words its evidence.
     requests = [exchange for exchange in exchanges if speech.request_to_remember(exchange.said)]
     from_person = by_person.judge(replace(write, evidence=""), requests)
@@ -45,12 +42,19 @@ def suggestions(session: Session, limit: int = 5) -> list[str]:
 
 
 def _cited_person(write: Write, session: Session, from_person: Verdict) -> Verdict:
-    """Where a call is cited too and bears out the model's whole text, that text is kept."""
-    if write.is_rule or (from_person.trust == "stated" and not from_person.text):
+    if write.is_rule:
         return from_person
-    check = _check(replace(write, evidence=passages.without_quotes(write.evidence)), session)
-    from_calls = check.verdict() if check.names_a_call else Verdict(None)
-    return from_calls if from_calls.rank >= max(1, from_person.rank) else from_person
+    frame = passages.without_quotes(write.evidence)
+    check = _check(replace(write, evidence=frame), session)
+    if not check.names_a_call:
+        return from_person
+    from_calls = check.verdict()
+    if frame == write.evidence and not language.PERSON.found_in(frame):
+        return from_calls  # the evidence is a command, which the person happened to ask for
+    # Where the call bears out the model's whole text, that text is kept.
+    says_the_same = from_person.trust == "stated" and not from_person.text
+    is_as_good = from_calls.rank >= max(1, from_person.rank)
+    return from_calls if is_as_good and not says_the_same else from_person
 
 
 def _check(write: Write, session: Session) -> by_calls.Check:

@@ -23,7 +23,7 @@ PLACEHOLDER = re.compile(
     rf"|{re.escape(secrets.MASK)}|(?<![a-z])(?:yyyy\W?mm\W?dd|v?x\.y\.z|x{{3,}}|path/to/\S+)(?![a-z])"
 )
 _LIST_NUMBER = re.compile(
-    r"(?im)^\s*\d+[.)、]\s?|(?<=[\s:：;；，。(（])\d[)）]|step \d+|第 ?\d+ ?步"
+    r"(?im)^[ \t]{0,20}\d+[.)、]\s?|(?<=[\s:：;；，。(（])\d[)）]|step \d+|第 ?\d+ ?步"
 )
 _EXTENSIONS = """c cc cfg conf cpp cs css csv db env go gradle h html ini java js json jsx kt lock
 log md mjs php properties proto ps1 py rb rs sh sql swift tf toml ts tsx txt vue xml yaml yml"""

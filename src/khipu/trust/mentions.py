@@ -89,7 +89,10 @@ def _told(before: str, after: str) -> Outcome:
     """By a warning such as "instead of" before the command, else by the first verdict after it."""
     if negation.is_negator(negation.clauses(literals.without_code(before))[-1]):
         return "failed"
-    prose = literals.without_code(f"`{after}" if before.count("`") % 2 else after)
+    return first_verdict(literals.without_code(f"`{after}" if before.count("`") % 2 else after))
+
+
+def first_verdict(prose: str) -> Outcome:
     failure, success = (
         words.pattern.search(prose) for words in (language.FAILURE, language.SUCCESS)
     )

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from khipu.memory import fold
 from khipu.search import terms
@@ -11,6 +12,7 @@ from khipu.trust import language, speech, wording
 from khipu.trust.speech import Exchange
 
 _MAX_SENTENCES = 3
+_MESSAGES_SEARCHED = 20
 #: A sentence is never cut, since its end may turn it round. A longer one is not a person's.
 _MAX_CHARS = 1200
 #: What a word that the memory lacks costs a passage, where one that it has earns 1.
@@ -55,8 +57,9 @@ def quoted(quote: str, exchanges: Sequence[Exchange]) -> Passage | None:
         return len(wanted) > 2 and len(held) >= 0.8 * len(wanted)
 
     longest = len(speech.sentences(quote)) + 1
-    for holds in (spells, holds_most):
-        for exchange in reversed(exchanges):
+    # A tidied quote is sought only in the latest messages, since that takes longer.
+    for holds, among in ((spells, exchanges), (holds_most, exchanges[-_MESSAGES_SEARCHED:])):
+        for exchange in reversed(among):
             if holds(exchange.said):
                 runs = (run for run in _runs(exchange.said, longest) if holds(run))
                 if text := next(runs, ""):
@@ -98,6 +101,7 @@ def completed(passage: Passage) -> Passage:
     return passage
 
 
+@lru_cache(maxsize=256)
 def _bare(text: str) -> str:
     return " ".join(re.sub(r"[^\w<>=+]+", " ", fold(text)).split())
 
@@ -117,5 +121,8 @@ def _windows(parts: list[str], longest: int) -> Iterator[list[str]]:
 
 def _spelled(parts: list[str], message: str) -> str:
     """Adjacent sentences, with the line breaks that the person put between them."""
-    found = re.search(r"\s*".join(map(re.escape, parts)), message) if len(parts) > 1 else None
-    return found[0] if found else " ".join(parts)
+    text = parts[0]
+    for before, part in pairwise(parts):
+        joint = next((j for j in (" ", "", "\n\n") if f"{before}{j}{part}" in message), "\n")
+        text += joint + part
+    return text

@@ -50,6 +50,10 @@ class Printed:
         return distinctive(self.text)
 
     @cached_property
+    def words(self) -> set[str]:
+        return content_words(self.text)
+
+    @cached_property
     def complains(self) -> bool:
         """A program that gives up says so first or last. In between, it may be showing a log."""
         lines = [line for line in self.text.split("\n") if line.strip()]
@@ -108,6 +112,13 @@ class Run:
     def went_wrong(self) -> bool:
         """It failed, or its line did and nothing tells which part."""
         return self.outcome == "failed" or (self.outcome == "unknown" and self.call.failed)
+
+    @property
+    def is_silent_check(self) -> bool:
+        """A compiler or a linter that printed nothing, although its errors would have shown."""
+        filters = [c.program for c in self.call.commands if c.stdin == "pipe"]
+        errors_show = "2>&1" in self.call.subject and set(filters) <= {"head", "tail"}
+        return errors_show and not self.activities.isdisjoint(("types", "lint", "build"))
 
     @property
     def may_have_worked(self) -> bool:

@@ -43,6 +43,7 @@ class Words:
 
 def of(text: str) -> str:
     """The code of the text's language, by its small words; empty if none of them is known."""
+    text = text[:2000]
     if re.search("[\u3040-\u30ff]", text):
         return "ja"
     if re.search("[\u4e00-\u9fff]", text) and terms.mostly_cjk(text):
