@@ -43,6 +43,10 @@ def name_of(scoped: ScopedStore) -> str:
     return scoped.own_folder or GLOBAL
 
 
+def has_checkout(scoped: ScopedStore) -> bool:
+    return bool(scoped.own_folder and scoped.location.path_key)
+
+
 def titles(own: ScopedStore) -> dict[str, str]:
     """By folder, with the board's own project even before it has a memory."""
     first = own.projects[:1] if own.default_scope != "global" else ()

@@ -34,6 +34,8 @@ class Board:
     examine: Callable[[], list[Finding]]
     #: Where the hosts keep their transcripts.
     sources: Callable[[], list[Source]] = list
+    #: The name of each host's product, by the subject of its findings.
+    hosts: dict[str, str] = field(default_factory=dict)
     learning: Learning = field(default_factory=Learning)
     write_switch: WriteSwitch = field(default_factory=WriteSwitch)
     outcomes: OrderedDict[str, Outcome] = field(default_factory=OrderedDict)

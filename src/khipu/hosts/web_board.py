@@ -2,7 +2,7 @@
 
 from khipu.board.state import Board
 from khipu.hosts import diagnosis
-from khipu.hosts.descriptions import transcript_sources
+from khipu.hosts.descriptions import HOSTS, transcript_sources
 from khipu.operations.workspace import Workspace
 
 
@@ -12,4 +12,5 @@ def create(workspace: Workspace, directory: str) -> Board:
         directory,
         examine=lambda: diagnosis.examine(str(workspace.root)),
         sources=transcript_sources,
+        hosts={name: host.product for name, host in HOSTS.items()},
     )

@@ -10,7 +10,7 @@ from khipu.board.pages import memories, sessions
 from khipu.board.rendering import page
 from khipu.board.request import PageRequest
 from khipu.memory import Memory
-from khipu.operations import lessons, review
+from khipu.operations import lessons, review, switch
 from khipu.operations.lessons import Lesson
 from khipu.past import consent
 from khipu.search.catalog import Filter
@@ -40,6 +40,7 @@ def show(request: PageRequest) -> Response:
         untried=[lesson for lesson in known if not lesson.served][:_LISTED],
         commands=lessons.project_commands(scoped),
         has_learned=consent.since(request.workspace.root) is not None,
+        off=switch.state(request.workspace.root, scoped.location),
         served=_served_lately(request),
         needs=review.count(request.workspace, scoped.view()),
     )

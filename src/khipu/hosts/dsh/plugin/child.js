@@ -35,6 +35,7 @@ export class Child {
   #notBefore = 0
   #stopped = false
   #fault = ''
+  #program = ''
   #greetedBy = 0
 
   /**
@@ -112,8 +113,10 @@ export class Child {
   }
 
   #start() {
-    if (this.#stopped || Date.now() < this.#notBefore) throw new Unavailable(this.#fault)
     const [program, ...args] = this.options.command()
+    const isRepaired = program !== this.#program
+    if (this.#stopped || (Date.now() < this.#notBefore && !isRepaired)) throw new Unavailable(this.#fault)
+    this.#program = program
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !CREDENTIAL.test(name)))
     const child = spawn(program, args, { cwd: existing(homedir()), env, windowsHide: true })
     this.#process = child
