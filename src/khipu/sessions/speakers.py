@@ -12,7 +12,14 @@ _OPENING_TAG = re.compile(r"<([a-z]+(?:[-_][a-z]+)+)(?: [^<>\n]{0,300})?>")
 _TYPED_ARGUMENTS = "command-args"
 # These are compiled when first used: a hook at a call needs none of them.
 _FENCED = r"(?ms)(`{3,}|~{3,}).*?(?:\1|\Z)"
-_QUOTED_LINE = r"(?m)^[ \t]{0,8}(?:>|[│⎿⏺❯➜]|\$ ).*\n?|\[(?:Pasted text|Image)\b[^\]\n]{0,200}\]"
+_QUOTED_LINE = r"(?m)^[ \t]{0,8}>.*\n?|\[(?:Pasted text|Image)\b[^\]\n]{0,200}\]"
+#: From a line that only a program prints, to the end of its paragraph.
+_TERMINAL_OUTPUT = re.compile(
+    r"(?m)^[ \t]{0,8}(?:[│⎿⏺❯➜]|\$ |\[?\d{4}-\d\d-\d\d[T ]\d\d:"
+    r"|\{\"|(?:===|---) [A-Z]{3}|at \S+ \("
+    r"|Traceback \(|(?:npm|\w*Error|error|fatal|WARN|ERROR)\b(?:\[\w+\])?(?::| ERR| error))"
+    r".*(?:\n[ \t]*\S.*)*"
+)
 _REPORTED = (
     r"(?i)(?:\b(?:says?|said|wrote|writes|reads|states|claims|suggests?)(?: that)?|写道|写着|说)"
     r"""[:：,，]? ?("[^"]{8,2000}"|“[^”]{4,2000}”|「[^」]{4,2000}」)"""
@@ -23,7 +30,7 @@ _HANDS_OVER = (
     r"(?im)^(?!.*(?:remember|记住|記住|\brules?\b|\bmy (?:feedback|comments?|review)\b)).{0,200}?"
     r"(?:\b(?:feedback|comments?|errors?|output|logs?|review|e-?mail|transcript|summari[sz]e"
     r"|translate|says|said|wrote)\b|反馈|反饋|报错|錯誤|错误|日志|输出|评论|总结|翻译)"
-    r"[^\n:：]{0,80}[:：][ \t]*\n"
+    r"[^\n:：]{0,80}[:：][ \t\\]*\n"
 )
 #: Nobody types a document into a chat: it is a template, a plan or a program's brief.
 _DOCUMENT = r"\s*(?:#{1,3} \S|You are (?:an? |the |\w+ing )|---\n)"
