@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 
 from khipu import InvalidInput, Refused
@@ -59,6 +61,17 @@ def test_a_rule_is_archived_when_the_person_asks_for_that(talk, rule, said):
     for message in said:
         talk.say(message.format(rule.id))
     assert talk.call("archive", name=rule.id)["archived"]
+
+
+@pytest.mark.parametrize(("answer", "status"), [("yes", "archived"), ("no", "active")])
+def test_a_refusal_gives_the_question_whose_yes_allows_it(talk, store, rule, answer, status):
+    with pytest.raises(Refused) as refusal:
+        talk.call("archive", name=rule.id)
+    talk.answer(str(refusal.value).split('"')[1])
+    talk.say(answer)
+    with suppress(Refused):
+        talk.call("archive", name=rule.id)
+    assert store.get(rule.id).status == status
 
 
 def test_a_request_can_be_taken_back_and_is_not_a_subagents_to_follow(talk, root, rule):
