@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from khipu.agent.told import Told
 from khipu.errors import EditConflict, StorageError
 from khipu.files import lines
 from khipu.files.lines import Record
+from khipu.frozen import frozen
 from khipu.memory import Memory
 from khipu.operations.workspace import Workspace
 from khipu.sessions import records
@@ -22,7 +22,7 @@ _ROLL = "the roll of sessions"
 _FIRST_RECORDS = 6
 
 
-@dataclass(frozen=True)
+@frozen
 class Live:
     session: str
     #: Its folder in the store; empty outside any project.
@@ -30,7 +30,7 @@ class Live:
     started: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Telling:
     """One block, exactly as it was sent."""
 

@@ -2,11 +2,12 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from khipu.errors import InvalidInput, NotFound, StorageError
 from khipu.files import projects
 from khipu.files.projects import Project
+from khipu.frozen import frozen
 from khipu.memory import SCOPES, STATUSES, Memory, choice, fold, one_line
 from khipu.operations.workspace import Workspace
 from khipu.scope import merges
@@ -18,7 +19,7 @@ GLOBAL_NAMESPACE = "default"
 _SHORTEST_START = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class ScopedStore:
     workspace: Workspace
     location: Location

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
 from khipu import secrets
+from khipu.frozen import frozen
 from khipu.sessions.shell.command import Outcome, SimpleCommand
 
 #: `shell` runs a command, `file` reads, writes or searches files, `code` runs a program that the
@@ -19,7 +20,7 @@ _READ_CHARS = 200_000
 _masked_line = lru_cache(maxsize=1000)(secrets.mask)
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolCall:
     id: str
     tool: str

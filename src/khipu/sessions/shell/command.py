@@ -1,17 +1,17 @@
 """One program's run within a shell line."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from khipu.frozen import frozen
 from khipu.sessions.shell import programs
 
 #: `unknown` proves nothing either way.
 Outcome = Literal["succeeded", "failed", "unknown"]
 
 
-@dataclass(frozen=True)
+@frozen
 class SimpleCommand:
     #: Without quotes and redirections. Never empty.
     words: tuple[str, ...]
