@@ -1,3 +1,3 @@
 from khipu.cli import main
 
-main()
+main(owns_process=True)

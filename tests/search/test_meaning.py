@@ -1,17 +1,20 @@
 """With the real model, which the first run downloads into the user's cache."""
 
 import http.server
+import json
 import os
+import subprocess
 import threading
 import time
 
 import pytest
 
 from khipu import Store
+from khipu.hosts.warm import channel
 from khipu.memory import digest
 from khipu.search.semantic import encoder, model
 from tests.support import dsh
-from tests.support.command import spawn
+from tests.support.command import PROGRAM, spawn
 from tests.support.disk import fill, write
 
 CACHE = model.folder().parents[1]  # read before any test moves the home folder
@@ -133,3 +136,21 @@ def test_on_the_real_host_a_chinese_prompt_recalls_an_english_fact(pulled, home,
         while FACT not in dsh.blocks(host.turn(ASKED))[-1]:  # lexical until the model has loaded
             assert time.monotonic() < deadline
             time.sleep(0.5)
+
+
+@pytest.mark.skipif(not channel.IS_AVAILABLE, reason="Windows takes the cold path")
+def test_a_hook_recalls_by_meaning_beside_a_server(pulled, root, project):
+    fill(root, project, [*OTHERS, {"body": FACT}])
+    write(root / "khipu.toml", "maxIndexLines = 0")
+
+    def told():
+        event = {"hook_event_name": "UserPromptSubmit", "cwd": str(project), "prompt": ASKED}
+        event["session_id"] = os.urandom(4).hex()
+        return spawn("hook", stdin=json.dumps(event).encode()).out
+
+    assert FACT not in told()
+    with subprocess.Popen([*PROGRAM, "mcp"], stdin=subprocess.PIPE):
+        deadline = time.monotonic() + 120
+        while FACT not in told():
+            assert time.monotonic() < deadline
+            time.sleep(1)

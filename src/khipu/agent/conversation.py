@@ -3,9 +3,9 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from khipu.agent import briefing, frames, live, prompts
-from khipu.agent.at_calls import AtCall
 from khipu.agent.frames import Visible
 from khipu.agent.host import HostServices
 from khipu.agent.told import Told
@@ -15,6 +15,7 @@ from khipu.memory import Memory
 from khipu.operations import lessons
 from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
+from khipu.sessions.calls import ToolCall
 from khipu.sessions.events import (
     CallFinished,
     CallRequested,
@@ -28,6 +29,9 @@ from khipu.sessions.events import (
 )
 from khipu.sessions.log import SessionLog
 from khipu.sessions.session import Session
+
+if TYPE_CHECKING:
+    from khipu.agent.at_calls import AtCall
 
 _REQUESTS_TO_SAVE = 2
 #: Of a reply's size, for that request.
@@ -75,7 +79,7 @@ class Conversation:
             self.record(event)
             seen = None if visible is None else [*visible, *reply.blocks]
             if isinstance(event, CallRequested) and not self._is_khipus_own(event):
-                at_call = AtCall(self.scoped, self.told, event.call, seen, self._max_bytes)
+                at_call = self._at(event.call, seen)
                 block, reply.refuses = at_call.before(can_tell=self.host.tells_before_a_call)
                 reply.blocks += filter(None, [block])
             else:
@@ -169,8 +173,13 @@ class Conversation:
             case HostSaid():
                 return self.opening_if_lost(visible)
             case CallFinished() if not self._is_khipus_own(event):
-                return AtCall(self.scoped, self.told, event.call, visible, self._max_bytes).after()
+                return self._at(event.call, visible).after()
         return []
+
+    def _at(self, call: ToolCall, visible: list[str] | None) -> "AtCall":
+        from khipu.agent.at_calls import AtCall  # a prompt's hook need not load it
+
+        return AtCall(self.scoped, self.told, call, visible, self._max_bytes)
 
     def _opening(self) -> str:
         block, served = briefing.opening(self.scoped, self._max_bytes)

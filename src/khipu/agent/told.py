@@ -14,7 +14,7 @@ from khipu.memory import Memory
 from khipu.sessions.log import BoundedLog
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class InView:
     """Since the model's view last began anew."""
 

@@ -9,7 +9,7 @@ import sys
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
-def main() -> None:
+def main(*, owns_process: bool = False) -> None:
     if sys.getfilesystemencoding().lower() != "utf-8" and not sys.flags.utf8_mode:
         # Under a legacy locale, arguments and file names could not hold Chinese.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "khipu", *sys.argv[1:]])
@@ -22,6 +22,8 @@ def main() -> None:
         from khipu.cli import hook
 
         hook.main(store, _named_host(sys.argv[1:]))
+        if owns_process:  # all is written, and taking Python apart would add a fifteenth
+            os._exit(0)
         sys.exit(0)
     from khipu.cli.app import run
 

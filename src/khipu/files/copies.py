@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from khipu.errors import KhipuError
 from khipu.files import layout
-from khipu.files.history import History
 from khipu.memory import derived_id, digest, fold
+
+if TYPE_CHECKING:
+    from khipu.files.history import History
 
 
 class Claimant(NamedTuple):
@@ -21,6 +23,8 @@ def share_out(root: Path, header_id: str, claimants: list[Claimant]) -> dict[str
     """The id for each path. It stays with the file that is most like its newest version."""
     if len(claimants) < 2:
         return {claimant.path: header_id for claimant in claimants}
+    from khipu.files.history import History  # copies are rare, and every reader loads this
+
     history, known = History(root), None
     with suppress(KhipuError):  # then the paths alone decide
         known = history.newest(header_id)
@@ -39,7 +43,7 @@ def share_out(root: Path, header_id: str, claimants: list[Claimant]) -> dict[str
     return {original: header_id} | {path: _free_id(history, path, header_id) for path in copies}
 
 
-def _free_id(history: History, path: str, header_id: str) -> str:
+def _free_id(history: "History", path: str, header_id: str) -> str:
     """The path's own id may belong to a note that lay there before, and has moved or gone."""
     given = derived_id(path)
     while given == header_id or history.folder(given).exists() or history.was_purged(given):

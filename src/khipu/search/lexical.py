@@ -21,7 +21,7 @@ _MAX_LOOKUP_TERMS = 40
 _LONG_NOTE, _PASSAGE = 300, 40
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Candidate:
     row: int
     #: The note's terms, each between spaces.
