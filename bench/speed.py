@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 
-from bench import bridge, common, faces
+from bench import bridge, common, faces, teams
 from bench.baselines import PlainFts5
 from khipu import Store
 
@@ -116,6 +116,13 @@ def run(data, scratch, with_model, sizes):
                 f"Peak memory of the bridge, {sizes[1]:,}",
                 bridge.peak(usual, corpus.questions + corpus.prompts),
             ),
+        ]
+        others += [
+            (
+                f"`Store.recall`, {size:,} memories and {teams.NOTES:,} team notes",
+                teams.recall_ratio(corpus, scratch / f"team-{size}", size),
+            )
+            for size in sizes[:2]
         ]
         others += faces.run(usual, corpus, sizes[1])
     if with_model:

@@ -21,6 +21,11 @@ def now() -> str:
     return stamp(seconds())
 
 
+def today() -> str:
+    """The person's own day, as `2026-03-02`."""
+    return datetime.fromtimestamp(seconds()).date().isoformat()
+
+
 def tick() -> int:
     """Microseconds, and more than ever before in this process: an order for equal timestamps."""
     with _tick_lock:

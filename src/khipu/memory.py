@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from khipu import clock
 from khipu.errors import InvalidInput
 from khipu.reasons import Reason
 
@@ -17,6 +18,8 @@ IMPORTANCES = ("high", "medium", "low")
 STATUSES = ("active", "pending", "archived")
 TRUSTS = ("verified", "stated", "claimed")
 SCOPES = ("global", "project", "branch")
+#: The scope of the notes in a checkout, which are not in the store.
+TEAM = "team"
 #: Before there were lessons, a failure with its cure was kept as a `captured fix`.
 LESSON_SOURCES = ("lesson", "captured fix")
 #: The id of a lesson about this machine starts so. Nothing of it is synced or exported.
@@ -102,6 +105,18 @@ class Memory:
         return self.status == "pending" and self.source in LESSON_SOURCES
 
     @property
+    def is_teams(self) -> bool:
+        return self.scope == TEAM
+
+    @property
+    def is_shared_lesson(self) -> bool:
+        return self.is_teams and self.source in LESSON_SOURCES
+
+    @property
+    def expired(self) -> bool:
+        return self.until is not None and self.until < clock.today()
+
+    @property
     def revision(self) -> str:
         """Changes whenever what the memory says changes."""
         said = (self.title, self.body, self.kind, self.tags, self.importance)
@@ -119,6 +134,8 @@ class Memory:
     def overrides(self, other: "Memory") -> bool:
         """A project's own word on a subject goes before the global one, unless that is a rule."""
         same_title = not self.title_from and fold(self.title) == fold(other.title)
+        if self.is_teams or other.is_teams:
+            return same_title and not self.is_teams
         return same_title and bool(self.project) and not other.project and other.kind != "rule"
 
     def as_json(self) -> dict[str, Any]:

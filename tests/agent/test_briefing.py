@@ -106,7 +106,7 @@ def test_the_slash_command_lists_searches_shows_and_archives(talk, store):
     memory = store.add("Staging is on 8443.", "Port")
 
     def run(typed):
-        return command.run(talk.conversation.scoped, typed)
+        return command.run(talk.conversation, typed)
 
     assert "1 memory" in run("") and memory.id in run(" staging")
     assert run(f" show {memory.id}").endswith("\n\nStaging is on 8443.")

@@ -59,6 +59,18 @@ class Host:
         assert (result.finish_reason, list(self._replies)) == ("completed", []), result.events[-3:]
         return self.model.requests[-1]
 
+    def delegate(self, task):
+        """The subagent's first request. It runs beside its parent, so either may get any reply."""
+        self._replies.extend(
+            [Call("subagent", {"description": "Do", "prompt": task}), *["Ok."] * 9]
+        )
+        self.session.run("Delegate.")
+        deadline = time.monotonic() + 60
+        while not (found := [r for r in self.model.requests if task in r.user_texts()[0]]):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        return found[0]
+
     def compact(self, dsh_home):
         """Needs `PROBE_ROWS`."""
         self.turn("Filler. " * 3000, Call("slash", {"line": "/compact", "when_idle": True}))

@@ -13,7 +13,7 @@ SOURCE = Path(khipu.__file__).parent
 #: What only a model or a terminal reads. Any other module's sentences can reach the board.
 _NOT_FOR_THE_BOARD = (
     *("agent/", "cli/", "compat/", "importers/", "language/", "lessons/", "secrets/", "trust/"),
-    *("hosts/", "store.py", "reasons.py", "board/standalone.py"),
+    *("hosts/", "team/", "store.py", "reasons.py", "board/standalone.py"),
 )
 _EVEN_SO = ("hosts/diagnosis.py", "hosts/dsh/checks.py", "agent/command.py")
 _SENTENCE_END = re.compile(r"(?<=[^\s.]\.) (?=[A-Z`{(])")

@@ -5,7 +5,7 @@ from khipu.agent.frames import Visible
 from khipu.agent.told import Told
 from khipu.frozen import frozen
 from khipu.memory import Memory, digest
-from khipu.operations import doubts, lessons, permissions, triggered
+from khipu.operations import doubts, lessons, permissions, repeats, triggered
 from khipu.operations.scoped_store import ScopedStore
 from khipu.sessions.calls import ToolCall
 
@@ -54,6 +54,7 @@ class AtCall:
         view = self.told.in_view()
         seen = Visible.of(view.blocks if self.visible is None else self.visible)
         unseen = [m for m in found if not seen.has_text(m) and view.own.get(m.id) != m.revision]
+        unseen = [m for m in unseen if not m.is_teams or repeats.left_out(self.scoped, [m])]
         ranked = lessons.ranked(self.scoped, (m for m in unseen if m.is_lesson))
         wanted = [memory for memory in unseen if not memory.is_lesson] + [
             lesson.memory for lesson in ranked if lesson.likelihood >= _LIKELY_ENOUGH

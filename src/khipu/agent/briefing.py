@@ -5,14 +5,17 @@ from dataclasses import dataclass, field, replace
 from khipu.agent import frames
 from khipu.agent.frames import Visible
 from khipu.memory import Memory
-from khipu.operations import doubts, lessons
+from khipu.operations import doubts, lessons, repeats, switch
 from khipu.operations.scoped_store import ScopedStore
+from khipu.search.catalog import Filter
 
 #: A memory is not cut to fewer bytes than this, beyond its heading.
 _LEAST_WORTH_SENDING = 120
 NO_LIMIT = 10**9
 _FRAME_BYTES = 200
 _MAX_COMMAND_BYTES = 500
+_SHARED_LESSONS = 40
+_NO_LESSONS = Filter(without_lessons=True)
 _LEFT_OUT = "{} more not listed: memory_search finds them."
 
 
@@ -52,14 +55,25 @@ def opening(scoped: ScopedStore, max_bytes: int = NO_LIMIT) -> tuple[str, list[M
     block = _index(scoped, min(settings.max_index_bytes, max_bytes * 2 // 3))
     block.room = min(settings.max_lesson_bytes, max_bytes - frames.size(block.text) - _FRAME_BYTES)
     commands = _commands_footnote(
-        lessons.project_commands(scoped), min(_MAX_COMMAND_BYTES, block.room)
+        repeats.commands_left_out(scoped, lessons.project_commands(scoped)),
+        min(_MAX_COMMAND_BYTES, block.room),
     )
     if commands:
         block.footnotes.append(commands)
         block.room -= frames.size(f"\n§§ {commands}")
-    ranked = lessons.ranked(scoped)
-    served = [x.memory for x in ranked if block.add(frames.lesson_entry(x.memory, x.sessions))]
-    return block.text, served
+    served = [m for m, sessions in _lessons(scoped) if block.add(frames.lesson_entry(m, sessions))]
+    return block.text, [memory for memory in served if not memory.is_teams]
+
+
+def _lessons(scoped: ScopedStore) -> list[tuple[Memory, int]]:
+    """Each with its sessions. The team's count as just met once, so idle ones go behind them."""
+    own = lessons.ranked(scoped, repeats.left_out(scoped, lessons.all_of(scoped)))
+    shared = scoped.workspace.catalog.shared_lessons(scoped.team_view(), _SHARED_LESSONS)
+    return [
+        *((lesson.memory, lesson.sessions) for lesson in own if lesson.likelihood >= 1),
+        *((memory, 1) for memory in repeats.left_out(scoped, shared)),
+        *((lesson.memory, lesson.sessions) for lesson in own if lesson.likelihood < 1),
+    ]
 
 
 def _commands_footnote(commands: list[str], room: int) -> str:
@@ -72,34 +86,55 @@ def _commands_footnote(commands: list[str], room: int) -> str:
 
 
 def index(scoped: ScopedStore) -> str:
+    if switch.state(scoped.workspace.root, scoped.location):
+        return ""
     return _index(scoped, scoped.workspace.settings.max_index_bytes).text
 
 
 def _index(scoped: ScopedStore, room: int) -> Block:
-    """Everything while it fits; else the pinned in full, then titles by heat."""
-    catalog, settings = scoped.workspace.catalog, scoped.workspace.settings
-    at, total = catalog.last_change(), catalog.count(scoped.view())
-    foremost = doubts.rechecked(scoped, _foremost(scoped, settings.max_index_lines))
-    memories = [m for m in foremost if not any(other.overrides(m) for other in foremost)]
-    block = Block("index", at, room)
-    if len(foremost) == total and all(block.add(frames.entry(memory)) for memory in memories):
-        return block
-    block = Block("index", at, room - len(_LEFT_OUT) - 16)
-    titles = [m for m in memories if not (m.pinned and block.add(frames.entry(m)))]
-    for memory in titles:
-        block.add(frames.title_entry(memory))
-    if left_out := total - len(block.entries):
+    """The person's own, then the team's, whose rules may claim a third of the lines and bytes."""
+    catalog, lines = scoped.workspace.catalog, scoped.workspace.settings.max_index_lines
+    team = scoped.team_view()
+    rules = catalog.select(team, Filter(kind="rule", without_lessons=True), limit=lines)
+    rules = repeats.left_out(scoped, rules)[: lines // 3]
+    reserved = min(room // 3, sum(frames.size(frames.entry(rule)) + 2 for rule in rules))
+    block = Block("index", catalog.last_change(), room - reserved - len(_LEFT_OUT) - 16)
+    own = doubts.rechecked(scoped, _foremost(scoped, lines - len(rules)))
+    left_out = _fill(scoped, block, own, catalog.count(scoped.own_view()))
+    block.room += reserved
+    notes = _unique(*rules, *catalog.select(team, _NO_LESSONS, limit=lines))
+    notes = notes[: lines - len(block.entries)]
+    if left_out := left_out + _fill(scoped, block, notes, catalog.count(team, _NO_LESSONS)):
         block.footnotes.append(_LEFT_OUT.format(left_out))
     return block
 
 
+def _fill(scoped: ScopedStore, block: Block, foremost: list[Memory], total: int) -> int:
+    """Everything while it fits; else the pinned in full, then titles. Say how many are left out."""
+    memories = [m for m in foremost if not any(other.overrides(m) for other in foremost)]
+    memories = repeats.left_out(scoped, memories)
+    size = sum(frames.size(frames.entry(memory)) + 1 for memory in memories)
+    all_fit, before = len(foremost) == total and size <= block.room, len(block.entries)
+    titles = [m for m in memories if not ((all_fit or _leads(m)) and block.add(frames.entry(m)))]
+    for memory in titles:
+        block.add(frames.title_entry(memory))
+    return total - len(foremost) + len(memories) - (len(block.entries) - before)
+
+
+def _leads(memory: Memory) -> bool:
+    return memory.pinned or (memory.is_teams and memory.kind == "rule")
+
+
 def _foremost(scoped: ScopedStore, limit: int) -> list[Memory]:
     """The pinned, then the project's own for up to half of the lines, then any."""
-    catalog = scoped.workspace.catalog
-    hottest = catalog.hottest(scoped.view(), limit)
-    own = catalog.hottest(replace(scoped.view(), with_global=False), limit // 2)
-    pinned = [memory for memory in hottest if memory.pinned]
-    return list({memory.id: memory for memory in (*pinned, *own, *hottest)}.values())[:limit]
+    catalog, view = scoped.workspace.catalog, scoped.own_view()
+    hottest = catalog.hottest(view, limit)
+    own = catalog.hottest(replace(view, with_global=False), limit // 2)
+    return _unique(*(memory for memory in hottest if memory.pinned), *own, *hottest)[:limit]
+
+
+def _unique(*memories: Memory) -> list[Memory]:
+    return list({memory.id: memory for memory in memories}.values())
 
 
 def for_prompt(
@@ -122,8 +157,10 @@ def for_prompt(
     def is_news(memory: Memory) -> bool:
         return own.get(memory.id) != memory.revision or bool(memory.doubted)
 
-    shown = catalog.get_all(list(visible.entries))
-    live = [m for m in shown.values() if m.status != "archived" and scoped.sees(m)]
+    shown = catalog.get_all(list(visible.entries), scoped.by_id_view())
+    live = [
+        m for m in shown.values() if m.status != "archived" and not m.expired and scoped.sees(m)
+    ]
     ours = {name for name in visible.entries if not name.startswith(frames.JOURNAL_PREFIX)}
     ours -= {name for name, memory in shown.items() if "retired" in memory.receipt}  # it saw why
     for gone in sorted(ours - {memory.id for memory in live})[:10]:
@@ -137,6 +174,7 @@ def for_prompt(
 
         recalled += journal_notices.recalled(settings, prompt)
     new = catalog.changed_since(visible.at, scoped.view(), 10) if visible.has_index else []
+    new = repeats.left_out(scoped, sorted(new, key=lambda memory: memory.is_teams))
     wanted = [
         *changed,
         *(memory for memory in recalled if not visible.has_text(memory, prompt)),
@@ -145,7 +183,7 @@ def for_prompt(
     chosen = list({m.id: m for m in wanted if is_news(m)}.values())[: settings.auto_recall_limit]
     small = catalog.count(scoped.view()) <= settings.max_index_lines if new else True
     for position, memory in enumerate(chosen):
-        if memory.pinned or small or memory in recalled or memory in changed:
+        if _leads(memory) or small or memory in recalled or memory in changed:
             rest = (frames.size(frames.entry(later)) + 1 for later in chosen[position + 1 :])
             share = block.room // (len(chosen) - position)
             block.add_cut(memory, block.room - sum(min(need, share) for need in rest), prompt)
@@ -164,7 +202,7 @@ def about_call(
 ) -> str:
     block = Block(kind, visible.at, min(scoped.workspace.settings.auto_recall_bytes, max_bytes))
     for position, memory in enumerate(memories):
-        if memory.is_lesson:
+        if memory.is_lesson or memory.is_shared_lesson:
             block.add(frames.lesson_entry(memory, len(lessons.sessions_of(memory)) or 1))
         else:
             block.add_cut(memory, block.room // (len(memories) - position), query)

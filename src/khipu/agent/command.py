@@ -1,5 +1,6 @@
 """`/memory`, which a person types in a host's chat."""
 
+from khipu.agent.conversation import Conversation
 from khipu.errors import KhipuError, NotFound
 from khipu.language import ENGLISH, Words
 from khipu.memory import Memory, one_line
@@ -9,16 +10,19 @@ from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import CANDIDATES
 
 DESCRIPTION = "List, search, add, show or archive memories"
-HINT = "[words | add TEXT | show ID | rm ID | help]"
+HINT = "[words | add TEXT | show ID | rm ID | off | on | help]"
 
 _LISTED = 50
 _ARCHIVING = ("rm", "delete", "archive")
 
 
-def run(scoped: ScopedStore, typed: str, t: Words = ENGLISH) -> str:
+def run(conversation: Conversation, typed: str, t: Words = ENGLISH) -> str:
+    scoped = conversation.scoped
     verb, rest = [*typed.split(maxsplit=1), "", ""][:2]
     verb, rest = verb.lower(), rest.strip()
     try:
+        if verb in ("off", "on") and not rest:
+            return t.message(conversation.switch(off=verb == "off"))
         if verb in ("", "list") and not rest:
             return _list(scoped, t)
         if verb in ("help", "add", "show", "search", *_ARCHIVING) and not rest:
@@ -44,6 +48,7 @@ def _help(t: Words) -> str:
         t("/memory add TEXT: remember that here"),
         t("/memory show ID: show one in full"),
         t("/memory rm ID: archive one (also `delete` and `archive`)"),
+        t("/memory off, /memory on: serve, log and learn nothing in this conversation, or go on"),
     )
     return "\n".join(lines)
 

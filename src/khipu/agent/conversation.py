@@ -1,8 +1,9 @@
 """One conversation: it takes a session's events, and answers with what the model is to be told."""
 
 import os
+import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from khipu.agent import briefing, frames, live, prompts
@@ -12,9 +13,10 @@ from khipu.agent.told import Told
 from khipu.errors import EditConflict, StorageError
 from khipu.files import incidents
 from khipu.memory import Memory
-from khipu.operations import lessons
-from khipu.operations.scoped_store import ScopedStore, scoped_to
+from khipu.operations import beginnings, lessons, switch
+from khipu.operations.scoped_store import ScopedStore, scoped_at, scoped_to
 from khipu.operations.workspace import Workspace
+from khipu.scope.location import Location, locate
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.events import (
     CallFinished,
@@ -33,6 +35,8 @@ from khipu.sessions.session import Session
 if TYPE_CHECKING:
     from khipu.agent.at_calls import AtCall
 
+#: As a prompt, where a host has no command of ours.
+_SWITCH = re.compile(r"(?i)/memory\s+(off|on)")
 _REQUESTS_TO_SAVE = 2
 #: Of a reply's size, for that request.
 _RESERVED_BYTES = 300
@@ -56,18 +60,35 @@ class Conversation:
         directory: str | os.PathLike[str] | None,
         *,
         subagent: bool = False,
+        parent: str = "",
         host: HostServices | None = None,
         max_reply_bytes: int = briefing.NO_LIMIT,
     ) -> None:
-        """An empty `session` means that no host is observing."""
+        """An empty `session` means that no host is observing. `parent` is a subagent's."""
         self.workspace = workspace
         self.session = session
         self.subagent = subagent
         self.host = host or HostServices()
         self._max_bytes = max_reply_bytes
-        self.scoped: ScopedStore = scoped_to(workspace, directory)
+        self._top = parent or session
+        self._shell_is_at = locate(os.getcwd() if directory is None else directory)
+        self._enter(beginnings.location_of(workspace.root, self._top, self._shell_is_at))
         self.told = Told(workspace.root, session)
         self._log = SessionLog(workspace.root, session)
+
+    def _enter(self, location: Location) -> None:
+        scoped, files = scoped_at(self.workspace, location), self.host.instruction_files
+        self.scoped: ScopedStore = replace(scoped, instruction_files=files)
+        self.off = switch.state(self.workspace.root, location, self._top)
+
+    def switch(self, *, off: bool) -> str:
+        """For this conversation and its subagents. The answer says how it now stands."""
+        switch.set_conversation(self.workspace.root, self._top, off=off)
+        self._enter(self.scoped.location)
+        return self.off.value if self.off else "Khipu is on."
+
+    def require_on(self) -> None:
+        switch.require_on(self.workspace.root, self.scoped.location, self._top)
 
     def handle(self, *events: Event, visible: list[str] | None = None) -> Reply:
         """`visible` has our earlier blocks that the model can still see.
@@ -76,7 +97,12 @@ class Conversation:
         """
         reply = Reply()
         for event in events:
+            if isinstance(event, PersonSaid) and (typed := _SWITCH.fullmatch(event.text.strip())):
+                reply.blocks.append(self.switch(off=typed[1].lower() == "off"))
+                continue
             self.record(event)
+            if self.off:
+                continue
             seen = None if visible is None else [*visible, *reply.blocks]
             if isinstance(event, CallRequested) and not self._is_khipus_own(event):
                 at_call = self._at(event.call, seen)
@@ -88,7 +114,14 @@ class Conversation:
 
     def record(self, event: Event) -> None:
         """Log an event without answering it. Recall goes on when the disk is full or read-only."""
-        if self.session and not self._is_khipus_own(event):
+        if isinstance(event, Started) and self.session and not (event.resumed or self.subagent):
+            beginnings.begin(self.workspace.root, self._top, self._shell_is_at)
+            self._enter(self._shell_is_at)
+        if self.off:
+            switch.pass_over(self.workspace.root, self._top)
+            if isinstance(event, Compacted):
+                self.told.note("fresh")
+        elif self.session and not self._is_khipus_own(event):
             with suppress(StorageError, EditConflict):
                 self._log.add(event)
                 if isinstance(event, TurnEnded) and prompts.correction_is_unsaved(self._log.read()):
@@ -96,12 +129,16 @@ class Conversation:
 
     def opening_if_lost(self, visible: list[str] | None) -> list[str]:
         """For a host that says what the model sees, and not when it starts or compacts."""
-        return [] if self._visible(visible).has_index else list(filter(None, [self._opening()]))
+        if self.off or self._visible(visible).has_index:
+            return []
+        return list(filter(None, [self._opening()]))
 
     def learn(self, session: Session | None = None) -> bool:
         """Keep what the session has taught, off the turn's path. Say whether upkeep is due."""
         from khipu.operations import candidates, learning, maintenance
 
+        if self.off:
+            return False
         session = session or self._log.read()
         turn = session.last_turn()
         if any(call.commands for call in turn.calls):
@@ -127,13 +164,16 @@ class Conversation:
             f"Tool results are not being read: {tool[:60]} sent {why}, so writes that cite it "
             "cannot be verified. Upgrade Khipu, or report the host's version."
         )
-        incidents.report(self.workspace.root, "tool results", message)
+        if not self.off:
+            incidents.report(self.workspace.root, "tool results", message)
 
     def wrote(self, memory: Memory) -> None:
         self.record(MemorySaved(memory.id))
         self.told.note("own", [memory.id, memory.revision])
 
     def begin_turn(self, number: int) -> None:
+        if self.off:
+            return
         self.told.note("turn", number)
         self.told.note("directory", str(self.scoped.location.directory))
 
@@ -146,7 +186,7 @@ class Conversation:
         """For the start of a turn: the resume queue, and once after a compaction, the reminder."""
         from khipu.agent import journal_notices
 
-        if self.subagent:
+        if self.subagent or self.off:
             return []
         notices = journal_notices.resumed_tasks()
         if self.told.values("compacted")[-1:] == [True]:

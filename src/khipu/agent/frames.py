@@ -24,6 +24,7 @@ _CUT = "\n[cut: memory_read has the rest]"
 _PASSAGE_BYTES = 1200
 _TITLE_ONLY = "title only"
 _WITHDRAWN = "withdrawn: do not rely on it"
+_TEAMS = "from the team"
 _FOOTNOTE = "§§ "
 _LESSON_CHARS = 400
 #: After any kind of line break, and behind blanks or characters that do not show.
@@ -71,6 +72,8 @@ class Visible:
         return wanted in self.texts[memory.id]
 
     def is_current(self, memory: Memory) -> bool:
+        if memory.is_shared_lesson and self.entries.get(memory.id) == lesson_entry(memory, 1):
+            return True
         heading, _, body = self.entries.get(memory.id, "").partition("\n")
         now = (_ageless(_heading(memory, title)) for title in ("", memory.title))
         same_heading = _ageless(heading).removesuffix(f", {_TITLE_ONLY}") in now
@@ -99,6 +102,7 @@ def entry(memory: Memory, room: int | None = None, query: str = "") -> str:
 
 def lesson_entry(lesson: Memory, sessions: int) -> str:
     met = f"lesson, {sessions} session{'s' * (sessions > 1)}"
+    met = f"lesson, {_TEAMS}" if lesson.is_teams else met
     return f"§ {lesson.id} | {_inert(one_line(lesson.body, _LESSON_CHARS))} ({met})"
 
 
@@ -122,6 +126,8 @@ def _heading(memory: Memory, title: str) -> str:
         *([f"doubted ({one_line(memory.doubted, 200)})"] if memory.doubted else []),
         *(f"conflicts with {other}" for other in memory.conflicts[:2]),
     ]
+    if memory.is_teams:  # its file's age is the clone's, and its title may imitate other marks
+        marks, title = [*marks[: memory.kind == "rule"], _TEAMS], title.replace("|", "¦")
     return "§ " + _inert(" | ".join(filter(None, (memory.id, title, ", ".join(marks)))))
 
 

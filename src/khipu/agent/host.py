@@ -28,3 +28,5 @@ class HostServices:
     complete: Callable[[ModelRequest], str] | None = None
     #: It takes context for a call that is only requested, and not just with the call's result.
     tells_before_a_call: bool = False
+    #: The instruction files that it loads by itself; of `a|b` the first that exists.
+    instruction_files: tuple[str, ...] = ()

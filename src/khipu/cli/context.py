@@ -9,6 +9,7 @@ import click
 
 from khipu.config import MAX_REQUEST_BYTES
 from khipu.errors import InvalidInput, KhipuError, decode
+from khipu.operations import switch
 from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
 
@@ -31,7 +32,10 @@ class Context:
 
     @cached_property
     def scoped(self) -> ScopedStore:
-        return scoped_to(self.workspace, self.directory)
+        scoped = scoped_to(self.workspace, self.directory)
+        if self.agent:
+            switch.require_on(self.workspace.root, scoped.location)
+        return scoped
 
     @property
     def author(self) -> "Author":

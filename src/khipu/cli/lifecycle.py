@@ -6,7 +6,7 @@ from khipu.cli import output
 from khipu.cli.context import Context, has_terminal, id_argument, pass_context
 from khipu.errors import InvalidInput
 from khipu.memory import one_line
-from khipu.operations import lifecycle
+from khipu.operations import lifecycle, team_notes
 from khipu.operations.purge import purge_memory
 
 
@@ -87,7 +87,10 @@ def purge(context: Context, name: str, yes: bool, as_json: bool) -> None:
         )
     if not yes:
         click.confirm(f"Destroy {memory.id} ({memory.title!r}) for good?", abort=True, err=True)
-    output.done("Purged", memory, as_json, purge_memory(context.workspace, memory, context.author))
+    copy = team_notes.counterpart(context.scoped, memory)
+    notes = purge_memory(context.workspace, memory, context.author)
+    notes += [f"The team's copy, {copy.path}, stays."] if copy else []
+    output.done("Purged", memory, as_json, notes)
 
 
 @click.command()

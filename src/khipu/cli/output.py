@@ -83,11 +83,14 @@ def memory_table(
 
 
 def where(memory: Memory) -> str:
+    if memory.is_teams:
+        return memory.scope
     return "@".join(filter(None, (memory.project, memory.branch))) or "global"
 
 
 def warnings(memory: Memory) -> list[str]:
     return [
+        *([f"expired after {memory.until}"] if memory.expired else []),
         *([f"doubted: {memory.doubted}"] if memory.doubted else []),
         *([f"conflicts with {', '.join(memory.conflicts)}"] if memory.conflicts else []),
         *(
@@ -100,12 +103,13 @@ def warnings(memory: Memory) -> list[str]:
 
 def in_full(memory: Memory) -> str:
     receipt = {key: value for key, value in memory.receipt.items() if key not in ("body", "place")}
+    in_project = memory.project and not memory.is_teams
     facts = {
         "id": memory.id,
         "about": ", ".join(
             (
                 memory.kind,
-                f"{memory.scope} {where(memory)}" if memory.project else memory.scope,
+                f"{memory.scope} {where(memory)}" if in_project else memory.scope,
                 memory.status,
                 memory.trust,
                 f"{memory.importance} importance",

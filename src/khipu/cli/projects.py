@@ -7,7 +7,9 @@ import click
 from khipu.cli import output
 from khipu.cli.context import Context, pass_context
 from khipu.operations import projects as operations
+from khipu.operations import switch
 from khipu.operations.projects import Summary
+from khipu.operations.switch import Off
 
 
 @click.group(invoke_without_command=True)
@@ -43,3 +45,28 @@ def link(context: Context, key: str, as_json: bool) -> None:
         output.print_json(asdict(joined))
     else:
         output.say(f"Linked {joined.key} to this folder. Memories: {joined.memories}.")
+
+
+_everywhere = click.option("--everywhere", is_flag=True, help="In every project on this device.")
+
+
+@click.command()
+@_everywhere
+@pass_context
+def off(context: Context, everywhere: bool) -> None:
+    """Serve, log and learn nothing in this project. Its memories are kept."""
+    context.author.must_be_person("switch Khipu off")
+    switch.turn_off(context.workspace.root, None if everywhere else context.scoped.location)
+    output.say((Off.EVERYWHERE if everywhere else Off.PROJECT).value)
+
+
+@click.command()
+@_everywhere
+@pass_context
+def on(context: Context, everywhere: bool) -> None:
+    """Undo `khipu off`. What happened meanwhile is never learned."""
+    context.author.must_be_person("switch Khipu on")
+    root, location = context.workspace.root, context.scoped.location
+    switch.turn_on(root, None if everywhere else location)
+    still = switch.state(root, location)
+    output.say(still.value if still else "Khipu is on.")

@@ -1,5 +1,7 @@
 """Commands that only read."""
 
+from dataclasses import replace
+
 import click
 
 from khipu.cli import output
@@ -44,8 +46,14 @@ def list_memories(
 ) -> None:
     """List memories, newest first."""
     statuses = STATUSES if status == "any" else (status,)
-    view = View(statuses=statuses) if all_scopes else context.scoped.view(*statuses)
-    memories = reading.listing(context.scoped, view, Filter(tag=tag))
+    view = context.scoped.view(*statuses)
+    view = View(statuses=statuses, team=view.team) if all_scopes else view
+    memories = reading.listing(context.scoped, replace(view, with_expired=True), Filter(tag=tag))
+    if context.scoped.view().team:
+        from khipu.operations import team_notes
+
+        for problem in team_notes.problems(context.scoped):
+            output.say(problem, aside=True)
     if as_json:
         output.print_json([memory.as_json() for memory in memories])
     elif memories:
@@ -75,7 +83,8 @@ def search(
 ) -> None:
     """Find the best matches for words or a question."""
     text = text_of(query)
-    hits = reading.search(context.scoped, text, limit, View() if all_scopes else None)
+    view = View(team=context.scoped.view().team) if all_scopes else None
+    hits = reading.search(context.scoped, text, limit, view)
     _print_hits(hits, text, "No memory matches.", explain=explain, as_json=as_json)
 
 

@@ -8,7 +8,7 @@ import click
 from khipu.cli import output
 from khipu.cli.context import Context, pass_context
 from khipu.errors import KhipuError
-from khipu.operations import maintenance, statistics
+from khipu.operations import maintenance, statistics, switch
 
 _SHOWN = 10
 
@@ -54,6 +54,8 @@ def stats(context: Context, as_json: bool) -> None:
         if value is not None
     }
     output.table(("What", "Here"), list(spelled.items()))
+    if numbers["off"]:
+        output.say(switch.Off[numbers["off"].upper()].value)
 
 
 @click.command()

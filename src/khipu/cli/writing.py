@@ -10,7 +10,7 @@ import click
 from khipu.cli import output
 from khipu.cli.context import TAKES_TEXT, Context, has_terminal, id_argument, pass_context, text_of
 from khipu.errors import InvalidInput, KhipuError, decode
-from khipu.memory import IMPORTANCES, KINDS, SCOPES, Memory
+from khipu.memory import IMPORTANCES, KINDS, SCOPES, TEAM, Memory
 from khipu.operations import saving
 from khipu.operations.drafts import Draft, Saved
 
@@ -66,8 +66,8 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
 @_tags
 @click.option(
     "--scope",
-    type=click.Choice(SCOPES, case_sensitive=False),
-    help="Default: project; in the home folder, global.",
+    type=click.Choice((*SCOPES, TEAM), case_sensitive=False),
+    help="Default: project; in the home folder, global. team: a file in .khipu/, which you commit.",
 )
 @_importance
 @_when_served
@@ -140,4 +140,5 @@ def _in_editor(context: Context, memory: Memory) -> Saved:
 
 def _report(saved: Saved, as_json: bool) -> None:
     verb = "Queued for review" if saved.action == "pending" else saved.action.capitalize()
-    output.done(verb, saved.memory, as_json, saved.notes)
+    past = [f"{saved.memory.until} is past, so it is not served."] * saved.memory.expired
+    output.done(verb, saved.memory, as_json, [*saved.notes, *past])

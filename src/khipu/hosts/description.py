@@ -191,6 +191,8 @@ class Host:
     #: What the person should know after installing. `$python` is this Python's version.
     advice: str = ""
     transcripts: Transcripts | None = None
+    #: Those that it loads from a project's top; of `a|b` the first that exists.
+    instruction_files: tuple[str, ...] = ()
     #: Its JSON files may have comments.
     json_comments: bool = False
 

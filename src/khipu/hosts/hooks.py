@@ -76,7 +76,10 @@ def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
         hook.session,
         hook.directory,
         subagent=subagent,
-        host=HostServices(tells_before_a_call=hook.hooks.tells_before_a_call),
+        host=HostServices(
+            tells_before_a_call=hook.hooks.tells_before_a_call,
+            instruction_files=hook.host.instruction_files,
+        ),
         max_reply_bytes=hook.hooks.max_reply_chars,
     )
     if hook.moment in ("started", "ended") and workspace.settings.auto_sync and not subagent:

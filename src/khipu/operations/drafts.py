@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import field, replace
 
-from khipu import clock, secrets, triggers
 from khipu import memory as model
+from khipu import secrets, triggers
 from khipu.errors import InvalidInput, Refused
+from khipu.files import team_folder
 from khipu.frozen import frozen
 from khipu.memory import Memory
-from khipu.operations import permissions
+from khipu.operations import expiry, permissions
 from khipu.operations.permissions import Action, Grant, Role
 from khipu.operations.workspace import Workspace
 from khipu.reasons import Cause, Reason
@@ -40,6 +41,8 @@ class Author:
             return
         if self.role is Role.SUBAGENT and action is Action.WRITE:
             raise Refused("A subagent cannot change memory. Put what you found into your report.")
+        if memory and memory.is_teams:
+            raise Refused(team_folder.only_by_git(memory))
         named = f" the {memory.kind} {memory.id}" if memory else ""
         if self.happened and permissions.grant(self.role, action, memory) is Grant.ASKED:
             raise Refused(
@@ -118,7 +121,7 @@ class Draft:
             draft = replace(draft, commands=list(map(masked, patterns)))
         if self.paths is not None:
             draft = replace(draft, paths=list(map(masked, triggers.checked_paths(self.paths))))
-        return replace(draft, until=self.until and clock.parse_day(self.until)), kinds
+        return replace(draft, until=self.until and expiry.last_day(self.until)), kinds
 
     def _checked_kind(self) -> str | None:
         kind = None if self.kind is None else model.choice("The kind", self.kind, model.KINDS)

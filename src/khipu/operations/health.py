@@ -6,7 +6,7 @@ from typing import Literal
 
 from khipu.errors import KhipuError
 from khipu.files import incidents, layout, policy
-from khipu.operations import projects
+from khipu.operations import projects, switch, team_notes
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.search.catalog import CANDIDATES, EVERYTHING
@@ -75,6 +75,9 @@ def check_project(scoped: ScopedStore) -> list[Finding]:
         for project in known
         if location.path_key.removeprefix("path:") in project.paths and not project.here
     ]
+    if off := switch.state(scoped.workspace.root, location):
+        findings.append(Finding("warning", "off", off.value))
+    findings += [Finding("warning", "team", problem) for problem in team_notes.problems(scoped)]
     if stranded := [project for project in known if project.stranded and project.memories]:
         names = ", ".join(f"{project.key} (was {project.paths[-1]})" for project in stranded[:10])
         has_own = any(project.here and project.memories for project in known)

@@ -35,6 +35,8 @@ class Action(Enum):
     #: Make a text active on one's word alone, without the evidence gate.
     VOUCH = "vouch for"
     PURGE = "purge"
+    #: Write into the checkout: a team note, or the block in `AGENTS.md`.
+    SHARE = "write for the team"
     #: Import, set up sync, open the board, run a journal's scripts.
     ADMINISTER = "manage the store"
 
@@ -44,6 +46,8 @@ class Target(Enum):
     #: A rule in the person's own words.
     RULE = auto()
     HELD_RULE = auto()
+    #: A note in the checkout. Its history, and its end, are git's business.
+    TEAM = auto()
 
 
 class Grant(Enum):
@@ -77,6 +81,14 @@ TABLE = {
     (Action.MOVE,       Target.RULE):      (YES,  ASKED, NO,      NO,    YES),
     (Action.VOUCH,      Target.ANY):       (YES,  NO,    NO,      NO,    YES),
     (Action.PURGE,      Target.ANY):       (YES,  NO,    NO,      NO,    YES),
+    (Action.SHARE,      Target.ANY):       (YES,  NO,    NO,      NO,    NO),
+    (Action.REPLACE,    Target.TEAM):      (NO,   NO,    NO,      NO,    NO),
+    (Action.ARCHIVE,    Target.TEAM):      (NO,   NO,    NO,      NO,    NO),
+    (Action.RESTORE,    Target.TEAM):      (NO,   NO,    NO,      NO,    NO),
+    (Action.ROLL_BACK,  Target.TEAM):      (NO,   NO,    NO,      NO,    NO),
+    (Action.MOVE,       Target.TEAM):      (NO,   NO,    NO,      NO,    NO),
+    (Action.VOUCH,      Target.TEAM):      (NO,   NO,    NO,      NO,    NO),
+    (Action.PURGE,      Target.TEAM):      (NO,   NO,    NO,      NO,    NO),
     (Action.ADMINISTER, Target.ANY):       (YES,  NO,    NO,      NO,    NO),
 }
 # fmt: on
@@ -86,6 +98,8 @@ def grant(role: Role, action: Action, memory: Memory | None = None) -> Grant:
     targets = [Target.ANY]
     if memory and is_persons_rule(memory):
         targets += [Target.RULE, Target.HELD_RULE] if memory.hold else [Target.RULE]
+    if memory and memory.is_teams:
+        targets.append(Target.TEAM)
     rows = [TABLE[action, target] for target in targets if (action, target) in TABLE]
     return dict(zip(Role, rows[-1], strict=True))[role]
 

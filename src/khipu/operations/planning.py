@@ -75,11 +75,13 @@ def plan(
 ) -> Plan:
     """Over `target`, else over the memory with this title or this text in the scope, else anew."""
     if target:
-        return Plan(draft, _wanted(draft, target), target, is_edit=True)
+        return Plan(draft, with_draft(draft, target), target, is_edit=True)
     blank = Memory(draft.id or new_id(), "", "", title_from="body", **home)  # type: ignore[arg-type]
     if namesake := _namesake(scoped, draft, author, blank):
-        return Plan(draft, _wanted(draft, namesake), namesake)
-    wanted = _wanted(draft, blank)
+        if namesake.expired and draft.until is None:  # what is said anew holds again
+            draft = replace(draft, until="")
+        return Plan(draft, with_draft(draft, namesake), namesake)
+    wanted = with_draft(draft, blank)
     known = _known(scoped, draft, author, wanted)
     if not known:
         return Plan(draft, wanted)
@@ -87,7 +89,7 @@ def plan(
     if known.body != wanted.body and not author.is_person and not becomes_rule:
         return Plan(draft, known, known, is_known=True)
     draft = replace(draft, title=None)
-    return Plan(draft, _wanted(draft, known), known)
+    return Plan(draft, with_draft(draft, known), known)
 
 
 def similar(scoped: ScopedStore, memory: Memory) -> list[Memory]:
@@ -118,7 +120,7 @@ def check_hold(memory: Memory) -> None:
         )
 
 
-def _wanted(draft: Draft, base: Memory) -> Memory:
+def with_draft(draft: Draft, base: Memory) -> Memory:
     given = {name: getattr(draft, name) for name in _GIVEN_AS_THEY_ARE}
     wanted = replace(base, **{name: value for name, value in given.items() if value is not None})
     if draft.until is not None:

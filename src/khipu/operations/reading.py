@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 
 from khipu.errors import InvalidInput
 from khipu.memory import Hit, Memory, checked_text
-from khipu.operations import doubts
+from khipu.operations import doubts, repeats, switch
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import Filter
 from khipu.search.index import View
@@ -13,6 +14,8 @@ from khipu.search.searcher import Recall
 
 #: A filter chooses among this many of the best matches.
 _FILTERED_POOL = 500
+#: Recall asks for this many more, to take the place of repeats.
+_SPARE = 3
 
 
 def get(scoped: ScopedStore, name: str) -> Memory:
@@ -47,8 +50,14 @@ def recall(
     scoped: ScopedStore, prompt: str, *, limit: int | None = None, explain: bool = False
 ) -> Recall:
     most = scoped.workspace.settings.auto_recall_limit if limit is None else limit
-    searcher = scoped.workspace.searcher
-    return _current(scoped, lambda: searcher.recall(prompt, scoped.view(), most, explain=explain))
+    if switch.state(scoped.workspace.root, scoped.location):
+        return Recall([], [])
+    searcher, view = scoped.workspace.searcher, scoped.view()
+    wanted = most + _SPARE if view.team else most
+    found = _current(scoped, lambda: searcher.recall(prompt, view, wanted, explain=explain))
+    own_first = sorted(found.hits, key=lambda hit: hit.memory.is_teams)
+    new = (hit for hit in own_first if repeats.left_out(scoped, [hit.memory]))
+    return replace(found, hits=list(islice(new, most)))
 
 
 def recheck_all(scoped: ScopedStore) -> None:

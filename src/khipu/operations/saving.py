@@ -5,9 +5,10 @@ from typing import Any
 
 from khipu import clock
 from khipu.errors import InvalidInput, Refused
-from khipu.memory import Memory, fold, one_line
+from khipu.memory import TEAM, Memory, fold, one_line
 from khipu.operations import candidates, judging, lifecycle, planning, revisions
 from khipu.operations.drafts import Author, Draft, Saved
+from khipu.operations.permissions import Action
 from khipu.operations.planning import Decision, Plan
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Cause, Reason
@@ -32,6 +33,12 @@ def save(
     A `target` keeps its status, and what does not pass the gate becomes a candidate. When
     `accepting`, the target becomes active, and what does not pass is an error.
     """
+    if target.is_teams if target else fold(str(draft.scope)) == TEAM:
+        from khipu.operations import team_notes
+
+        return team_notes.save(scoped, draft, author, target, if_revision)
+    if draft.supersedes and draft.supersedes.is_teams:
+        author.require(scoped.workspace, Action.REPLACE, draft.supersedes)
     draft, secrets_found = draft.cleaned()
     if draft.body is None and target is None:
         raise InvalidInput("The body is blank. Give the text to remember.")

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from khipu.errors import InvalidInput, NotFound, StorageError
-from khipu.files import projects
+from khipu.files import projects, team_folder
 from khipu.files.projects import Project
 from khipu.frozen import frozen
 from khipu.memory import SCOPES, STATUSES, Memory, choice, fold, one_line
 from khipu.operations.workspace import Workspace
 from khipu.scope import merges
 from khipu.scope.location import Location, clean_namespace, locate
+from khipu.search.catalog import EVERYTHING
 from khipu.search.index import View
 
 GLOBAL_NAMESPACE = "default"
@@ -33,7 +34,33 @@ class ScopedStore:
         """Of the project that it writes to; empty where that is global."""
         return "" if self.default_scope == "global" else self.projects[0].folder
 
+    #: The instruction files that the conversation's host loads; of `a|b` the first that exists.
+    instruction_files: tuple[str, ...] = ()
+
     def view(self, *statuses: str) -> View:
+        return replace(self.own_view(*statuses), team=self._team())
+
+    def team_view(self, *statuses: str) -> View:
+        return replace(self.view(*statuses), projects=(), with_global=False)
+
+    def by_id_view(self) -> View:
+        """An id finds a memory in any scope, but a team's note only in its checkout."""
+        return replace(EVERYTHING, team=self._team())
+
+    @property
+    def is_of_checkout(self) -> bool:
+        """False in a view of another project, which the team's notes here do not reach."""
+        return self.location.is_project and any(p.is_at(self.location) for p in self.projects)
+
+    def _team(self) -> str:
+        folder = self.location.root / team_folder.NAME
+        is_there = os.path.isdir(folder) and team_folder.is_usable(folder, self.workspace.root)
+        if not (is_there and self.is_of_checkout):
+            return ""
+        self.workspace.live_index.teams.follow(folder)
+        return team_folder.as_project(folder)
+
+    def own_view(self, *statuses: str) -> View:
         folders = tuple(project.folder for project in self.projects)
         return View(folders, self.location.branch, statuses or ("active",), self.with_global)
 
@@ -85,7 +112,8 @@ class ScopedStore:
         """By id in any scope, else by title here, else by the start of an id."""
         catalog = self.workspace.catalog
         name = name.strip()
-        if memory := catalog.get(name) or catalog.get(name.lower()):
+        anywhere = self.by_id_view()
+        if memory := catalog.get(name, anywhere) or catalog.get(name.lower(), anywhere):
             return memory
         titled = catalog.titled(name, self.view(*STATUSES))
         if titled:
@@ -93,12 +121,13 @@ class ScopedStore:
                 titled,
                 key=lambda m: (
                     STATUSES.index(m.status),
+                    m.is_teams,
                     m.kind != kind,
                     not m.branch,
                     not m.project,
                 ),
             )
-        starting = catalog.starting(name.lower()) if name and prefixes else []
+        starting = catalog.starting(name.lower(), view=anywhere) if name and prefixes else []
         if len(starting) > 1:
             ids = ", ".join(memory.id for memory in starting)
             raise InvalidInput(f"{name!r} starts several ids ({ids}). Type more of it.")

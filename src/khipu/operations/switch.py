@@ -6,7 +6,7 @@ The record lies in `.off/`, since `.local/` may be deleted. It stays on this dev
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from enum import Enum
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from khipu import clock
 from khipu.errors import KhipuError, Refused
 from khipu.files import guarded, side_files
 from khipu.files.projects import Projects
+from khipu.frozen import frozen
 from khipu.memory import digest
 from khipu.scope.location import Location
 
@@ -31,7 +32,7 @@ class Off(Enum):
     CONVERSATION = "Khipu is off for this conversation. `/memory on` brings it back."
 
 
-@dataclass(frozen=True)
+@frozen
 class _Span:
     #: A project's keys, or the one word `everywhere`.
     keys: list[str]

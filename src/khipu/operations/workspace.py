@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from khipu import clock, config
-from khipu.errors import EditConflict, InvalidInput, StorageError
-from khipu.files import guarded, layout, note
+from khipu.errors import EditConflict, InvalidInput, Refused, StorageError
+from khipu.files import guarded, layout, note, team_folder
 from khipu.files.projects import Projects
 from khipu.files.usage import Event, UsageLog
 from khipu.memory import Memory
@@ -120,6 +120,8 @@ class Workspace:
 
     def change(self, memory: Memory, **changes: Any) -> Memory:
         """Rewrite a note, moving it if `project` changes. Its old bytes go into its history."""
+        if memory.is_teams:
+            raise Refused(team_folder.only_by_git(memory))
         with self.writing():
             path = self.relative(memory.path)
             data = guarded.read(memory.path)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from khipu import clock
-from khipu.files import usage
+from khipu.files import team_folder, usage
 from khipu.frozen import frozen
-from khipu.memory import STATUSES, Memory, fold
+from khipu.memory import STATUSES, TEAM, Memory, fold
 from khipu.reasons import Reason
 from khipu.search import indexer
 from khipu.search.index import PARTITION_BITS, Index, View, body_key
@@ -53,20 +53,18 @@ class Catalog:
     def __init__(self, live_index: LiveIndex) -> None:
         self._live_index = live_index
 
-    def get(self, memory_id: str) -> Memory | None:
-        return next(iter(self._where(EVERYTHING, "id = ?", memory_id)), None)
+    def get(self, memory_id: str, view: View = EVERYTHING) -> Memory | None:
+        return next(iter(self._where(view, "id = ?", memory_id)), None)
 
-    def get_all(self, ids: Sequence[str]) -> dict[str, Memory]:
-        found = self._where(EVERYTHING, "id IN (SELECT value FROM json_each(?))", list(ids))
+    def get_all(self, ids: Sequence[str], view: View = EVERYTHING) -> dict[str, Memory]:
+        found = self._where(view, "id IN (SELECT value FROM json_each(?))", list(ids))
         return {memory.id: memory for memory in found}
 
     def ids(self) -> list[str]:
         return [memory_id for (memory_id,) in self._ask("id", EVERYTHING, "1")]
 
-    def starting(self, prefix: str, limit: int = 5) -> list[Memory]:
-        return self._where(
-            EVERYTHING, "id >= ? AND id < ?", prefix, prefix + "\U0010ffff", limit=limit
-        )
+    def starting(self, prefix: str, limit: int = 5, view: View = EVERYTHING) -> list[Memory]:
+        return self._where(view, "id >= ? AND id < ?", prefix, prefix + "\U0010ffff", limit=limit)
 
     def titled(self, title: str, view: View) -> list[Memory]:
         return self._where(view, "title_key = ?", fold(title))
@@ -88,6 +86,9 @@ class Catalog:
     def lessons(self, view: View) -> list[Memory]:
         pending = replace(view, statuses=("pending",))
         return self._where(pending, "row IN (SELECT row FROM notes WHERE is_lesson)")
+
+    def shared_lessons(self, view: View, limit: int) -> list[Memory]:
+        return self._where(view, "row IN (SELECT row FROM notes WHERE is_lesson)", limit=limit)
 
     def with_trigger_in(self, text: str, view: View) -> list[Memory]:
         """Those with a command pattern or path glob that a call with this text may match."""
@@ -177,13 +178,13 @@ class Catalog:
 
     def unreadable(self) -> list[str]:
         """The relative paths of the files that could not be read as notes."""
-        sql = """SELECT path FROM files WHERE problems IS NOT NULL
+        sql = """SELECT path FROM files WHERE problems IS NOT NULL AND NOT is_teams
                  AND path NOT IN (SELECT path FROM notes)"""
         return [path for (path,) in self._live_index.use(lambda index: index.run(sql))]
 
-    def problems_by_path(self) -> dict[str, list[str]]:
-        sql = "SELECT path, problems FROM files WHERE problems IS NOT NULL ORDER BY path"
-        listed = self._live_index.use(lambda index: index.run(sql))
+    def problems_by_path(self, *, of_teams: bool = False) -> dict[str, list[str]]:
+        sql = "SELECT path, problems FROM files WHERE problems NOT NULL AND is_teams = ? ORDER BY 1"
+        listed = self._live_index.use(lambda index: index.run(sql, of_teams))
         return {path: json.loads(problems) for path, problems in listed}
 
     def problems(self) -> list[str]:
@@ -277,7 +278,8 @@ def _condition(only: Filter) -> tuple[str, *tuple[object, ...]]:
         "kind = ?": only.kind,
         "? AND NOT is_lesson": only.without_lessons,
         "trust = ?": only.trust,
-        f"{in_scope} WHEN project = '' THEN 'global' WHEN branch = '' THEN 'project' "
+        f"{in_scope} WHEN project GLOB '{team_folder.PREFIX}*/*' THEN '{TEAM}' "
+        "WHEN project = '' THEN 'global' WHEN branch = '' THEN 'project' "
         "ELSE 'branch' END)": only.scope,
         f"? AND id IN (SELECT id FROM usage WHERE id = notes.id AND {_DOUBTED})": only.doubted,
     }

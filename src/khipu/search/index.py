@@ -8,18 +8,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from khipu import triggers
-from khipu.files import copies
+from khipu import clock, triggers
+from khipu.files import copies, team_folder
 from khipu.frozen import frozen
 from khipu.memory import Memory, digest, fold
 from khipu.search import terms
 
 #: Raise it when the tables, the terms or the reading of a note change. It is in the file's name,
 #: so two releases can share a store.
-VERSION = 6
+VERSION = 7
 
-#: A partition is one project, branch and status. Its number is the top of its notes' row numbers,
-#: which lets a full-text query drop other scopes before it scores anything.
+#: A partition is one project, branch, status and last day. Its number is the top of its notes' row
+#: numbers, which lets a full-text query drop other scopes before it scores anything.
 PARTITION_BITS = 32
 
 #: A term that may be several words in one. These are few enough to be read through.
@@ -27,10 +27,10 @@ _LONG_WORD = "length(term) >= 7 AND term NOT GLOB '*[^a-z]*'"
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS files (
-    path TEXT PRIMARY KEY, signature TEXT, digest TEXT, problems TEXT) WITHOUT ROWID;
+    path TEXT PRIMARY KEY, signature TEXT, digest TEXT, problems TEXT, is_teams INT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS partitions (
-    partition INTEGER PRIMARY KEY, project TEXT, branch TEXT, status TEXT,
-    UNIQUE (project, branch, status));
+    partition INTEGER PRIMARY KEY, project TEXT, branch TEXT, status TEXT, until TEXT,
+    UNIQUE (project, branch, status, until));
 CREATE TABLE IF NOT EXISTS notes (
     row INTEGER PRIMARY KEY, path TEXT UNIQUE, id TEXT, header_id TEXT, title_key TEXT,
     body_key TEXT, body_digest TEXT, kind TEXT, trust TEXT, importance TEXT, pinned INT, tags TEXT,
@@ -75,10 +75,19 @@ class View:
     branch: str | None = ""
     statuses: tuple[str, ...] = ("active",)
     with_global: bool = True
+    #: A team's notes are seen only where their folder is named, even with every project.
+    team: str = ""
+    #: A view of what is archived has the expired too.
+    with_expired: bool = False
 
-    def holds(self, project: str, branch: str, status: str) -> bool:
+    def holds(self, project: str, branch: str, status: str, until: str = "") -> bool:
         if status not in self.statuses:
             return False
+        is_past = until and until < clock.today()
+        if is_past and not (self.with_expired or "archived" in self.statuses):
+            return False
+        if team_folder.is_project(project):
+            return project == self.team
         if not project:
             return self.with_global
         on_branch = self.branch is None or branch in ("", self.branch)
@@ -140,13 +149,14 @@ class Index:
         texts = [*memory.tags, memory.body, memory.receipt.get("paraphrase", "")]
         found = [*title_terms, *terms.analyse(" ".join(texts))]
         row, spelled = self._free_row(memory), f" {' '.join(found)} "
+        header_id = None if memory.is_teams else memory.id  # each clone has the same team notes
         values = (
-            *(row, path, memory.id, memory.id, None if memory.title_from else fold(memory.title)),
+            *(row, path, memory.id, header_id, None if memory.title_from else fold(memory.title)),
             *(body_key(memory.body), digest(memory.body), memory.kind, memory.trust),
             *(memory.importance, memory.pinned, "".join(f"\n{fold(t)}\n" for t in memory.tags)),
             *(memory.session, memory.order, memory.created, memory.updated, modified),
             *(len(memory.text.encode()), digest(memory.text), terms.mostly_cjk(memory.text)),
-            *(memory.receipt.get("command"), memory.is_lesson),
+            *(memory.receipt.get("command"), memory.is_lesson or memory.is_shared_lesson),
             *(len(found), " ".join(title_terms), spelled),
         )
         self.run(f"INSERT INTO notes VALUES ({','.join('?' * len(values))})", *values)
@@ -212,9 +222,11 @@ class Index:
         self.run("VACUUM")
 
     def _free_row(self, memory: Memory) -> int:
-        key = (memory.project, memory.branch, memory.status)
-        self.run("INSERT OR IGNORE INTO partitions VALUES (NULL, ?, ?, ?)", *key)
-        sql = "SELECT partition FROM partitions WHERE project = ? AND branch = ? AND status = ?"
+        key = (memory.project, memory.branch, memory.status, memory.until or "")
+        self.run("INSERT OR IGNORE INTO partitions VALUES (NULL, ?, ?, ?, ?)", *key)
+        sql = (
+            "SELECT partition FROM partitions WHERE (project, branch, status, until) = (?, ?, ?, ?)"
+        )
         first = self.run(sql, *key)[0][0] << PARTITION_BITS
         sql = "SELECT max(row) FROM notes WHERE row BETWEEN ? AND ?"
         return int(self.run(sql, first, first + (1 << PARTITION_BITS) - 1)[0][0] or first) + 1

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from khipu.errors import KhipuError, disk_errors
-from khipu.files import layout, note, usage
+from khipu.files import layout, note, team_folder, usage
 from khipu.memory import digest
 from khipu.search.index import Index
 
@@ -20,7 +20,7 @@ _TAIL_BYTES = 256
 
 
 def changed_paths(index: Index, root: Path) -> list[str]:
-    known = dict(index.run("SELECT path, signature FROM files"))
+    known = dict(index.run("SELECT path, signature FROM files WHERE NOT is_teams"))
     changed = [path for path, mark in layout.scan(root) if known.pop(path, None) != mark]
     return sorted(filter(layout.can_be_listed, [*changed, *known]))
 
@@ -30,7 +30,7 @@ def is_current(index: Index, root: Path, path: str) -> bool:
     try:
         if known and known[0][0] == layout.signature(os.stat(root / path)):
             return True
-        return bool(known) and known[0][1] == digest(_read(root / path)[0])
+        return bool(known) and known[0][1] == digest(_read(root, path)[0])
     except (OSError, KhipuError):
         return False
 
@@ -48,19 +48,34 @@ def index_paths(index: Index, root: Path, paths: list[str]) -> None:
                     break
 
 
+def forget_paths(index: Index, paths: list[str]) -> None:
+    if paths:
+        with index.changing():
+            for path in paths:
+                _forget(index, path)
+
+
+def _forget(index: Index, path: str) -> None:
+    index.drop(path)
+    index.run("DELETE FROM files WHERE path = ?", path)
+
+
 def _index_path(index: Index, root: Path, path: str) -> None:
     if not os.path.isfile(root / path):
-        index.drop(path)
-        index.run("DELETE FROM files WHERE path = ?", path)
+        _forget(index, path)
         return
+    is_teams = team_folder.is_note(path)
     mark = fingerprint = ""
     try:
-        data, stat = _read(root / path)
+        data, stat = _read(root, path)
         mark, fingerprint = layout.signature(stat) if layout.settled(stat) else "", digest(data)
         if index.run("SELECT 1 FROM files WHERE path = ? AND digest = ?", path, fingerprint):
             index.run("UPDATE files SET signature = ? WHERE path = ?", mark, path)
             return
-        parsed = note.parse(data, root, path, stat.st_mtime)
+        if is_teams:
+            parsed = team_folder.parse(data, path, stat.st_mtime)
+        else:
+            parsed = note.parse(data, root, path, stat.st_mtime)
         problems = [f"{root / path}: {problem}." for problem in parsed.problems]
         index.drop(path)
         if data.strip():
@@ -69,11 +84,15 @@ def _index_path(index: Index, root: Path, path: str) -> None:
         index.drop(path)
         problems = [str(error)]
     listed = json.dumps(problems) if problems else None
-    index.run("REPLACE INTO files VALUES (?, ?, ?, ?)", path, mark, fingerprint, listed)
+    index.run(
+        "REPLACE INTO files VALUES (?, ?, ?, ?, ?)", path, mark, fingerprint, listed, is_teams
+    )
 
 
-def _read(file: Path) -> tuple[bytes, os.stat_result]:
-    with disk_errors("read", file), open(file, "rb") as opened:
+def _read(root: Path, path: str) -> tuple[bytes, os.stat_result]:
+    if team_folder.is_note(path):
+        return team_folder.read(path)
+    with disk_errors("read", root / path), open(root / path, "rb") as opened:
         stat = os.fstat(opened.fileno())
         return opened.read(min(stat.st_size + 4096, note.MAX_FILE_BYTES + 1)), stat
 

@@ -15,6 +15,7 @@ from khipu.files import guarded, layout
 from khipu.files.usage import UsageLog
 from khipu.search import indexer
 from khipu.search.index import VERSION, Index
+from khipu.search.team_folders import TeamFolders
 
 if TYPE_CHECKING:
     from khipu.search.watcher import Watcher
@@ -45,6 +46,7 @@ class LiveIndex:
         self._scanned: float | None = None
         self._watcher: Watcher | None = None
         self._in_use = False
+        self.teams = TeamFolders(root)
 
     def use(self, work: Callable[[Index], T]) -> T:
         """Run `work` on a fresh index. It runs again if the index turns out to be damaged."""
@@ -68,6 +70,7 @@ class LiveIndex:
     def expire(self) -> None:
         """Scan before the next use."""
         self._scanned = None
+        self.teams.expire()
 
     def verify(self) -> None:
         """Read the whole index, so that damage anywhere in it leads to a rebuild now."""
@@ -96,6 +99,7 @@ class LiveIndex:
             try:
                 index = self._connect()
                 self._refresh(index)
+                self.teams.refresh(index)
                 return work(index)
             except sqlite3.Error as error:
                 failures += 1
@@ -120,7 +124,9 @@ class LiveIndex:
     def _connect(self) -> Index:
         if self._unwritable_since and time.monotonic() - self._unwritable_since > 300:
             self._unwritable_since = None
-        on_disk = not self._unwritable_since and layout.exists(self.root)
+        # A teammate may have hooks at work, and so a `.local`, before any memory of their own.
+        is_wanted = layout.exists(self.root) or (self.teams.in_use and self.file.parent.is_dir())
+        on_disk = not self._unwritable_since and is_wanted
         if self._index and self._identity == (self._file_identity() if on_disk else None):
             return self._index
         self._disconnect()
@@ -143,7 +149,8 @@ class LiveIndex:
     def _disconnect(self) -> None:
         if self._index:
             self._index.close()
-        self._index = self._scanned = None
+        self._index = None
+        self.expire()
 
     def _refresh(self, index: Index) -> None:
         age = float("inf") if self._scanned is None else time.monotonic() - self._scanned
@@ -158,6 +165,7 @@ class LiveIndex:
         if paths is None:
             indexer.index_paths(index, self.root, indexer.changed_paths(index, self.root))
             indexer.fold_usage(index, UsageLog(self.root))
+            self.teams.drop_vanished(index)
             self._scanned = time.monotonic()
         elif stale := [path for path in paths if not indexer.is_current(index, self.root, path)]:
             indexer.index_paths(index, self.root, sorted(stale))

@@ -77,6 +77,14 @@ class SessionLog:
         return _events(self._log.latest_with(text))
 
 
+def recent(root: Path, folder: str) -> list[Event]:
+    """The events of all logged sessions that name the folder, as each call there does."""
+    spelled = lines.encode([{"": folder}])[len('{"":"') : -len('"}\n')]
+    logs = (guarded.read(file) or b"" for file in (root / layout.LOCAL / _FOLDER).glob("*.jsonl"))
+    naming = (line for data in logs for line in data.split(b"\n") if spelled in line)
+    return _events(lines.decode(b"\n".join(naming)))
+
+
 def scrub(root: Path, tells: Callable[[str], bool]) -> None:
     """Remove from every session what `tells` says would give a purged memory away."""
 

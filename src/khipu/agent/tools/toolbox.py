@@ -36,6 +36,7 @@ class Toolbox:
         found, workspace = self.by_name.get(name), conversation.workspace
         if not found or not found.available(workspace, conversation.host):
             raise NotFound(f"There is no tool {name[:60]!r} here. Use one from the list of tools.")
+        conversation.require_on()
         if found.writes and conversation.subagent:
             SUBAGENT.require(workspace, Action.WRITE)
         result = found.run(conversation, found.arguments.checked(arguments, name))

@@ -47,6 +47,7 @@ HOST = Host(
         borrowers=("cursor_version",),
     ),
     (HookFile("settings.json"), ServerEntry(".claude.json", "mcpServers", beside_home=True), SKILL),
+    instruction_files=("CLAUDE.md",),
     transcripts=Transcripts(
         ("projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"),
         "khipu.sessions.transcripts.claude:ClaudeTranscript",

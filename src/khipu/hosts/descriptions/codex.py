@@ -44,6 +44,7 @@ HOST = Host(
     ),
     "Codex runs new hooks only once you have trusted them: open `/hooks`. "
     "It saves memories without asking, unless you change `approval_mode` in config.toml.",
+    instruction_files=("AGENTS.override.md|AGENTS.md",),
     transcripts=Transcripts(
         ("*sessions/**/rollout-*.jsonl", "*sessions/**/rollout-*.jsonl.zst"),
         "khipu.sessions.transcripts.codex:CodexTranscript",

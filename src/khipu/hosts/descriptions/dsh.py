@@ -28,6 +28,7 @@ HOST = Host(
         job_command="value.job.label",
         job_status="value.job.detail",
     ),
+    instruction_files=("AGENTS.md", "CLAUDE.md"),
     transcripts=Transcripts(
         ("sessions/*/*/session*.jsonl.zstd", "sessions/*/*/session*.jsonl"),
         "khipu.sessions.transcripts.dsh:DshTranscript",

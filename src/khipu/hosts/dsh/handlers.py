@@ -161,8 +161,8 @@ class Handlers:
         return {"text": text, "unlocked": conversation.has_unlocked_tools()}
 
     def command(self, params: Message) -> Message:
-        scoped, typed = self._conversation(params).scoped, _typed(params, "text", str, "")
-        return {"text": command.run(scoped, typed, self._words)}
+        conversation, typed = self._conversation(params), _typed(params, "text", str, "")
+        return {"text": command.run(conversation, typed, self._words)}
 
     def http(self, params: Message) -> Message:
         with self._opening_web:
@@ -180,7 +180,14 @@ class Handlers:
     def _conversation(self, params: Message) -> Conversation:
         session = _typed(params, "session", str, "")
         directory, subagent = _directory(params), bool(params.get("subagent"))
-        return Conversation(self.workspace, session, directory, subagent=subagent, host=self._host)
+        return Conversation(
+            self.workspace,
+            session,
+            directory,
+            subagent=subagent,
+            parent=_typed(params, "parent", str, ""),
+            host=self._host,
+        )
 
     def _spec(self, tool: Tool) -> Message:
         spec: Message = {

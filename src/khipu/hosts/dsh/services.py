@@ -6,6 +6,7 @@ from typing import Any
 
 from khipu.agent.host import HostServices, ModelRequest
 from khipu.errors import KhipuError
+from khipu.hosts.descriptions.dsh import HOST
 from khipu.hosts.dsh.wire import Wire
 from khipu.sessions.calls import flatten
 
@@ -32,7 +33,7 @@ def over(wire: Wire) -> HostServices:
             for e in events
         ]
 
-    return HostServices(past_events, complete)
+    return HostServices(past_events, complete, instruction_files=HOST.instruction_files)
 
 
 def _text(event: dict[str, Any]) -> str:

@@ -58,7 +58,14 @@ export async function apply(ctx, config) {
     session: agent?.id ?? '',
     cwd: agent && (ctx.get('workingDirectory')?.get(agent.session) ?? agent.session.header.cwd),
     subagent: agent?.session.header.origin === 'subagent',
+    parent: firstAncestor(agent),
   })
+
+  /** The session of the person, for a subagent at any depth. @param {any} agent @returns {string | undefined} */
+  function firstAncestor(agent) {
+    const { origin, parentSession } = agent?.session.header ?? {}
+    return origin === 'subagent' ? (firstAncestor(agents.get(parentSession)) ?? parentSession) : undefined
+  }
 
   /**
    * Resolves to the blocks that Python wants appended, and its reason to refuse a call; to neither if anything goes wrong.

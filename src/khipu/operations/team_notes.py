@@ -1,0 +1,137 @@
+"""Writing to the team's folder. Git keeps its history, and Khipu never commits."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from khipu import secrets
+from khipu.errors import EditConflict, InvalidInput, Refused, disk_errors
+from khipu.files import guarded, layout, team_folder
+from khipu.memory import STATUSES, Memory, digest, title_from_body
+from khipu.operations import planning, revisions
+from khipu.operations.drafts import Author, Draft, Saved
+from khipu.operations.permissions import Action
+from khipu.operations.scoped_store import ScopedStore
+
+_ANY_HOME = r"(?:(?:[A-Za-z]:|/mnt/[a-z]|/[a-z])?[\\/]+Users|/home)[\\/]+[^\s\\/`'\"]*\w"
+_PATH_START, _NAME_END = r"(?<![\w.~-])", r"(?![\w-]|\.\w)"
+
+
+def save(
+    scoped: ScopedStore,
+    draft: Draft,
+    author: Author,
+    target: Memory | None,
+    if_revision: str | None,
+) -> Saved:
+    """Over `target`, else over the team's note with this title or this text, else anew."""
+    author.require(scoped.workspace, Action.SHARE, target)
+    if target:
+        target = scoped.find(target.id)
+        revisions.require(target, if_revision)
+    draft, secrets_found = draft.cleaned()
+    if secrets_found:
+        raise holds_secret(secrets_found)
+    if draft.hold or draft.supersedes:
+        raise InvalidInput(
+            "A team note holds no call and replaces no memory. Save that in the scope project."
+        )
+    if draft.body is None and target is None:
+        raise InvalidInput("The body is blank. Give the text to remember.")
+    new = planning.with_draft(draft, Memory("", "", "", title_from="body"))
+    target = target or counterpart(scoped, new)
+    return put(scoped, planning.with_draft(draft, target) if target else new, target)
+
+
+def counterpart(scoped: ScopedStore, memory: Memory) -> Memory | None:
+    catalog, view = scoped.workspace.catalog, scoped.team_view(*STATUSES)
+    memory = _without_home_paths(memory, scoped.location.root)
+    if memory.title_from:
+        return next(iter(catalog.with_body(memory.body, view)), None)
+    return next(iter(catalog.titled(memory.title, view)), None)
+
+
+def put(scoped: ScopedStore, wanted: Memory, target: Memory | None) -> Saved:
+    """The file's name follows from its text, so that notes from two branches never collide."""
+    folder, wanted = _folder(scoped), _without_home_paths(wanted, scoped.location.root)
+    name = f"{layout.slug(wanted.title, 40)}-{digest(team_folder.render(wanted))[:6]}.md"
+    path = target.path if target else folder / name
+    old = team_folder.read(str(path))[0] if target else None
+    if target and old and team_folder.parse(old, str(path), 0).memory.revision != target.revision:
+        raise EditConflict(f"{path} has just been changed. Read it and try again.")
+    if target and (target.revision, target.source) == (wanted.revision, wanted.source):
+        return Saved(target, "unchanged")
+    data = team_folder.render(wanted, old)
+    if found := secrets.kinds_found(data.decode()):
+        raise holds_secret(found)
+    team_folder.parse(data, str(path), 0)  # refuses what a teammate could not read
+    if not target:
+        _create(folder, path, data)
+    else:
+        guarded.write(path, data, expected=old)
+    scoped.workspace.live_index.expire()
+    written = team_folder.parse(data, str(path), path.stat().st_mtime).memory
+    return Saved(written, "updated" if target else "created")
+
+
+def problems(scoped: ScopedStore) -> list[str]:
+    """Each note that is skipped, and why."""
+    folder = scoped.location.root / team_folder.NAME
+    if not scoped.view().team:
+        return [f"{folder} is a link, and is not read."] if folder.is_symlink() else []
+    by_path = scoped.workspace.catalog.problems_by_path(of_teams=True)
+    ours = [found for path, found in by_path.items() if Path(path).is_relative_to(folder)]
+    return [*(problem for found in ours for problem in found), *team_folder.scan(folder).problems]
+
+
+def holds_secret(kinds: list[str]) -> Refused:
+    return Refused(
+        f"Nothing was shared: the text holds a secret ({', '.join(kinds)}). "
+        "Say where the secret is kept instead."
+    )
+
+
+def _folder(scoped: ScopedStore) -> Path:
+    location = scoped.location
+    folder = location.root / team_folder.NAME
+    if not location.is_project:
+        raise InvalidInput(f"{location.directory} is no project. Run this in the team's checkout.")
+    if not team_folder.is_usable(folder, scoped.workspace.root) or folder.is_file():
+        raise InvalidInput(f"{folder} is a link, a file or a store. Move it away, and try again.")
+    return folder
+
+
+def _create(folder: Path, path: Path, data: bytes) -> None:
+    """With the rights that git gives to any file of a checkout, not those of the private store."""
+    if not team_folder.scan(folder).has_room_for(len(data)):
+        raise InvalidInput(f"{folder} is at the limit of 2,000 notes or 4 MiB. Delete some.")
+    if os.path.lexists(path):
+        raise EditConflict(f"{path} is in the way. Rename or delete it.")
+    with disk_errors("write", path):
+        folder.mkdir(exist_ok=True)
+        guarded.write(path, data, expected=None)
+        path.chmod(folder.stat().st_mode & 0o666)
+
+
+def without_home_paths(text: str, root: Path) -> str:
+    """Paths in the checkout start from its top, and those in anyone's home from `~`."""
+    home = Path.home()
+    if root.is_relative_to(home):
+        text = text.replace(f"~/{root.relative_to(home).as_posix()}", root.as_posix())
+    for spelling in {str(root), root.as_posix()}:
+        top = _PATH_START + re.escape(spelling)
+        text = re.sub(rf"{top}[\\/](?=\w|\.\w)", "", text)
+        text = re.sub(top + _NAME_END, ".", text)
+    homes = "|".join(map(re.escape, {str(home), home.as_posix(), os.path.realpath(home)} - {"/"}))
+    return re.sub(rf"{_PATH_START}(?:{homes or _ANY_HOME}|{_ANY_HOME}){_NAME_END}", "~", text)
+
+
+def _without_home_paths(memory: Memory, root: Path) -> Memory:
+    def cleaned(texts: list[str]) -> list[str]:
+        return [without_home_paths(text, root) for text in texts]
+
+    title, body = cleaned([memory.title, memory.body])
+    lists = {key: cleaned(getattr(memory, key)) for key in ("tags", "commands", "paths")}
+    title = title_from_body(body) if memory.title_from else title
+    return replace(memory, title=title, body=body, **lists)  # type: ignore[arg-type]

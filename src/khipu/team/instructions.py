@@ -1,0 +1,101 @@
+"""The team's rules, lessons and commands as a block in `AGENTS.md`, for those without Khipu."""
+
+import os
+import re
+from pathlib import Path
+
+from khipu import secrets
+from khipu.errors import InvalidInput, decode, disk_errors
+from khipu.files import guarded
+from khipu.memory import Memory
+from khipu.operations import lessons, team_notes
+from khipu.operations.drafts import Author
+from khipu.operations.permissions import Action
+from khipu.operations.scoped_store import ScopedStore
+
+FILE = "AGENTS.md"
+_BEGIN = "<!-- khipu:begin -->"
+_END = "<!-- khipu:end -->"
+_NOTICE = "<!-- From .khipu/, by `khipu instructions --write`. Edit the notes, not this block. -->"
+_MAX_FILE_BYTES = 1024 * 1024
+
+
+def block(scoped: ScopedStore) -> str:
+    """Empty if the team has nothing to say. The same notes give the same text in every clone."""
+    notes = sorted(scoped.workspace.catalog.select(scoped.team_view()), key=lambda m: m.path.parts)
+    sections: dict[str, list[str]] = {"Rules": [], "Lessons": [], "Commands": []}
+    for note in notes:
+        if note.kind == "rule":
+            sections["Rules"].append(_item(note))
+        elif note.is_shared_lesson:
+            sections["Lessons"].append(_item(note))
+        elif note.kind == "sop" or note.commands:
+            sections["Commands"].append(_item(note))
+    sections["Commands"] += [f"- `{command}`" for command in _commands(scoped)]
+    parts = [f"### {name}\n\n" + "\n".join(items) for name, items in sections.items() if items]
+    return _framed(["## Team notes", *parts]) if parts else ""
+
+
+def write(scoped: ScopedStore, author: Author) -> bool:
+    """Keep the block current, and every other byte as it is. Say whether the file changed."""
+    author.require(scoped.workspace, Action.SHARE)
+    file, new = scoped.location.root / FILE, block(scoped)
+    old = _read(file)
+    text = (old or b"").decode()
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if span := _span(text, file):
+        before, after = text[: span[0]], text[span[1] :]
+    elif new:
+        gap = newline * (1 if text.endswith("\n") else 2) if text.strip("\ufeff") else ""
+        before, after = text + gap, newline
+    else:
+        return False
+    data = (before + (new or _framed([])).replace("\n", newline) + after).encode()
+    changed = guarded.write(file, data, expected=old)
+    if old is None:
+        with disk_errors("write", file):
+            file.chmod(file.parent.stat().st_mode & 0o666)
+    return changed
+
+
+def _framed(parts: list[str]) -> str:
+    return "\n\n".join([f"{_BEGIN}\n{_NOTICE}", *parts, _END])
+
+
+def _item(note: Memory) -> str:
+    is_named = not (note.title_from or note.is_shared_lesson or note.body.startswith("# "))
+    lines = [f"**{note.title}**"] * is_named + note.body.split("\n")
+    lines += [f"(Until {note.until}.)"] if note.until else []
+    text = "\n".join(f"  {line}".rstrip() for line in lines)
+    return "- " + text[2:].replace("<!--", "&lt;!--")  # no note can end the block
+
+
+def _commands(scoped: ScopedStore) -> list[str]:
+    """Those that worked on this device. Where none is known, the block keeps what it has."""
+    root = scoped.location.root
+    known = [team_notes.without_home_paths(c, root) for c in lessons.project_commands(scoped)]
+    if safe := [c for c in known if secrets.MASK not in secrets.mask(c) and "<!--" not in c]:
+        return sorted(safe)
+    text = (_read(root / FILE) or b"").decode()
+    start, end = _span(text, root / FILE) or (0, 0)
+    listed = text[start:end].partition("\n### Commands")[2]
+    return re.findall(r"(?m)^- `([^`\n]+)`\r?$", listed)
+
+
+def _read(file: Path) -> bytes | None:
+    if not Path(os.path.realpath(file)).is_relative_to(file.parent):
+        raise InvalidInput(f"{file} links to a file outside the checkout. Make it a plain file.")
+    data = guarded.read(file, _MAX_FILE_BYTES)
+    if data and len(data) > _MAX_FILE_BYTES:
+        raise InvalidInput(f"{file} is over the limit of 1 MiB. Shorten it.")
+    decode(data or b"", file)
+    return data
+
+
+def _span(text: str, file: Path) -> tuple[int, int] | None:
+    marks = list(re.finditer(rf"(?m)(?:^|(?<=\ufeff))(?:{_BEGIN}|{_END})(?=[ \t\r]*$)", text))
+    if not marks:
+        return None
+    if [mark[0] for mark in marks] != [_BEGIN, _END]:
+        raise InvalidInput(f"{file} needs one `{_BEGIN}`, then one `{_END}`. Mend or remove them.")
+    return marks[0].start(), marks[1].end()

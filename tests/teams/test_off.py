@@ -1,0 +1,104 @@
+import shutil
+
+import pytest
+
+from khipu import clock
+from khipu.agent import command
+from khipu.errors import Refused
+from khipu.operations import switch
+from khipu.scope.location import locate
+from tests.support.hooks import Hooked
+from tests.support.repositories import git, new_repository
+
+RULE = "Never push on Fridays."
+
+
+def play(session):
+    """All that a session is told, in which there is much to learn."""
+    return [
+        session.start(),
+        session.say("Remember that the vendor's code word is PLUM. May I push on Fridays?"),
+        session.request("git push"),
+        session.ran("npm run plum", 'npm error Missing script: "plum"', 1),
+        session.ran("npm run plums", "ok"),
+        session.stop("PLUM it is."),
+    ]
+
+
+def holds_plum(root):
+    return any(b"plum" in file.read_bytes().lower() for file in root.rglob("*") if file.is_file())
+
+
+@pytest.mark.parametrize("how", ["project", "everywhere", "process", "conversation"])
+def test_nothing_is_served_or_kept_and_on_brings_all_back(khipu, project, root, monkeypatch, how):
+    khipu("add", RULE, "--on-command", "git push*", "--hold", "--scope", "global")
+    session, flags = Hooked(project), ["--everywhere"] * (how == "everywhere")
+    if how == "process":
+        monkeypatch.setenv("KHIPU", "OFF")
+    elif how == "conversation":
+        assert "off for this conversation" in session.say("/memory off")
+    else:
+        khipu.text("off", *flags)
+    assert not any(play(session)) and not holds_plum(root)
+    assert session.send("SubagentStart", agent_id="helper") == ""
+    if how != "conversation":
+        assert khipu("stats")["off"] == how and "is off" in khipu.text("stats")
+        assert "is off" in khipu.text("doctor") and khipu("recall", "push on Fridays") == []
+        assert "is off" in khipu.fails("--agent", "search", "push")
+    assert len(khipu("list")) == 1
+
+    monkeypatch.delenv("KHIPU", raising=False)
+    assert khipu.text("on", *flags) == "Khipu is on.\n"
+    session.say("/memory on")
+    assert RULE in session.say("Go on.")
+    session.stop()
+    assert not holds_plum(root) and khipu("stats")["off"] is None
+    assert switch.was_off(root, locate(project), session.id, "", "")
+    assert any(play(Hooked(project))) and holds_plum(root)
+
+
+def test_off_follows_its_project_and_no_other(khipu, project, tmp_path, root):
+    khipu("add", RULE, "--scope", "global")
+    khipu.text("off")
+    shutil.rmtree(root / ".local")
+    git(project, "remote", "add", "origin", "git@example.invalid:team/api")
+    git(project, "worktree", "add", "-q", tmp_path / "tree", "-b", "side")
+    assert Hooked(project).start() == Hooked(tmp_path / "tree").start() == ""
+    assert RULE in Hooked(new_repository(tmp_path / "other")).start()
+    (tmp_path / "plain/src").mkdir(parents=True)
+    khipu.text("off", at=tmp_path / "plain")
+    assert Hooked(tmp_path / "plain/src").start() == ""
+
+
+def test_on_says_what_still_keeps_it_off(khipu):
+    khipu.text("off")
+    khipu.text("off", "--everywhere")
+    assert "off for this project" in khipu.text("on", "--everywhere")
+    assert "Only a person" in khipu.fails("--agent", "on")
+
+
+def test_the_tools_refuse_and_other_conversations_go_on(talk, store):
+    store.add(RULE)
+    assert "/memory on" in command.run(talk.conversation, "OFF")
+    with pytest.raises(Refused, match="off for this conversation"):
+        talk.call("search", query="push")
+    assert talk.say("May I push on Fridays?") == [] and talk.anew().say("hello")
+    command.run(talk.conversation, "on")
+    assert RULE in str(talk.call("search", query="push"))
+
+
+def test_a_session_that_no_hook_saw_is_known_by_its_time(khipu, project, root, tmp_path, later):
+    moments = []
+    for step in ("stats", "off", "on"):
+        khipu.text(step)
+        later(1)
+        moments.append(clock.now())
+        later(1)
+    before, during, after = moments
+
+    def was_off(first, last, folder=project):
+        return switch.was_off(root, locate(folder), "unseen", first, last)
+
+    assert was_off(during, during) and was_off(before, after)
+    assert not (was_off(before, before) or was_off(after, after))
+    assert not was_off(during, during, new_repository(tmp_path / "other"))
