@@ -30,6 +30,7 @@ SLOW = {
     "yaml",
     "khipu.agent.tools",
     "khipu.compat",
+    "khipu.hosts.descriptions.gemini",
     "khipu.hosts.setup",
     "khipu.journal",
     "khipu.operations.learning",

@@ -4,15 +4,16 @@ import json
 import os
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from khipu.agent.told import Told
 from khipu.errors import InvalidInput
 from khipu.files import lines, policy
+from khipu.frozen import frozen
 from khipu.hosts.description import Hooks, Host, Moment
-from khipu.hosts.descriptions import HOSTS
+from khipu.hosts.descriptions import HOSTS, UNNAMED
 from khipu.scope.location import locate
 from khipu.sessions.calls import excerpt, flatten
 from khipu.sessions.dialect import RawCall, pick
@@ -22,7 +23,7 @@ from khipu.sessions.speakers import MAX_CHARS
 _TRANSCRIPT_TAIL = 2 * 1024 * 1024
 
 
-@dataclass(frozen=True)
+@frozen
 class HookEvent:
     host: Host
     values: Mapping[str, Any]
@@ -31,7 +32,8 @@ class HookEvent:
     def received(cls, values: Mapping[str, Any], name: str | None) -> "HookEvent | None":
         """Without a name it is Claude Code's or Codex's. None: it is not for Khipu."""
         if name is None:
-            signed = (h.name for h in HOSTS.values() if h.hooks and h.hooks.signature in values)
+            unnamed = (HOSTS[each] for each in UNNAMED)
+            signed = (h.name for h in unnamed if h.hooks and h.hooks.signature in values)
             name = next(signed, "claude")
         host = HOSTS.get(name.lower())
         if not (host and host.hooks):

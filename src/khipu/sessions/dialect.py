@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 from khipu.errors import InvalidInput
+from khipu.frozen import frozen
 from khipu.sessions import speakers
 from khipu.sessions.calls import Category, ToolCall, as_kept, excerpt, flatten
 from khipu.sessions.events import AgentSaid, CallFinished, CallRequested, Event, PersonSaid
@@ -31,7 +32,7 @@ _OUTPUT_FILE_BYTES = 100_000
 _HELD = "<khipu-memory kind="
 
 
-@dataclass(frozen=True)
+@frozen
 class RawCall:
     """A call as its host reports it."""
 
@@ -47,7 +48,7 @@ class RawCall:
     exit_code: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Dialect:
     """A path such as `file.content` leads into a call's result."""
 

@@ -24,11 +24,12 @@ from khipu.hosts.description import (
     ProviderSetting,
     ServerEntry,
 )
+from khipu.hosts.descriptions import UNNAMED
 from khipu.hosts.setup import documents, hook_entries
 from khipu.hosts.setup.documents import Table
 
-#: A bare `hook` is theirs, as in the first release.
-_UNNAMED_HOSTS = ("claude", "codex")
+#: What `-m khipu` does, without the modules that `-m` loads: those are a third of a warm hook.
+_QUICK_START = ("-c", "from khipu import __main__")
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,11 @@ class Launch:
     store: str
 
     def server(self) -> list[str]:
-        return self._words("mcp")
+        return [sys.executable, "-P", "-m", "khipu", "--store", self.store, "mcp"]
 
     def hook(self, host: Host) -> list[str]:
-        return self._words("hook", *(() if host.name in _UNNAMED_HOSTS else ("--host", host.name)))
-
-    def _words(self, *command: str) -> list[str]:
-        return [sys.executable, "-P", "-m", "khipu", "--store", self.store, *command]
+        named = () if host.name in UNNAMED else ("--host", host.name)
+        return [sys.executable, "-P", *_QUICK_START, "--store", self.store, "hook", *named]
 
 
 def is_present(host: Host) -> bool:
