@@ -107,3 +107,27 @@ def test_a_quickly_defined_class_compares_hashes_and_shows_as_a_dataclass_does()
     assert Point(1) == Point(1, 0) != Point(1, 2) and Point(1) != Place(1)
     assert len({Point(1), Point(1), Point(2)}) == 2
     assert repr(Place(1)).endswith("Place(x=1, y=0)")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="runs the line in a POSIX shell")
+def test_the_installed_line_is_quick_and_replaces_the_first_releases(khipu, home, project):
+    khipu("add", "Staging is on port 8443.")
+    khipu("install", "claude")
+    settings = home / ".claude" / "settings.json"
+    current = settings.read_text("utf-8")
+    settings.write_text(current.replace("-c 'from khipu import __main__'", "-m khipu"), "utf-8")
+    assert "khipu install claude" in khipu.run("doctor").out
+    khipu("install", "claude")
+    assert settings.read_text("utf-8") == current
+
+    (group,) = json.loads(current)["hooks"]["SessionStart"]
+    event = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(project)}
+    done = subprocess.run(
+        ["sh", "-c", group["hooks"][0]["command"]],
+        input=json.dumps(event),
+        env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "8443" in done.stdout and "runpy" not in loaded(done.stderr)

@@ -130,7 +130,7 @@ def test_a_hook_command_survives_the_shell_that_windows_runs_it_in(khipu, home, 
     store = home / "it's $HOME & 100% ‘mine’"
     host, file = ("codex", "hooks.json") if shell == "pwsh" else ("claude", "settings.json")
     khipu("--store", store, "add", "Staging is on 8443.", "--scope", "global")
-    monkeypatch.setattr(installer, "_ON_WINDOWS", True)
+    monkeypatch.setattr(installer, "ON_WINDOWS", True)
     khipu("--store", store, "install", host)
     assert khipu("--store", store, "install", host)["changes"] == []
     (group,) = json.loads((home / f".{host}" / file).read_bytes())["hooks"]["SessionStart"]
