@@ -12,6 +12,7 @@ from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.scope.location import locate
 from khipu.sessions.transcripts.reader import Transcript as Reader
+from khipu.sessions.transcripts.reader import zstd
 from khipu.sync import background
 from tests.support.disk import as_windows_saves, snapshot, write
 from tests.support.hooks import Hooked
@@ -34,7 +35,7 @@ def test_it_says_what_it_would_read_and_reads_only_with_consent(
     assert refused.status == 1 and "--yes" in refused.err
     assert "Only a person" in khipu.fails("--agent", "learn", "--yes")
     monkeypatch.setattr(commands, "has_terminal", lambda: True)
-    assert khipu.run("learn", stdin=b"n\n").status != 0
+    khipu.text("learn", stdin=b"n\n")
     assert snapshot(home, skip="") == before
 
     report = khipu.text("learn", stdin=b"y\n")
@@ -156,7 +157,8 @@ def test_a_session_keeps_its_project_when_the_folder_goes(
     assert names == {"shop", "blog", "game", "api"}
     assert found("walrus") == [below.id] and found("walrus", at=other) == [kept.id]
     shutil.rmtree(other)
-    assert {hit["project"] for hit in khipu("past", "walrus", "--all-scopes")} == names
+    everywhere = found("walrus", "--all-scopes")
+    assert {khipu("past", "--show", name)["project"] for name in everywhere} == names
 
 
 def test_sessions_are_added_as_they_end_but_only_after_a_first_learn(
@@ -191,6 +193,28 @@ def test_what_happened_while_off_is_never_learned(khipu, transcript, found, root
     switch.turn_on(root, locate(project))
     assert khipu("learn", "--yes")["left_out"] == 1
     assert found("walrus") == [before.id] and khipu("lessons") == []
+
+
+def test_a_torn_dsh_file_is_read_through_all_its_whole_frames(khipu, home, project):
+    def event(kind, **data):
+        return {"type": kind, "time": 1_790_000_000_000, "data": data}
+
+    def shell(name, text):
+        yield event("tool/call", callId=name, name="bash", arguments=json.dumps({"command": name}))
+        result = {"toolCallId": name, "content": [{"type": "text", "text": text}]}
+        yield event("tool/result", message=result)
+
+    header = {"type": "session", "id": "s", "createdAt": 1_790_000_000_000, "cwd": str(project)}
+    child = header | {"id": "c", "origin": "subagent", "parentSession": "s"}
+    for records in (
+        [header, *shell("make", "[exit code: 2]"), event("newer/kind"), *shell("torn", "")],
+        [child, *shell("ls", "a"), *shell("torn", "")],
+    ):
+        frames = b"".join(zstd.compress(json.dumps(record).encode() + b"\n") for record in records)
+        write(home / ".dsh/sessions/p" / records[0]["id"] / "session.v4.jsonl.zstd", frames[:-5])
+    assert khipu("learn", "--yes")["unreadable"] == 3
+    entries = khipu("past", "--show", "s")["entries"]
+    assert [(e["kind"], e["subagent"]) for e in entries] == [("failed", False), ("ran", True)]
 
 
 def test_codexs_older_rollouts_are_learned(khipu, home, project):

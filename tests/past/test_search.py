@@ -16,7 +16,7 @@ def test_a_question_finds_its_session_and_the_passage(khipu, transcript, found):
     fixed.ran("make deploy", "EADDRINUSE on port 8443", 2)
     khipu("learn", "--yes")
     best, *_ = hits = khipu("past", "which session fixed the proxy buffering an upload?")
-    assert {"session", "host", "started", "title", "excerpt", "score"} <= best.keys()
+    assert {"session", "host", "started", "title", "excerpt", "score"} == best.keys()
     assert (best["session"], best["host"], best["title"]) == (
         fixed.id,
         "claude",

@@ -15,6 +15,7 @@ from khipu.memory import one_line
 from khipu.operations.past import finding, forgetting, learning, reading
 from khipu.operations.past.finding import Plan
 from khipu.operations.past.learning import Report
+from khipu.past import consent
 
 _SPEAKERS = {"person": "You", "task": "Task", "agent": "Agent", "edited": "Edited"}
 #: A host writes its last records after it has said that the session is over.
@@ -37,9 +38,9 @@ def learn(
     """
     context.author.must_be_person("let Khipu read past sessions")
     plan = finding.plan(context.workspace, transcript_sources(), paths)
-    _describe(plan)
+    _describe(plan, aside=as_json)
     report = Report(problems=plan.problems)
-    if not dry_run and (yes or (plan.found and _consents())):
+    if not dry_run and (yes or _consents(context, plan)):
         report = _learn(context, plan)
     if as_json:
         places = [asdict(place) for place in plan.places()]
@@ -59,7 +60,7 @@ def offer(context: Context, *, may_ask: bool) -> None:
     if not (may_ask and has_terminal()):
         output.say("Next: `khipu learn` reads the sessions that are already on disk.")
         return
-    _describe(plan)
+    _describe(plan, aside=False)
     if click.confirm("Learn from them now? `khipu learn` does it later.", default=True, err=True):
         _print_report(_learn(context, plan))
 
@@ -162,28 +163,31 @@ def _forget(context: Context, name: str, as_json: bool) -> None:
         output.say("New sessions are not added until the next `khipu learn`.", aside=True)
 
 
-def _describe(plan: Plan) -> None:
+def _describe(plan: Plan, *, aside: bool) -> None:
     for place in plan.places():
         amount = (
             f"{_counted(place.transcripts, 'transcript')}, {max(0.1, place.bytes / 1e6):,.1f} MB"
         )
-        output.say(f"{place.product}: {amount}, in {place.path}", aside=True)
+        output.say(f"{place.product}: {amount}, in {place.path}", aside=aside)
     if plan.found:
         output.say(
             "Khipu keeps lessons and a masked digest of each session. Digests stay on this device, "
             "and later sessions are added as they end.",
-            aside=True,
+            aside=aside,
         )
     elif plan.unchanged:
-        output.say(f"Nothing is new in {_counted(plan.unchanged, 'transcript')}.", aside=True)
+        output.say(f"Nothing is new in {_counted(plan.unchanged, 'transcript')}.", aside=aside)
     else:
-        output.say("No host has transcripts here. `khipu learn PATH` reads a copy.", aside=True)
+        output.say("No host has transcripts here. `khipu learn PATH` reads a copy.", aside=aside)
 
 
-def _consents() -> bool:
+def _consents(context: Context, plan: Plan) -> bool:
+    if not plan.found:
+        undecided = has_terminal() and consent.since(context.workspace.root) is None
+        return undecided and click.confirm("Add sessions as they end?", default=True, err=True)
     if not has_terminal():
         raise InvalidInput("Nothing was read, since nobody can be asked. Add --yes.")
-    return click.confirm("Read them?", default=True, err=True, abort=True)
+    return click.confirm("Read them?", default=True, err=True)
 
 
 def _learn(context: Context, plan: Plan) -> Report:
@@ -205,10 +209,10 @@ def _print_report(report: Report) -> None:
         output.table(("Project", "Sessions", "Lessons", "Commands"), rows)
         output.say("Try `khipu past QUESTION` and `khipu lessons` in a project.", aside=True)
     if report.unreadable:
-        output.say(f"{_counted(report.unreadable, 'record')} could not be read.", aside=True)
+        output.say(f"{_counted(report.unreadable, 'record')} could not be read.")
     if report.left_out:
         amount = _counted(report.left_out, "transcript")
-        output.say(f"Left out, as forgotten or from while Khipu was off: {amount}.", aside=True)
+        output.say(f"Left out, as forgotten or from while Khipu was off: {amount}.")
     for problem in report.problems:
         output.say(problem, aside=True)
 

@@ -100,7 +100,7 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress | None = None
 class _Run:
     def __init__(self, workspace: Workspace, archive: Archive, report: Report) -> None:
         self._workspace, self._archive, self._report = workspace, archive, report
-        self._first: dict[str, _Begun] = {}
+        self._by_session: dict[str, _Begun] = {}
         self._scopes: dict[str, ScopedStore] = {}
         self._projects: dict[str, _Project] = {}
         self._read: list[tuple[str, str, str]] = []
@@ -118,12 +118,12 @@ class _Run:
             owner = by_session.get(one.owner, one)
             return owner.start.at, owner.found.modified, one.owner, one is not owner, one.start.at
 
-        self._first = by_session
+        self._by_session = by_session
         return sorted(begun, key=order)
 
     def read(self, begun: _Begun) -> None:
         root, found = self._workspace.root, begun.found
-        start = self._first.get(begun.owner, begun).start
+        start = self._by_session.get(begun.owner, begun).start
         scoped = self._scoped(start.directory)
         self._archive.left_out.refresh()
         is_done = True
@@ -145,10 +145,12 @@ class _Run:
 
     def _teach(self) -> None:
         """A transcript counts as read only once its lessons are safe."""
+        left_out = self._archive.left_out
+        left_out.refresh()  # a session may have been forgotten meanwhile
         for project in self._projects.values():
-            if project.waiting:
-                project.lessons += len(lesson_learning.learn(project.scoped, project.waiting))
-                project.waiting.clear()
+            kept = [s for s in project.waiting if not left_out.has_session(s.id.partition("/")[0])]
+            project.lessons += len(lesson_learning.learn(project.scoped, kept)) if kept else 0
+            project.waiting.clear()
         if self._read:
             self._archive.mark_read(self._read)
         self._read, self._waiting_chars = [], 0

@@ -18,16 +18,16 @@ from khipu.search.everyday import content_words
 from khipu.sessions import log
 
 PURGED = "[purged]"
-#: A line with this share of a sentence's words repeats that sentence.
-_REPEATS = 0.7
+#: A line with this share of a sentence's words repeats it, unless those are very few.
+_REPEATS, _FEWEST_WORDS = 0.7, 3
 #: A word is the memory's own if no note has it, and no more sessions than this, or one in twenty.
 _FEW_SESSIONS = 3
 
 
 def clear(workspace: Workspace, texts: Sequence[Memory], telling: set[str]) -> list[str]:
     """`telling` are the terms that no other note has. Call it while the live logs are whole."""
-    said = {part for text in texts for part in (text.title, *terms.sentences(text.body))}
-    sentences = [words for part in said if len(words := content_words(part)) > 1]
+    said = {part for text in texts for part in terms.sentences(text.body)}
+    sentences = [words for part in said if len(words := content_words(part)) >= _FEWEST_WORDS]
     bodies = {fold(text.body) for text in texts if content_words(text.body)}
 
     def repeats(text: str) -> bool:
@@ -38,7 +38,7 @@ def clear(workspace: Workspace, texts: Sequence[Memory], telling: set[str]) -> l
     turns = log.turns_with(workspace.root, lambda text: any(map(repeats, text.split("\n"))))
     if not turns and not digests.all_files(workspace.root):
         return []
-    wanted = set[str]().union(*map(content_words, said))
+    wanted = set[str]().union(*(content_words(text.text) for text in texts))
     with Archive(workspace.root) as archive:
         if turns:  # their transcripts may not be learned yet
             archive.change(lambda _: archive.left_out.add_spans(turns))

@@ -33,7 +33,6 @@ class PastHit:
             "title": session.title,
             "excerpt": self.excerpt,
             "score": round(self.score, 3),
-            "project": session.project,
         }
 
 
