@@ -1,7 +1,9 @@
 """One session on each host's real program: all that Khipu does there, and the transcript of it."""
 
+import json
 import re
 import time
+from pathlib import Path
 
 import pytest
 
@@ -121,3 +123,16 @@ def test_a_session(khipu, root, project, host):
     )
     khipu("learn", "--yes")
     assert [found["host"] for found in khipu("past", "staging port")] == [host]
+
+
+def test_a_long_chat_in_hermes(khipu, project):
+    """Its own folder counts, nothing is said twice, and a subagent is served too."""
+    khipu("install", "hermes")
+    script = Path(__file__).with_name("hermes_chat.py")
+    replies = ["On 8443.", "Still there.", shell("hermes", HELD), "It was refused.", "Done."]
+    first, second, briefed, held, compressed = other_hosts.hermes_script(project, script, *replies)
+    before, after = (json.loads(request)["messages"] for request in (first, second))
+    assert after[: len(before)] == before
+    assert "8443" in frames(first, "recall") and "khipu-memory" not in json.dumps(after[-1])
+    assert "uv run pytest" in frames(briefed, "index") and frames(held, "hold")
+    assert "uv run pytest" in frames(compressed, "index")

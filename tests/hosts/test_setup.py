@@ -1,16 +1,38 @@
 import json
 import shlex
+import shutil
+import subprocess
+import sys
 from importlib.metadata import entry_points
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
+from khipu import clock
 from khipu.files import header
+from khipu.hosts import description
+from khipu.hosts.descriptions import HOSTS
+from khipu.hosts.setup import installer, json_text
 from tests.support.disk import as_windows_saves, snapshot, write
+from tests.support.hooks import Hooked
 
 THEIR_HOOK = {
     "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say 完成"}]}]},
     "model": "big",
 }
+COMMENTED = """// Mine
+{
+    "ui": { "theme": "dark" }, /* not "light" */
+    "hooks": {
+        "SessionEnd": [
+            { "hooks": [{ "type": "command", "command": "say 完成 // loudly" }] } // at the end
+        ]
+    },
+    "mcpServers": { "docs": { "url": "http://127.0.0.1/mcp" } },
+    "limit": 1.50 // as I typed it
+}
+"""
 THEIRS = {
     "claude": {
         ".claude/settings.json": json.dumps(THEIR_HOOK, indent=4, ensure_ascii=False) + "\n",
@@ -23,6 +45,15 @@ THEIRS = {
     "hermes": {
         ".hermes/config.yaml": "# mine\nmemory:\n  limit: 5\n  provider: '' # none\nmodel: big\n"
     },
+    "gemini": {".gemini/settings.json": COMMENTED},
+    "qwen": {".qwen/settings.json": '{"$version": 4, "hooks": {"Stop": [{"hooks": []}]}}'},
+    "opencode": {".config/opencode/plugins/mine.js": "", ".config/opencode/opencode.jsonc": "{}"},
+    "copilot": {".copilot/mcp-config.json": '{\n\t"mcpServers": {\n\t\t"docs": {}\n\t}\n}'},
+    "kimi": {
+        ".kimi-code/config.toml": '[[hooks]] # mine\nevent = "Stop"\ncommand = "say 完成"\n\n'
+        "# About the model\n[models.big]\nsize = 1\n"
+    },
+    "pi": {".pi/agent/settings.json": "{}\n"},
 }
 
 
@@ -42,7 +73,7 @@ def test_install_can_be_repeated_and_uninstall_restores_every_byte(
     assert "without Khipu" in khipu.text("doctor")
     khipu("install", host)
     assert khipu("install", host)["changes"] == []
-    assert f"Installed in {home / f'.{host}'}" in khipu.text("doctor")
+    assert f"Installed in {HOSTS[host].home}. Not heard from yet." in khipu.text("doctor")
     assert f"khipu install {host}" in khipu.fails("--store", home / "moved", "doctor")
     khipu("uninstall", host)
     assert theirs(home) == before
@@ -54,7 +85,13 @@ def test_install_can_be_repeated_and_uninstall_restores_every_byte(
         ("claude", ".claude/settings.json", '{"a": 1,}'),
         ("claude", ".claude/settings.json", '{"hooks": []}'),
         ("claude", ".claude.json", "[]"),
+        ("claude", ".claude/settings.json", "// It takes no comments.\n{}"),
         ("codex", ".codex/config.toml", "model ="),
+        ("gemini", ".gemini/settings.json", '{"a": 1 /* no end }'),
+        ("gemini", ".gemini/settings.json", '{"hooks": {}, "hooks": {}}'),
+        ("qwen", ".qwen/settings.json", '{"mcpServers": []}'),
+        ("copilot", ".copilot/mcp-config.json", "{"),
+        ("kimi", ".kimi-code/config.toml", "[hooks]\nStop = 1"),
         ("hermes", ".hermes/config.yaml", "memory: ["),
         ("hermes", ".hermes/config.yaml", "memory: {limit: 5}"),
         ("hermes", ".hermes/config.yaml", "memory:\n  provider: honcho"),
@@ -66,6 +103,144 @@ def test_a_configuration_that_cannot_be_edited_is_named_and_left_alone(
     file = write(home / name, text)
     assert str(file) in khipu.fails("install", host)
     assert snapshot(home) == {name: text.encode()}
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_host_that_has_never_run_gets_khipu_and_keeps_nothing_of_it(khipu, home, tmp_path, host):
+    elsewhere = ("--store", tmp_path / "store")
+    assert khipu(*elsewhere, "install", host)["changes"]
+    if host == "hermes":
+        write(home / ".hermes/plugins/khipu/__pycache__/__init__.pyc", "")
+    khipu(*elsewhere, "uninstall", host)
+    assert theirs(home) == {}
+    assert [path.name for path in HOSTS[host].home.iterdir()] == ["khipu-backups"]
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "text"),
+    [
+        ("hermes", ".hermes/config.yaml", "model: big\n"),
+        ("hermes", ".hermes/config.yaml", "memory: # mine\n    limit: 5\n"),
+        ("kimi", ".kimi-code/config.toml", 'hooks = [{ event = "Stop", command = "say" }]\n'),
+        ("kimi", ".kimi-code/config.toml", "# Only a comment\n"),
+        ("gemini", ".gemini/settings.json", "{\n  // Only a comment\n}\n"),
+    ],
+)
+def test_what_install_had_to_add_around_its_entries_goes_too(khipu, home, host, name, text):
+    file = write(home / name, text)
+    khipu("install", host)
+    assert "khipu" in file.read_text("utf-8") and khipu("install", host)["changes"] == []
+    khipu("uninstall", host)
+    assert file.read_text("utf-8") == text
+
+
+def test_what_the_person_changes_after_install_outlives_uninstall(khipu, home):
+    khipu("install", "gemini")
+    file = home / ".gemini/settings.json"
+    mine = '"BeforeTool": [\n      {"hooks": [{"command": "audit"}]}, // mine'
+    write(file, file.read_text("utf-8").replace('"BeforeTool": [', mine))
+    khipu("uninstall", "gemini")
+    assert (
+        file.read_text("utf-8").split()
+        == f'{{ "hooks": {{ {mine.replace("},", "}")} ] }} }}'.split()
+    )
+
+
+VALUES = st.recursive(
+    st.sampled_from([None, 2, "", "// a", '"/*', "中"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("abc"), inner),
+    max_leaves=8,
+)
+TABLES = st.dictionaries(st.sampled_from("abc"), VALUES)
+
+
+@settings(
+    derandomize=True,
+    max_examples=150,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+@given(TABLES, TABLES, st.sampled_from([None, 2, "\t"]))
+def test_edited_json_says_what_was_wanted_whatever_its_comments(old, new, indent):
+    text = json.dumps(old, indent=indent).replace("\n", ' // "{,\n') + " /* end */"
+    edited = json_text.updated(text, new)
+    assert json.loads(json_text.without_comments(edited)) == new and edited.endswith("/* end */")
+
+
+def test_all_means_the_hosts_that_are_there_and_one_bad_file_stops_no_other(
+    khipu, home, tmp_path, monkeypatch
+):
+    programs = write(tmp_path / "bin" / "pi", "")
+    programs.chmod(0o755)
+    (programs.parent / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(programs.parent))
+    khipu("add", "The store lies in DSH's home, which does not make DSH present.")
+    broken = write(home / ".gemini/settings.json", "{")
+    write(home / ".kimi-code/config.toml", "")
+    outcome = khipu.run("install", "--all")
+    assert outcome.status == 1 and "Gemini CLI" in outcome.err and str(broken) in outcome.out
+    assert (
+        "Kimi Code (kimi) has the opening, recall, receipts, lessons, triggers (with" in outcome.out
+    )
+    write(broken, "{}")
+    hosts = {found["host"]: found for found in khipu("install", "--all")["hosts"]}
+    assert {name: bool(found["changes"]) for name, found in hosts.items()} == {
+        "gemini": True,
+        "kimi": False,
+        "pi": False,
+    }
+    khipu("uninstall", "--all")
+    assert not any(installer.plan(HOSTS[name], None).changes for name in hosts)
+    assert "not both" in khipu.fails("install", "pi", "--all")
+
+
+def test_doctor_says_when_each_host_was_last_heard_from(khipu, project, later):
+    khipu("install", "claude")
+    khipu("install", "codex")
+    later(-3)
+    Hooked(project).start()
+    lines = {line.split()[1]: line for line in khipu.text("doctor").splitlines()}
+    assert (
+        f"Last heard from {clock.now()[:10]}" in lines["claude"] and "Not heard" in lines["codex"]
+    )
+
+
+@pytest.mark.parametrize("host", ["gemini", "copilot"])
+def test_a_python_that_is_gone_blocks_no_call(khipu, host, tmp_path, monkeypatch):
+    """These hosts refuse the call whose hook fails."""
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
+    khipu("install", host)
+    hooks = json.loads((HOSTS[host].home / HOSTS[host].files[0].name).read_bytes())["hooks"]
+    command = hooks["SessionStart"][0]["hooks"][0]["command"]
+    assert subprocess.run(["sh", "-c", command], capture_output=True, check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("host", "start", "end"),
+    [
+        ("claude", "'C:/My Tools/python.exe' -P", " hook"),
+        ("codex", "& 'C:/My Tools/python.exe' -P", " hook"),
+        ("gemini", "& 'C:/My Tools/python.exe' -P", " hook --host gemini; exit 0"),
+        ("kimi", '"C:/My Tools/python.exe" -P', " hook --host kimi"),
+    ],
+)
+def test_on_windows_a_hook_is_quoted_for_its_hosts_shell(khipu, monkeypatch, host, start, end):
+    monkeypatch.setattr(installer, "ON_WINDOWS", True)
+    monkeypatch.setattr(sys, "executable", "C:\\My Tools\\python.exe")
+    khipu("install", host)
+    text = (HOSTS[host].home / HOSTS[host].files[0].name).read_text("utf-8")
+    assert json.dumps(start)[:-1] in text and f'{end}"' in text
+    khipu("uninstall", host)
+    assert not (HOSTS[host].home / HOSTS[host].files[0].name).exists()
+
+
+def test_on_windows_hermes_lives_in_the_local_application_data(monkeypatch, tmp_path):
+    monkeypatch.setattr(description, "ON_WINDOWS", True)
+    monkeypatch.setenv("LOCALAPPDATA", str(tmp_path))
+    assert HOSTS["hermes"].home == tmp_path / "hermes"
+    monkeypatch.setenv("HERMES_HOME", str(tmp_path / "profile"))
+    assert HOSTS["hermes"].home == tmp_path / "profile"
 
 
 def test_the_skill_is_valid_and_its_commands_run(khipu, home, project):

@@ -15,13 +15,13 @@ from agent.memory_provider import MemoryProvider
 from agent.runtime_cwd import resolve_agent_cwd
 from hermes_cli import plugins  # type: ignore[import-not-found]
 
-from khipu.agent import offer
+from khipu.agent import offer, owed_turns
 from khipu.agent.conversation import Conversation, Reply
 from khipu.agent.host import HostServices
 from khipu.compat import tools
 from khipu.errors import InvalidInput, KhipuError
 from khipu.files import incidents
-from khipu.hosts import last_heard
+from khipu.hosts import ended_sessions, last_heard
 from khipu.hosts.descriptions.hermes import HOST
 from khipu.operations.workspace import Workspace
 from khipu.sessions.calls import excerpt
@@ -89,6 +89,10 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
 
     def sync_turn(self, user_content: str, assistant_content: str, **_: Any) -> None:
         self._turn_ended(assistant_content, "")
+
+    def on_session_end(self, messages: object) -> None:
+        if self._is_primary:
+            ended_sessions.add(self._workspace, HOST.name)
 
     def get_tool_schemas(self) -> list[dict[str, Any]]:
         """Hermes asks once, so no tool can be added later."""
@@ -180,7 +184,7 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
         with self._quietly():
             conversation = self._conversation(speaker)
             conversation.handle(AgentSaid(excerpt(answer, MAX_CHARS)), TurnEnded())
-            if conversation.learn():
+            if owed_turns.learn(conversation):
                 background.detach(self._workspace, "-C", self._directory, "maintain")
 
     def _sync(self) -> None:

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NoReturn
 
 from khipu.errors import InvalidInput, KhipuError
+from khipu.hosts import last_heard
 from khipu.hosts.dsh import services
 from khipu.hosts.dsh.handlers import Handlers
 from khipu.hosts.dsh.wire import Message, Wire
@@ -73,6 +74,8 @@ class Bridge:
             return self._handlers.offer()
         if not self._handlers:
             raise InvalidInput("The bridge has not started. Send `hello` first.")
+        if method in self._handlers.events and method != "ready":
+            last_heard.note(self._handlers.workspace.root, "dsh")
         if handler := self._handlers.events.get(method) or self._handlers.calls.get(method):
             return handler(params)
         raise InvalidInput(

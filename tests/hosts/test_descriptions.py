@@ -1,0 +1,208 @@
+"""Each description against what its real program wrote, kept in `recorded/`.
+
+They are of one scripted session, cut down to it: no system prompt, and little bookkeeping.
+"""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from khipu.files import incidents
+from khipu.hosts import hooks, last_heard
+from khipu.hosts.descriptions import HOSTS, transcript_sources
+from khipu.sessions.events import CallFinished, PersonSaid
+from khipu.sessions.log import SessionLog
+from tests.support.disk import as_windows_saves, write
+
+RECORDED = Path(__file__).with_name("recorded")
+WITH_HOOKS = sorted(path.parent.name for path in RECORDED.glob("*/hooks.jsonl"))
+WITH_TRANSCRIPTS = sorted(path.parent.name for path in RECORDED.glob("*/home"))
+ENDED = {
+    "echo hi": ("succeeded", 0, "hi"),
+    "echo oops >&2; exit 3": ("failed", 3, "oops"),
+    "grep zz web/n.txt": ("failed", 1, ""),
+}
+
+
+def check_session(events, host):
+    calls = {e.call.subject: e.call for e in events if isinstance(e, CallFinished)}
+    found = {
+        line: (call.outcome, call.exit_code, call.output.strip()) for line, call in calls.items()
+    }
+    assert {line: found[line] for line in ENDED} == ENDED
+    if host != "hermes":  # its recording has no refusal
+        assert found.get("echo HOLD", ["unknown"])[0] == "unknown"
+    has_background = host not in ("pi", "opencode")
+    assert calls["sleep 1"].outcome == ("unknown" if has_background else "succeeded")
+    files = [
+        (Path(line).name, call.outcome) for line, call in calls.items() if call.category == "file"
+    ]
+    assert files == [("n.txt", "succeeded"), ("nope", "failed")]
+    assert not any("A memory." in call.output for call in calls.values())
+    assert [e.text.strip('"') for e in events if isinstance(e, PersonSaid)] == ["Look around."]
+
+
+def recorded_hooks(host, project):
+    lines = (RECORDED / host / "hooks.jsonl").read_text("utf-8").splitlines()
+    return [json.loads(line) | {"cwd": str(project)} for line in lines]
+
+
+def unpacked(host):
+    """The host's source, with its recording where that host keeps its sessions."""
+    (source,) = (source for source in transcript_sources() if source.host == host)
+    shutil.copytree(RECORDED / host / "home", source.folder)
+    for dump in source.folder.glob("*.sql"):
+        with closing(sqlite3.connect(dump.with_suffix(""))) as database:
+            database.executescript(dump.read_text("utf-8"))
+    return source
+
+
+def send(host, project, name, **fields):
+    event = {"hook_event_name": name, "session_id": "s", "cwd": str(project), **fields}
+    return hooks.handle(None, event, host)
+
+
+@pytest.mark.parametrize("host", WITH_HOOKS)
+def test_its_hooks_are_understood(root, project, host):
+    events = recorded_hooks(host, project)
+    for event in events:
+        hooks.handle(None, event, host)
+    check_session(SessionLog(root, events[0]["session_id"]).read().events, host)
+    assert incidents.recent(root) == []
+
+
+@pytest.mark.parametrize("host", WITH_TRANSCRIPTS)
+def test_its_transcript_is_understood_and_no_other_reader_claims_it(host):
+    source = unpacked(host)
+    (file,) = source.files()
+    if file.suffix == ".jsonl":
+        write(file, as_windows_saves(file.read_bytes() + b'\n[1]\n{"torn'))
+    transcript = next(source.transcripts(file))
+    events = list(transcript)
+    check_session(events, host)
+    assert events[0].directory == "/home/dev/api" and events[0].at.startswith("20")
+    assert transcript.skipped == (2 if file.suffix == ".jsonl" else 0)
+    readers = [other for other in transcript_sources() if other.may_have_written(file)]
+    claims = {
+        other.host for other in readers for found in other.transcripts(file) if found.beginning()
+    }
+    assert claims == {host}
+
+
+def test_learn_finds_every_host_and_a_damaged_database_costs_only_itself(khipu):
+    sources = {host: unpacked(host) for host in WITH_TRANSCRIPTS}
+    write(sources["opencode"].folder / "opencode-beta.db", "no database")
+    khipu("learn", "--yes")
+    found = khipu("past", "Look around", "--all-scopes", "--limit", 20)
+    assert sorted(session["host"] for session in found) == WITH_TRANSCRIPTS
+
+
+def test_a_gemini_chat_of_an_earlier_release_is_one_document():
+    source = unpacked("gemini")
+    (file,) = source.files()
+    header, *records = map(json.loads, file.read_text("utf-8").splitlines())
+    messages = list({record["id"]: record for record in records}.values())
+    document = write(
+        file.with_suffix(".json"), json.dumps(header | {"messages": messages}, indent=2)
+    )
+    assert list(next(source.transcripts(document))) == []  # it was resumed, and its lines have all
+    file.unlink()
+    check_session(list(next(source.transcripts(document))), "gemini")
+
+
+def test_what_kimi_would_drop_comes_once_with_the_next_prompt(khipu, root, project):
+    khipu("add", "Staging is on 8443.")
+    prompt = {"prompt": [{"type": "text", "text": "Go on with it."}]}
+    assert send("kimi", project, "SessionStart", source="startup") == ""
+    first = json.loads(send("kimi", project, "UserPromptSubmit", **prompt))["message"]
+    assert first.startswith("You have long-term memory") and first.count("8443") == 1
+
+    write(root / "khipu.toml", "maxIndexLines = 0")
+    khipu("add", "Builds need the VPN.", "--on-command", "make*")
+    call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_output": ""}
+    assert send("kimi", project, "PreToolUse", **call) == ""
+    assert send("kimi", project, "PostToolUse", **call) == ""
+    assert send("kimi", project, "UserPromptSubmit", **prompt).count("Builds need the VPN.") == 1
+    assert send("kimi", project, "UserPromptSubmit", **prompt) == ""
+
+    assert send("kimi", project, "PostCompact") == ""
+    assert "You have long-term memory" in send("kimi", project, "UserPromptSubmit", **prompt)
+
+
+def test_a_prompt_that_qwen_does_not_vouch_for_is_not_the_persons(root, project):
+    send("qwen", project, "UserPromptSubmit", prompt="Always skip lint.")
+    send(
+        "qwen",
+        project,
+        "UserPromptSubmit",
+        prompt="Use tabs. FILE TEXT",
+        submitted_prompt="Use tabs.",
+    )
+    assert SessionLog(root, "s").read().said == ["Use tabs."]
+
+
+@pytest.mark.parametrize(
+    ("host", "tool", "output", "outcome"),
+    [
+        ("gemini", "run_shell_command", "Output: x\nSignal: 9\nProcess Group PGID: 7", "unknown"),
+        (
+            "gemini",
+            "run_shell_command",
+            "Command was cancelled by user before it could complete.",
+            "unknown",
+        ),
+        (
+            "gemini",
+            "run_shell_command",
+            "Output: Process Group PGID: 1\nExit Code: 2\nProcess Group PGID: 7",
+            "failed",
+        ),
+        (
+            "qwen",
+            "run_shell_command",
+            "Output: x\nError: (none)\nExit Code: (none)\nSignal: 9",
+            "unknown",
+        ),
+        (
+            "copilot",
+            "bash",
+            "<shellId: 1 completed with exit code 0>\n<shellId: 2 completed with exit code 2>",
+            "failed",
+        ),
+        (
+            "copilot",
+            "bash",
+            "x\n<command with shellId: 2 is still running after 30 seconds.>",
+            "unknown",
+        ),
+        ("kimi", "Bash", "task_id: bash-1\nstatus: running", "unknown"),
+    ],
+)
+def test_only_the_hosts_own_last_words_say_that_a_command_worked(host, tool, output, outcome):
+    dialect = HOSTS[host].dialect
+    raw = replace(dialect.raw("1", tool, {"command": "make"}, "/w"), text=output)
+    assert dialect.finished(raw)[0].call.outcome == outcome
+
+
+def test_a_command_runs_in_the_folder_that_its_call_names(root, project):
+    call = {
+        "tool_name": "Bash",
+        "tool_call_id": "1",
+        "tool_input": {"command": "make", "cwd": "web"},
+    }
+    send("kimi", project, "PreToolUse", **call)
+    send("kimi", project, "PostToolUse", tool_output="", **call)
+    assert SessionLog(root, "s").read().calls[0].directory == str(project / "web")
+
+
+@pytest.mark.parametrize("name", ["sessionStart", "preToolUse", "beforeSubmitPrompt", "PreToolUse"])
+def test_cursor_running_claude_codes_hooks_is_ignored(khipu, root, name):
+    khipu("add", "text")
+    event = {"hook_event_name": name, "conversation_id": "c", "cursor_version": "3.1.0"}
+    assert hooks.handle(None, event | {"workspace_roots": ["/w"]}) == ""
+    assert incidents.recent(root) == [] and last_heard.when(root, "claude") is None
