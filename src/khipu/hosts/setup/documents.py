@@ -57,7 +57,8 @@ def with_yaml_value(file: TextFile, section: str, key: str, value: str) -> str:
         if not yaml_value(TextFile(file.path, None, text), section, key):
             return _with_line_ends(file, text)
     block = re.search(
-        rf"(?m)^{section}:(?:[ \t]*\{{\}})?([ \t]*#.*)?[ \t]*(?:\n|\Z)((?:(?:[ \t#].*)?\n|[ \t].*)*)",
+        rf"(?m)^{section}:(?:[ \t]*\{{\}})?([ \t]*#.*)?[ \t]*(?:\n|\Z)"
+        r"((?:(?:[ \t#].*)?\n|[ \t].*)*)",
         text,
     )
     if not block:
