@@ -3,10 +3,11 @@
 import os
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal
 
+from khipu.frozen import frozen
 from khipu.sessions.dialect import Dialect, Role
 
 ON_WINDOWS = sys.platform == "win32"
@@ -19,7 +20,7 @@ Moment = Literal[
 ]
 
 
-@dataclass(frozen=True)
+@frozen
 class Folder:
     """What a variable names, else the default; and within that, `inner`."""
 
@@ -41,7 +42,7 @@ class Folder:
         return Path(os.path.abspath(os.path.expanduser(given)), self.inner)
 
 
-@dataclass(frozen=True)
+@frozen
 class Fields:
     """Where each part of a hook's event is, as a dotted path."""
 
@@ -67,7 +68,7 @@ class Fields:
     transcript: str = "transcript_path"
 
 
-@dataclass(frozen=True)
+@frozen
 class Hooks:
     #: By the host's names for them.
     events: Mapping[str, Moment]
@@ -103,7 +104,7 @@ class Hooks:
     keeps_opening: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class HookFile:
     """JSON or TOML with a command for each event, under `hooks`."""
 
@@ -121,7 +122,7 @@ class HookFile:
     failure_blocks: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class ServerEntry:
     """The table of MCP servers in a JSON or TOML file."""
 
@@ -133,7 +134,7 @@ class ServerEntry:
     defaults: Mapping[str, object] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class ProviderSetting:
     """A YAML setting that names one provider, which is to be Khipu."""
 
@@ -142,7 +143,7 @@ class ProviderSetting:
     key: str
 
 
-@dataclass(frozen=True)
+@frozen
 class OwnFile:
     """A file of Khipu's own, from `hosts/setup/`.
 
@@ -166,7 +167,7 @@ def shim(folder: str, host: str) -> tuple[OwnFile, ...]:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Transcripts:
     """The sessions that a host keeps on disk, which `khipu learn` reads."""
 
@@ -178,7 +179,7 @@ class Transcripts:
     folder: Folder | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Host:
     #: Also that of its program.
     name: str
