@@ -1,7 +1,7 @@
-"""Three devices write, copy, link, purge, fail and sync in any order, and their remote is abused.
+"""Three devices write, copy, share, purge, fail and sync in any order, and their remote is abused.
 
 Every line is a word of its own, `m<memory>x<line>`, so any file tells whose text it holds. The
-machine uses only the command and the files, so it can be run against any release.
+machine uses the command and the files, so any release that has a move can be tried with it.
 """
 
 import io
@@ -59,6 +59,8 @@ class ThreeDevices(RuleBasedStateMachine):
         #: An import may make a second memory, or move a text into the history.
         self.imported = set()
         self.dropped_commits = set()
+        #: Each team note as it was written. Only the project's own git changes or carries them.
+        self.team_files = {}
         self.add(0, "Deploy")
         self.add(1, "Ports")
         self.write_by_hand(0, "notes", in_project=False, linked=False)
@@ -78,6 +80,7 @@ class ThreeDevices(RuleBasedStateMachine):
 
     def memories(self, device):
         listed = self.khipu(device, "list", "--all-scopes", "--status", "any")
+        listed = [memory for memory in listed if memory["scope"] != "team"]
         return sorted(listed, key=lambda memory: memory["body"])
 
     def pick(self, device, pick):
@@ -165,6 +168,23 @@ class ThreeDevices(RuleBasedStateMachine):
         for file in (self.roots[device] / "projects").glob("*/project.toml"):
             self.khipu(device, "projects", "link", file.parent.name)
 
+    @rule(device=devices, pick=picks)
+    def share(self, device, pick):
+        memory = self.pick(device, pick)
+        if memory["status"] == "active":
+            file = Path(self.khipu(device, "share", memory["id"])["path"])
+            self.team_files[file] = file.read_bytes()
+
+    @rule(device=devices, pick=picks)
+    def copy_a_note_to_the_team(self, device, pick):
+        """With its id, which a purge may come to name."""
+        memory = self.pick(device, pick)
+        text = Path(memory["path"]).read_text().replace(memory["body"], "teamonly")
+        text = re.sub(r"(?m)^title: .*", f"title: Team {next(self.numbers)}", text)
+        file = self.folders[device % 2] / ".khipu" / f"team{next(self.numbers)}.md"
+        self.team_files[file] = write(file, text).read_bytes()
+        self.khipu(device, "list")
+
     @rule(device=devices)
     def lose_what_is_local(self, device):
         shutil.rmtree(self.roots[device] / ".local", ignore_errors=True)
@@ -217,6 +237,8 @@ class ThreeDevices(RuleBasedStateMachine):
             history = git(self.remote, "rev-list", "main").split()
             assert self.dropped_commits.isdisjoint(history), "dropped history is back"
             assert others == [first, first]
+            assert {file: file.read_bytes() for file in self.team_files} == self.team_files
+            assert "teamonly" not in anywhere
             assert "<<<" not in served
             assert [f for f in self.khipu(0, "doctor") if f["subject"] == "notes"] == []
         finally:
