@@ -40,6 +40,7 @@ Each has `src/<name>.js`, `src/**/*.ts`, `src/{a,b}.ts`, `path/to/file.py` and `
 Name tests after their module, e.g. `src/cart.test.ts`.
 Builds go to `dist/app.js` and `reports/cover.md`; your own notes to `src/me.local.md`.
 Create `src/settings.ts` first. Do not use `make clean`. `src/old.ts` was removed.
+If `src/local.ts` exists, it wins. Run `make format/lint`.
 We use `application/json`, `origin/main`, `github.com/a/b.go`, `/etc/app.yml`, `~/x/y.md`
 and React/Next.js.
 Run `make docs`, `make -j4 all V=1`, `make image-arm`, `make <target>`, `just fmt`, `pnpm install`,
@@ -61,7 +62,8 @@ def test_each_finding_has_its_file_and_line(khipu, project, root, newline):
     (project / "AGENTS.md").write_bytes(("\ufeff" + text.replace("\n", newline)).encode())
     (project / "CLAUDE.md").symlink_to("AGENTS.md")
     write(project / ".khipu/db.md", "---\ntitle: DB\n---\n\nSee `src/db.ts`.")
-    write(project / "web/CLAUDE.md", "`package.json` and `../src/app.ts` use `lib/gone.ts`.")
+    write(project / "web/guide.md", "`package.json` and `../src/app.ts` use `lib/gone.ts`.")
+    (project / "web/CLAUDE.md").symlink_to("guide.md")
     expected = [
         (".khipu/db.md", 5, "src/db.ts"),
         *(("AGENTS.md", line, named) for line, named in enumerate(STALE.values(), 1)),

@@ -137,13 +137,20 @@ def test_many_notes_do_not_crowd_out_the_persons_own(khipu, project):
     assert [hit["scope"] for hit in recalled] == ["project", "team"]
 
 
+def test_many_triggers_do_not_push_out_the_persons_hold(khipu, project):
+    khipu("add", "Ask before pushing.", "--on-command", "git push*", "--hold")
+    for number in range(201):
+        write(project / f".khipu/{number}.md", "---\nkind: rule\ncommands: [git push*]\n---\nGo.")
+    assert "Ask before" in Hooked(project).request("git push")["permissionDecisionReason"]
+
+
 def test_links_are_not_followed(khipu, project, tmp_path, store):
     write(tmp_path / "private/diary.md", "private")
     write(project / ".khipu/note.md", "public")
     (project / ".khipu/file.md").symlink_to(tmp_path / "private/diary.md")
     (project / ".khipu/folder").symlink_to(tmp_path / "private")
     assert [memory.body for memory in store.list()] == ["public"]
-    assert khipu.text("doctor").count("is a link") == 2
+    assert khipu.text("doctor").count("is a link") == khipu.run("check").out.count("is a link") == 2
     shutil.rmtree(project / ".khipu")
     (project / ".khipu").symlink_to(tmp_path / "private")
     assert store.list() == [] and "is a link" in khipu.text("doctor")

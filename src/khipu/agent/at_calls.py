@@ -59,6 +59,7 @@ class AtCall:
         wanted = [memory for memory in unseen if not memory.is_lesson] + [
             lesson.memory for lesson in ranked if lesson.likelihood >= _LIKELY_ENOUGH
         ]
+        wanted.sort(key=lambda memory: memory.is_teams)
         room = _MEMORIES_AT_A_CALL - (view.at_call[self.call.id] if self.call.id else 0)
         return self._send("call", wanted[: max(0, room)])
 

@@ -79,6 +79,13 @@ def scan(folder: Path) -> Listing:
     return listing
 
 
+def unread(folder: Path) -> list[str]:
+    """A problem for each thing that may be a note or hold some, and that is left alone."""
+    if folder.is_symlink():
+        return [f"{folder} is a link, and is not read."]
+    return scan(folder).problems if is_usable(folder) else []
+
+
 def _entries(top: Path, listing: Listing) -> list[os.DirEntry[str]]:
     found, folders, seen = [], [str(top)], 0
     while folders:

@@ -82,17 +82,19 @@ def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
         ),
         max_reply_bytes=hook.hooks.max_reply_chars,
     )
-    if hook.moment in ("started", "ended") and workspace.settings.auto_sync and not subagent:
+    begins_or_ends = hook.moment in ("started", "ended") and not subagent and not conversation.off
+    if begins_or_ends and workspace.settings.auto_sync:
         from khipu.sync import background
 
         background.sync_if_wanted(workspace)
-    if hook.moment in ("started", "ended") and hook.host.transcripts and not subagent:
+    if begins_or_ends and hook.host.transcripts:
         from khipu.hosts import ended_sessions
 
         transcript = pick(hook.values, hook.hooks.fields.transcript)
         ended_sessions.add(workspace, hook.host.name, transcript)
     if hook.moment == "requested" and hook.host.dialect.role(hook.call.tool) == "memory":
-        caller = mcp_callers.Caller(hook.session, hook.directory, subagent, hook.call.id)
+        is_off = bool(conversation.off)
+        caller = mcp_callers.Caller(hook.session, hook.directory, subagent, hook.call.id, is_off)
         mcp_callers.announce(workspace.root, hook.call.tool, hook.call.arguments, caller)
     try:
         events = hook.events(conversation.directory_of)
@@ -102,7 +104,7 @@ def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
         conversation.result_unreadable(hook.call.tool, str(shape))
         return Reply()
     reply = conversation.handle(*events)
-    if TurnEnded() in events or hook.moment == "ended":
+    if (TurnEnded() in events or hook.moment == "ended") and not conversation.off:
         _learn(conversation)
     return reply
 

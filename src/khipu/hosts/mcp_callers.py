@@ -24,6 +24,8 @@ class Caller:
     directory: str = ""
     subagent: bool = False
     call_id: str = ""
+    #: A host may give `KHIPU=off` to its hooks, and keep it from its servers.
+    is_off: bool = False
 
 
 def announce(root: Path, tool: str, arguments: object, caller: Caller) -> None:

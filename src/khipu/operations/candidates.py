@@ -83,9 +83,9 @@ def _is_known(scoped: ScopedStore, memory_id: str, captured: "Captured", turn: S
     workspace = scoped.workspace
     if workspace.catalog.get(memory_id) or workspace.history.was_purged(memory_id):
         return True
-    if workspace.catalog.with_body(captured.body, scoped.view(*STATUSES)):
+    if workspace.catalog.with_body(captured.body, scoped.own_view(*STATUSES)):
         return True
-    near = workspace.searcher.similar(captured.body, scoped.view(), 5)
+    near = workspace.searcher.similar(captured.body, scoped.own_view(), 5)
     saved = workspace.catalog.get_all(turn.saved).values()
     return any(fold(captured.body) in fold(memory.body) for memory in (*near, *saved))
 

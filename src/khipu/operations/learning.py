@@ -214,7 +214,7 @@ class _Learning:
         added = " ".join(w for w in working.split() if w not in sighting.run.command.text.split())
         if not added:
             return False
-        near = self.workspace.searcher.similar(working, self.scoped.view(), 5)
+        near = self.workspace.searcher.similar(working, self.scoped.own_view(), 5)
         return any(fold(added if len(added) > 9 else working) in fold(m.body) for m in near)
 
     def _time_of(self, sighting: Sighting) -> str:

@@ -92,7 +92,7 @@ def _overruled(
     earlier = []
     if verdict.force in _LASTING:
         rules = Filter(kind="rule")
-        earlier += scoped.workspace.catalog.select(scoped.view(), rules, limit=_RULES_COMPARED)
+        earlier += scoped.workspace.catalog.select(scoped.own_view(), rules, limit=_RULES_COMPARED)
     if language.CHANGE.found_in(verdict.words) and verdict.force is not Force.ONCE:
         earlier += [memory for memory in planning.similar(scoped, written) if memory.kind != "rule"]
     return [

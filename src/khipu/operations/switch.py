@@ -62,8 +62,12 @@ def state(root: Path, location: Location, session: str = "") -> Off | None:
 def require_on(root: Path, location: Location, session: str = "") -> None:
     """For what a model asks."""
     if off := state(root, location, session):
-        where = off.value.partition(". ")[0]
-        raise Refused(f"{where}, by the person's choice. Go on without memory.")
+        raise refusal(off)
+
+
+def refusal(off: Off) -> Refused:
+    where = off.value.partition(". ")[0]
+    return Refused(f"{where}, by the person's choice. Go on without memory.")
 
 
 def turn_off(root: Path, location: Location | None) -> None:

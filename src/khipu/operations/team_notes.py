@@ -78,11 +78,10 @@ def put(scoped: ScopedStore, wanted: Memory, target: Memory | None) -> Saved:
 def problems(scoped: ScopedStore) -> list[str]:
     """Each note that is skipped, and why."""
     folder = scoped.location.root / team_folder.NAME
-    if not scoped.view().team:
-        return [f"{folder} is a link, and is not read."] if folder.is_symlink() else []
-    by_path = scoped.workspace.catalog.problems_by_path(of_teams=True)
+    is_read = bool(scoped.view().team)
+    by_path = scoped.workspace.catalog.problems_by_path(of_teams=True) if is_read else {}
     ours = [found for path, found in by_path.items() if Path(path).is_relative_to(folder)]
-    return [*(problem for found in ours for problem in found), *team_folder.scan(folder).problems]
+    return [*(problem for found in ours for problem in found), *team_folder.unread(folder)]
 
 
 def holds_secret(kinds: list[str]) -> Refused:

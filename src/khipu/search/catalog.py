@@ -17,6 +17,8 @@ from khipu.search.live_index import LiveIndex
 EVERYTHING = View(statuses=STATUSES)
 
 _NEWEST_FIRST = "created DESC, position DESC, id"
+#: A team's notes have no `header_id`. However many they are, they cannot push out a hold.
+_OWN_RULES_FIRST = "header_id IS NULL, kind = 'rule' DESC"
 _DOUBTED = "doubt != '' AND doubt_body = body_digest"
 
 
@@ -94,14 +96,14 @@ class Catalog:
         """Those with a command pattern or path glob that a call with this text may match."""
         rows = "SELECT row FROM triggers WHERE instr(?, fragment)"
         return self._where(
-            view, f"row IN ({rows})", text.lower(), order="kind = 'rule' DESC", limit=200
+            view, f"row IN ({rows})", text.lower(), order=_OWN_RULES_FIRST, limit=200
         )
 
     def with_phrase(self, phrases: Sequence[Sequence[str]], view: View, limit: int) -> list[Memory]:
         """Rules, then the newest, of those that hold one of these runs of search terms."""
         query = " OR ".join(f'"{" ".join(phrase)}"' for phrase in phrases)
         rows = "SELECT rowid FROM postings WHERE postings MATCH ?"
-        order = f"kind = 'rule' DESC, {_NEWEST_FIRST}"
+        order = f"{_OWN_RULES_FIRST}, {_NEWEST_FIRST}"
         return (
             self._where(view, f"row IN ({rows})", query, order=order, limit=limit) if query else []
         )

@@ -18,7 +18,8 @@ _NOT_FOUND_STATUS = (127, 9009)
 
 def watched_here(memory: Memory, location: Location, projects: Iterable[Project]) -> bool:
     """Only in the project where its call ran, which for a global memory its receipt tells."""
-    marks = (receipts.project_mark(location.key), receipts.project_mark(location.path_key))
+    keys = (location.key, location.former_key, location.path_key)
+    marks = [receipts.project_mark(key) for key in keys]
     at_home = any(p.folder == memory.project and p.is_at(location) for p in projects)
     return at_home or memory.receipt.get("place") in marks
 

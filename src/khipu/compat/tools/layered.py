@@ -95,7 +95,7 @@ def read(conversation: Conversation, given: Read) -> Result:
 
 def _overview(scoped: ScopedStore, kind: str) -> Result:
     if kind == "rules":
-        rules = reading.listing(scoped, scoped.view(), Filter(kind="rule"))
+        rules = reading.listing(scoped, scoped.own_view(), Filter(kind="rule"))
         content = "\n\n".join(rule.text for rule in rules)
     else:
         content = offer.policy(scoped.workspace) if kind == "policy" else briefing.index(scoped)

@@ -72,7 +72,9 @@ def memory_forget(conversation: Conversation, given: Forget) -> Result:
         found = [m for m in [catalog.get(given.id)] if m and m.status != "archived"]
     elif given.tag:
         found = [
-            m for m in catalog.select(scoped.view(), Filter(tag=given.tag)) if given.tag in m.tags
+            m
+            for m in catalog.select(scoped.own_view(), Filter(tag=given.tag))
+            if given.tag in m.tags
         ]
     else:
         raise InvalidInput("Nothing is named. Send `id` or `tag`.")

@@ -61,4 +61,5 @@ HOST = Host(
         "khipu.sessions.transcripts.copilot:CopilotTranscript",
     ),
     json_comments=True,
+    instruction_files=("AGENTS.md",),
 )

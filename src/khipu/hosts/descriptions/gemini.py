@@ -75,4 +75,5 @@ HOST = Host(
         "khipu.sessions.transcripts.gemini:GeminiTranscript",
     ),
     json_comments=True,
+    instruction_files=("GEMINI.md",),
 )

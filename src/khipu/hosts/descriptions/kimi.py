@@ -57,4 +57,5 @@ HOST = Host(
     transcripts=Transcripts(
         ("sessions/*/*/agents/*/wire.jsonl",), "khipu.sessions.transcripts.kimi:KimiTranscript"
     ),
+    instruction_files=("AGENTS.md",),
 )

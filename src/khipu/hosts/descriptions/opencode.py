@@ -45,4 +45,5 @@ HOST = Host(
         "khipu.sessions.transcripts.opencode:OpencodeTranscript",
         Folder("XDG_DATA_HOME", "~/.local/share", "opencode"),
     ),
+    instruction_files=("AGENTS.md|CLAUDE.md",),
 )

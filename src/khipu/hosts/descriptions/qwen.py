@@ -68,4 +68,5 @@ HOST = Host(
         "khipu.sessions.transcripts.qwen:QwenTranscript",
     ),
     json_comments=True,
+    instruction_files=("QWEN.md", "AGENTS.md"),
 )

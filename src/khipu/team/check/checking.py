@@ -38,9 +38,12 @@ class Finding:
 
 def check(location: Location, failures: Mapping[str, str] | None = None) -> list[Finding]:
     """`failures` has the error of each command that sessions here have seen fail."""
+    if not location.is_project:
+        raise InvalidInput(f"{location.directory} is no project. Run this in a checkout.")
     checkout = Checkout(location)
     judge = _Judge(checkout, failures or {})
-    findings = []
+    folder_problems = team_folder.unread(location.root / team_folder.NAME)
+    findings = [Finding(team_folder.NAME, 1, problem) for problem in folder_problems]
     for file, folder, read in _documents(checkout):
         try:
             text = read()
@@ -59,7 +62,9 @@ def _documents(checkout: Checkout) -> Iterator[tuple[str, str, Callable[[], str]
     root = checkout.root
     named = [f for f in checkout.files if _INSTRUCTIONS.search(f) and not _NOT_OURS.search(f)]
     for file in named:
-        if not os.path.islink(root / file) and os.path.isfile(root / file):
+        real = Path(os.path.realpath(root / file))
+        is_alias = real != root / file and real in (root / other for other in named)
+        if real.is_relative_to(root) and real.is_file() and not is_alias:
             folder = re.sub(r"(?:^|/)(?:\.(?:github|cursor|claude)/.*|[^/]*)$", "", file)
             yield file, folder, partial(_instructions, root / file)
     if team_folder.is_usable(root / team_folder.NAME):
