@@ -20,6 +20,7 @@ from khipu.agent.tools.definition import Tool
 from khipu.compat import tools
 from khipu.errors import KhipuError, NotFound
 from khipu.hosts import hooks, mcp_callers
+from khipu.hosts.mcp_probe import serve_past_probes
 from khipu.hosts.warm.server import listening
 from khipu.operations import switch
 from khipu.operations.scoped_store import scoped_to
@@ -135,11 +136,11 @@ def serve(store: str | None, directory: str | None, toolsets: tuple[str, ...]) -
 
         async def run() -> None:
             async with stdio_server() as (incoming, outgoing):
-                await server.run(
-                    incoming,
-                    outgoing,
-                    server.create_initialization_options(NotificationOptions(tools_changed=True)),
+                options = server.create_initialization_options(
+                    NotificationOptions(tools_changed=True)
                 )
+                serve = partial(server.run, initialization_options=options)
+                await serve_past_probes(serve, incoming, outgoing)
 
         if switch.process_is_off():
             anyio.run(run)
