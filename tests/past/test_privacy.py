@@ -34,6 +34,7 @@ def test_digests_are_neither_synced_nor_exported(khipu, transcript, root, tmp_pa
 def test_a_forgotten_session_leaves_every_file_for_good(khipu, transcript, found, root, project):
     doomed = transcript().say("The walrus is secret.")
     live = Hooked(project, session_id=doomed.id)
+    live.start()
     live.say("The walrus is secret.")
     for session in (doomed, live):
         stumble(session, "--walrus")
@@ -49,7 +50,8 @@ def test_a_forgotten_session_leaves_every_file_for_good(khipu, transcript, found
     )
 
     assert khipu("past", "--forget", doomed.id[:8])["sessions"] == [doomed.id]
-    assert files_holding(root, "walrus") == [] and len(khipu("lessons")) == 1
+    assert files_holding(root, "walrus") == files_holding(root, doomed.id) == []
+    assert len(khipu("lessons")) == 1
     resumed = transcript()
     shutil.copy(doomed.file, resumed.file)
     resumed.say("The penguin is public.")

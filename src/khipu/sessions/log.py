@@ -114,11 +114,15 @@ def turns_with(root: Path, tells: Callable[[str], bool]) -> list[Span]:
 
 
 def delete(root: Path, sessions: Iterable[str] | None) -> None:
-    """Their logs, and the record of what they were told. None means every session."""
-    names = [name for session in sessions or () for name in (session, f"{session}/shown")]
-    files = [BoundedLog(root, name).file for name in names]
-    for file in (root / layout.LOCAL / _FOLDER).glob("*") if sessions is None else files:
-        guarded.overwrite(file, None)
+    """Their logs, what they were told, and the records that list them. None means every session."""
+    doomed = set(sessions or ())
+    names = [name for session in doomed for name in (session, f"{session}/shown")]
+    own = {BoundedLog(root, name).file for name in names}
+    for file in (root / layout.LOCAL / _FOLDER).glob("*"):
+        if sessions is None or file in own:
+            guarded.overwrite(file, None)
+        elif b'"session":' in (guarded.read(file) or b""):
+            _rewrite(file, lambda found: [r for r in found if r.get("session") not in doomed])
 
 
 def _events(found: list[lines.Record]) -> list[Event]:
