@@ -8,6 +8,7 @@ from khipu.agent import live
 from khipu.errors import NotFound
 from khipu.files import layout
 from khipu.files.projects import Project
+from khipu.memory import STATUSES
 from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.scope.location import Location
 from khipu.search.index import View
@@ -35,7 +36,7 @@ def usual(own: ScopedStore) -> ScopedStore:
     for session in live.recent(own.workspace.root):
         if session.project in known:
             return named(own, session.project)
-    latest = own.workspace.catalog.select(View(with_global=False), limit=1)
+    latest = own.workspace.catalog.select(View(statuses=STATUSES, with_global=False), limit=1)
     return named(own, latest[0].project) if latest else own.in_namespace(GLOBAL)
 
 

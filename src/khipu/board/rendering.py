@@ -18,6 +18,10 @@ from khipu.language import local_time
 _MARKDOWN = (
     MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable("image")
 )
+_TALK = re.compile(
+    r"`(?P<code>[^`\n]+)`|(?<![\w/])\*\*(?P<bold>[^*\n]+)\*\*|^#{2,4} (?P<heading>[^#\n].*)",
+    re.MULTILINE,
+)
 _MAX_COMPARED_LINES = 2000
 
 
@@ -49,6 +53,17 @@ def line(text: str, most: int = 2000) -> Markup:
     return Markup(re.sub("`([^`]+)(?:`|$)", r"<code>\1</code>", str(escape(short))))
 
 
+def talk(text: str) -> Markup:
+    """An agent's words with their code and emphasis. Full Markdown is too slow for a session."""
+    return Markup(_TALK.sub(_marked, str(escape(text))))
+
+
+def _marked(found: re.Match[str]) -> str:
+    if found["code"]:
+        return f"<code>{found['code']}</code>"
+    return f"<strong>{_TALK.sub(_marked, found['bold'] or found['heading'])}</strong>"
+
+
 def differences(old: str, new: str) -> list[tuple[str, str]]:
     """Each line with `+`, `-` or a space."""
     sides = (text.splitlines()[:_MAX_COMPARED_LINES] for text in (old, new))
@@ -66,5 +81,5 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.globals.update(differences=differences, vocabulary=vocabulary)
-    environment.filters.update(markdown=markdown, line=line, local=local_time)
+    environment.filters.update(markdown=markdown, line=line, talk=talk, local=local_time)
     return environment

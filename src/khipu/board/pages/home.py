@@ -34,6 +34,7 @@ def show(request: PageRequest) -> Response:
         memories=catalog.count(scoped.view()),
         rule_count=catalog.count(scoped.view(), rules),
         rules=catalog.select(scoped.view(), rules, limit=_LISTED),
+        newest=[m for m in catalog.select(scoped.view(), limit=_LISTED) if m.kind != "rule"],
         totals=lessons.totals(scoped),
         recurring=recurring[:_LISTED],
         stopped=[lesson for lesson in known if lesson.served and not _recurs(lesson)][:_LISTED],

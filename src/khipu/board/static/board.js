@@ -257,7 +257,7 @@ class Board extends HTMLElement {
   #complete(position, fresh = this.#root) {
     drafts.restore(fresh)
     this.#trail.position = position
-    if (!position) fresh.querySelector('[data-sought]')?.scrollIntoView({ block: 'center' })
+    if (!position) fresh.querySelector('[data-sought]')?.scrollIntoView({ block: 'start' })
     for (const part of fresh.querySelectorAll('[data-later]')) void this.#fillIn(/** @type {HTMLElement} */ (part))
   }
 

@@ -195,8 +195,13 @@
         const directory = useSessions?.((/** @type {any} */ sessions) => sessions.byId[selected?.session]?.cwd) ?? ''
         useEffect(() => {
           const follow = () => setSelected(selectedInChat())
-          document.addEventListener('selectionchange', follow)
-          return () => document.removeEventListener('selectionchange', follow)
+          // The selection does not say so when its text scrolls, or leaves the page with the chat.
+          const later = () => getSelection()?.anchorNode && setTimeout(follow, 100)
+          const listening = new AbortController()
+          const options = { capture: true, signal: listening.signal }
+          document.addEventListener('selectionchange', follow, options)
+          for (const name of ['click', 'scrollend']) document.addEventListener(name, later, options)
+          return () => listening.abort()
         }, [])
         return selected && h(RememberButton, { ...selected, directory, key: selected.session })
       }
@@ -229,7 +234,7 @@
         const { session: asked, text } = answer.use()
         if (!session?.blank || asked !== sessionId) return null
         const close = h('button', { style: { ...asText, ...quiet, float: 'right' }, onClick: () => answer.set({ session: '', text: '' }) }, t('close'))
-        return h('div', { role: 'status', tabIndex: 0, style: { ...asPanel, ...asOutput, maxHeight: '30vh', overflow: 'auto', margin: '0 16px 8px' } }, close, worded(text))
+        return h('div', { role: 'status', tabIndex: 0, style: { ...asPanel, ...asOutput, flex: 'none', maxHeight: '30vh', overflow: 'auto', margin: '0 16px 8px' } }, close, worded(text))
       }
 
       /** The host's half says in English that Python is down. @param {string} text */
