@@ -28,6 +28,7 @@ def show(request: PageRequest) -> Response:
     scoped, catalog = request.chosen, request.workspace.catalog
     known, rules = lessons.ranked(scoped), Filter(kind="rule")
     recurring = sorted(filter(_recurs, known), key=lambda lesson: -lesson.came_anyway)
+    told = _told_lately(request)
     return page(
         request,
         "home",
@@ -42,7 +43,8 @@ def show(request: PageRequest) -> Response:
         commands=lessons.project_commands(scoped),
         has_learned=consent.since(request.workspace.root) is not None,
         off=switch.state(request.workspace.root, scoped.location),
-        served=_served_lately(request),
+        served=_served(request, told),
+        opening=next((pair for pair in told if pair[0].occasion == "index"), None),
         needs=review.count(request.workspace, scoped.view()),
     )
 
@@ -51,16 +53,21 @@ def _recurs(lesson: Lesson) -> bool:
     return lesson.came_anyway > 0
 
 
-def _served_lately(request: PageRequest) -> list[tuple[Memory, Telling, str]]:
-    """Each memory with its latest telling and that one's session. Openings come last."""
+def _told_lately(request: PageRequest) -> list[tuple[Telling, str]]:
+    """Each block with its session, the latest first."""
     told = [
         (telling, one.session)
         for one in sessions.live_here(request)[:_SESSIONS_READ]
         for telling in live.tellings(request.workspace.root, one.session)
     ]
-    told.sort(key=lambda pair: (pair[0].occasion != "index", pair[0].at), reverse=True)
+    return sorted(told, key=lambda pair: pair[0].at, reverse=True)
+
+
+def _served(request: PageRequest, told: list[tuple[Telling, str]]) -> list[tuple[Memory, Telling, str]]:
+    """The memories that a prompt or a call has brought, each with the latest time that it did."""
+    prompted = [(telling, session) for telling, session in told if telling.occasion != "index"]
     latest: dict[str, tuple[Telling, str]] = {}
-    for telling, session in told[: 4 * _LISTED]:
+    for telling, session in prompted[: 4 * _LISTED]:
         for name in telling.ids:
             latest.setdefault(name, (telling, session))
     found = request.workspace.catalog.get_all(list(latest)[: 2 * _LISTED])
