@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from khipu.operations.workspace import Workspace
@@ -22,6 +23,14 @@ def served(root, project):
     """The board's address, with its token."""
     with Workspace(root) as workspace, browser.in_this_process(workspace, project) as url:
         yield url
+
+
+@pytest.fixture
+def client(served):
+    options = {"trust_env": False, "follow_redirects": True, "timeout": 60}
+    with httpx2.Client(base_url=served.partition("/?")[0], **options) as opened:
+        assert opened.get(served).status_code == 200
+        yield opened
 
 
 @pytest.fixture(scope="module")

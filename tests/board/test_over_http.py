@@ -1,27 +1,14 @@
 import re
 
 import httpx2
-import pytest
 
 from khipu.board import app
-from tests.support import browser
 from tests.support.disk import fill, snapshot, write
 
 
-@pytest.fixture
-def client(project):
-    with (
-        browser.standalone(project) as url,
-        httpx2.Client(
-            base_url=url.partition("/?")[0], trust_env=False, follow_redirects=True, timeout=60
-        ) as opened,
-    ):
-        assert opened.get("/").status_code == opened.get("/?token=wrong").status_code == 401
-        assert opened.get(url).status_code == 200
-        yield opened
-
-
 def test_foreign_hosts_origins_and_oversized_bodies_are_refused(client, store):
+    with httpx2.Client(base_url=client.base_url, trust_env=False) as stranger:
+        assert stranger.get("/").status_code == stranger.get("/?token=wrong").status_code == 401
     for headers in (
         {"host": "a.invalid"},
         {"origin": "http://a.invalid"},
@@ -62,6 +49,9 @@ def test_no_get_changes_anything_or_fails(client, archive, root, store):
             "seq",
             "limit",
             "turn",
+            "project",
+            "session",
+            "directory",
         ),
         "\x00'²<",
     )

@@ -13,9 +13,9 @@ SOURCE = Path(khipu.__file__).parent
 #: What only a model or a terminal reads. Any other module's sentences can reach the board.
 _NOT_FOR_THE_BOARD = (
     *("agent/", "cli/", "compat/", "importers/", "language/", "lessons/", "secrets/", "trust/"),
-    *("hosts/", "team/", "store.py", "reasons.py", "board/standalone.py"),
+    *("hosts/", "team/", "store.py", "reasons.py"),
 )
-_EVEN_SO = ("hosts/diagnosis.py", "hosts/dsh/checks.py", "agent/command.py")
+_EVEN_SO = ("hosts/diagnosis.py", "hosts/dsh/checks.py", "agent/command.py", "team/sharing.py")
 _SENTENCE_END = re.compile(r"(?<=[^\s.]\.) (?=[A-Z`{(])")
 
 
@@ -89,4 +89,9 @@ def _is_text(node):
 
 def _is_sentence(text):
     words = re.findall(r"(?<![\w\\])[A-Za-z][a-z]+\b", text)
-    return text.endswith((".", ".)")) and " " in text and bool(words) and "\n" not in text
+    return (
+        text.endswith((".", ".)"))
+        and " " in text
+        and bool(words)
+        and not re.search(r"[\n\\]", text)
+    )

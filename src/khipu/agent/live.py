@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from khipu.files import lines
 from khipu.files.lines import Record
 from khipu.frozen import frozen
 from khipu.memory import Memory
-from khipu.operations.workspace import Workspace
+from khipu.operations.scoped_store import ScopedStore
 from khipu.sessions import records
 from khipu.sessions.events import CallRequested, Event, PersonSaid, TurnEnded
 from khipu.sessions.log import BoundedLog, SessionLog
@@ -87,9 +88,10 @@ def timeline(root: Path, session: str) -> list[Event | Telling]:
     return sorted(moments, key=lambda moment: moment.at)
 
 
-def of_turn(workspace: Workspace, session: str, turn: int) -> dict[str, list[Memory]]:
+def of_turn(scoped: ScopedStore, session: str, turn: int) -> dict[str, list[Memory]]:
     """What was saved and queued in that turn, what the opening brought, and what came after it."""
-    logged, find = list(Told(workspace.root, session).during(turn)), workspace.catalog.get_all
+    logged = list(Told(scoped.workspace.root, session).during(turn))
+    find = partial(scoped.workspace.catalog.get_all, view=scoped.by_id_view())
     own = find([record["own"][0] for record in logged if "own" in record]).values()
     told = _tellings(logged)
     opening = find([name for one in told if one.occasion == "index" for name in one.ids]).values()

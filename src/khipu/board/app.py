@@ -90,7 +90,7 @@ def create(board: Board) -> Starlette:
 def _answer(board: Board, raw: Request, body: bytes) -> Response:
     path = raw.scope["path"]
     is_api = path.startswith(plugin_routes.PREFIXES)
-    words = Words.wished(_wished_language(raw))
+    words = words_for(raw)
     request = PageRequest(board, raw.method, path[1:], dict(raw.query_params), words)
 
     def failure(status: int, message: str) -> Response:
@@ -138,11 +138,11 @@ def _values(body: bytes, *, as_json: bool) -> dict[str, Any]:
     )
 
 
-def _wished_language(request: Request) -> str:
+def words_for(request: Request) -> Words:
     wishes = (
         request.headers.get("khipu-lang"),
         request.query_params.get("lang"),
         request.cookies.get("khipu-lang"),
         request.headers.get("accept-language"),
     )
-    return next(filter(None, wishes), "")
+    return Words.wished(next(filter(None, wishes), ""))

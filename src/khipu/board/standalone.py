@@ -33,19 +33,23 @@ class Guard:
             and request.method != "GET"
         )
         if host not in self._hosts or origin not in (None, f"http://{host}") or from_elsewhere:
-            return PlainTextResponse("The board answers only its own pages, on loopback.", 403)
+            return _refusal(request, "The board answers only its own pages, on loopback.", 403)
         if request.method == "GET" and self._is_token(request.query_params.get("token")):
             response = RedirectResponse("/", 303)
             response.set_cookie(self._cookie, self._token, httponly=True, samesite="strict")
             return response
         if not self._is_token(request.cookies.get(self._cookie)):
-            return PlainTextResponse(
-                "Open the address that `khipu serve` printed, with its token.", 401
+            return _refusal(
+                request, "Open the address that `khipu serve` printed, with its token.", 401
             )
         return None
 
     def _is_token(self, given: str | None) -> bool:
         return hmac.compare_digest((given or "").encode("utf-8", "replace"), self._token.encode())
+
+
+def _refusal(request: Request, message: str, status: int) -> Response:
+    return PlainTextResponse(app.words_for(request).message(message), status)
 
 
 def serve(board: Board, port: int, ready: Callable[[str], object]) -> None:

@@ -3,6 +3,7 @@
 from starlette.responses import JSONResponse, Response
 
 from khipu.agent import live
+from khipu.board import places
 from khipu.board.request import PageRequest
 from khipu.memory import Memory, one_line
 from khipu.operations import saving
@@ -11,22 +12,28 @@ from khipu.operations.scoped_store import ScopedStore
 
 
 def turn(request: PageRequest) -> Response:
-    """For the line under a turn."""
-    lists = {
-        verb: [{"id": memory.id, "title": one_line(memory.title, 60)} for memory in memories]
-        for verb, memories in _of_turn(request).items()
-    }
-    return JSONResponse(lists)
+    """For the line under a turn: each memory with its page, and the page of the session."""
+    scoped, session = request.conversation.last_scoped(), request["session"]
+    project = places.name_of(scoped)
+
+    def linked(memory: Memory) -> dict[str, str]:
+        address = request.link("memory", project=project, id=memory.id)
+        return {"title": one_line(memory.title, 60), "page": address}
+
+    lists = live.of_turn(scoped, session, request.number("turn")).items()
+    return JSONResponse(
+        {
+            "lists": {verb: list(map(linked, memories)) for verb, memories in lists},
+            "page": request.link("live", project=project, session=session, only="told"),
+        }
+    )
 
 
 def activity(request: PageRequest) -> Response:
     """The same, as titles alone."""
-    lists = _of_turn(request).items()
+    scoped = request.conversation.last_scoped()
+    lists = live.of_turn(scoped, request["session"], request.number("turn")).items()
     return JSONResponse({verb: [memory.title for memory in memories] for verb, memories in lists})
-
-
-def _of_turn(request: PageRequest) -> dict[str, list[Memory]]:
-    return live.of_turn(request.workspace, request["session"], request.number("turn"))
 
 
 def destination(request: PageRequest) -> Response:

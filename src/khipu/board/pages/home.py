@@ -45,7 +45,7 @@ def show(request: PageRequest) -> Response:
         off=switch.state(request.workspace.root, scoped.location),
         served=_served(request, told),
         opening=next((pair for pair in told if pair[0].occasion == "index"), None),
-        needs=review.count(request.workspace, scoped.view()),
+        needs=review.count(request.workspace, scoped.own_view()),
     )
 
 
@@ -63,14 +63,18 @@ def _told_lately(request: PageRequest) -> list[tuple[Telling, str]]:
     return sorted(told, key=lambda pair: pair[0].at, reverse=True)
 
 
-def _served(request: PageRequest, told: list[tuple[Telling, str]]) -> list[tuple[Memory, Telling, str]]:
+def _served(
+    request: PageRequest, told: list[tuple[Telling, str]]
+) -> list[tuple[Memory, Telling, str]]:
     """The memories that a prompt or a call has brought, each with the latest time that it did."""
     prompted = [(telling, session) for telling, session in told if telling.occasion != "index"]
     latest: dict[str, tuple[Telling, str]] = {}
     for telling, session in prompted[: 4 * _LISTED]:
         for name in telling.ids:
             latest.setdefault(name, (telling, session))
-    found = request.workspace.catalog.get_all(list(latest)[: 2 * _LISTED])
+    found = request.workspace.catalog.get_all(
+        list(latest)[: 2 * _LISTED], request.chosen.by_id_view()
+    )
     return [(found[name], *latest[name]) for name in latest if name in found][:_LISTED]
 
 

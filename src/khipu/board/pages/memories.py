@@ -8,8 +8,8 @@ from khipu.board import refusals
 from khipu.board.rendering import page
 from khipu.board.request import PageRequest
 from khipu.errors import InvalidInput
-from khipu.memory import STATUSES, Memory
-from khipu.operations import batches, planning, reading, saving
+from khipu.memory import STATUSES, TEAM, Memory
+from khipu.operations import batches, planning, reading, saving, team_notes
 from khipu.operations.drafts import PERSON, Draft, Saved
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import Filter
@@ -39,6 +39,7 @@ def listing(request: PageRequest) -> Response:
         found=found,
         number=found.start // PAGE_SIZE + 1,
         pages=-(-(found.memories + found.lessons) // PAGE_SIZE),
+        has_checkout=request.chosen.is_of_checkout,
         filters={key: request[key] for key in FILTERS},
     )
 
@@ -99,14 +100,17 @@ def _passes(memory: Memory, only: Filter) -> bool:
 
 
 def _view(request: PageRequest) -> View:
-    """The scope is `all`, `global`, a project's folder, or nothing for what the chosen one sees."""
+    """The scope is `all`, `team`, `global`, a project's folder, or none for what is seen here."""
     scope = request["scope"]
     statuses = STATUSES if request["status"] == "any" else (request["status"] or "active",)
+    view = request.chosen.view(*statuses)
     if scope == "all":
-        return View(statuses=statuses)
-    if scope:
-        return View((scope,), None, statuses, with_global=scope == "global")
-    return request.chosen.view(*statuses)
+        view = View(statuses=statuses, team=view.team)
+    elif scope == TEAM:
+        view = request.chosen.team_view(*statuses)
+    elif scope:
+        view = View((scope,), None, statuses, with_global=scope == "global")
+    return replace(view, with_expired=True)
 
 
 def add(request: PageRequest) -> Response:
@@ -115,6 +119,8 @@ def add(request: PageRequest) -> Response:
     )
     if request["session"]:
         scoped = request.conversation.last_scoped()
+    elif request["scope"] == TEAM:
+        scoped, draft = request.chosen, replace(draft, scope=TEAM)
     else:
         scoped = request.place(request["scope"]) if request["scope"] else request.scoped
     with request.workspace.writing():
@@ -133,14 +139,20 @@ def _with_title(scoped: ScopedStore, draft: Draft) -> Memory | None:
     clean, _ = draft.cleaned()
     if not clean.title:
         return None
-    plan = planning.plan(scoped, clean, PERSON, scoped.home(None))
-    return None if plan.keeps_body else plan.target
+    if clean.scope == TEAM:
+        found = team_notes.counterpart(scoped, Memory("", clean.title, ""))
+    else:
+        found = planning.plan(scoped, clean, PERSON, scoped.home(None)).target
+    return found if found and found.body != clean.body else None
 
 
 def account_of(request: PageRequest, saved: Saved) -> list[str]:
     t = request.words
     remarks = [t.reason(remark) for remark in saved.remarks if saved.action != "unchanged"]
-    return [t(_SAVED[saved.action]), *(t("Note: {}.", remark) for remark in remarks)]
+    said = [t(_SAVED[saved.action]), *(t("Note: {}.", remark) for remark in remarks)]
+    if saved.memory.is_teams and saved.action != "unchanged":
+        said.append(t("Commit `{}`, and the team has it.", f".khipu/{saved.memory.path.name}"))
+    return said
 
 
 def act_on_picked(request: PageRequest) -> Response:

@@ -8,10 +8,20 @@ from khipu.board.rendering import page
 from khipu.board.request import PageRequest
 from khipu.errors import InvalidInput, NotFound
 from khipu.memory import Memory
-from khipu.operations import batches, lessons, lifecycle, reading, review, revisions, saving
+from khipu.operations import (
+    batches,
+    lessons,
+    lifecycle,
+    reading,
+    review,
+    revisions,
+    saving,
+    team_notes,
+)
 from khipu.operations.drafts import PERSON, Draft
 from khipu.operations.purge import purge_memory
 from khipu.operations.scoped_store import ScopedStore
+from khipu.team import sharing
 
 _VERSIONS_SHOWN = 20
 
@@ -30,6 +40,8 @@ def show(request: PageRequest) -> Response:
         fields=refusals.fields_of(memory),
         versions=list(zip(versions, changes, strict=True))[::-1][:_VERSIONS_SHOWN],
         lesson=lessons.ranked(scoped, [memory])[0] if memory.is_lesson else None,
+        can_share=scoped.is_of_checkout and (memory.status == "active" or memory.is_lesson),
+        teams_copy=None if memory.is_teams else team_notes.counterpart(scoped, memory),
         related=_related(scoped, memory),
         uses=workspace.catalog.uses([memory.id])[memory.id].uses,
     )
@@ -97,6 +109,9 @@ def act(request: PageRequest) -> Response:
                 scoped, picked, lambda m: lifecycle.rollback(workspace, m, PERSON, version)
             )
             said = t("Rolled back.")
+        case "share":
+            saved = sharing.share(scoped, revisions.require(memory, request["revision"]), PERSON)
+            return request.go("memory", *account_of(request, saved), id=memory.id)
         case "purge":
             return _purge(request, memory)
         case _:
@@ -107,11 +122,14 @@ def act(request: PageRequest) -> Response:
 def _purge(request: PageRequest, memory: Memory) -> Response:
     if request["typed"].strip() != memory.id:
         raise InvalidInput(f"Nothing was changed. To purge, type the id {memory.id} exactly.")
+    scoped, t = _home_of(request, memory), request.words
     with request.workspace.writing():
-        seen = revisions.require(request.chosen.find(memory.id), request["revision"])
-        notes = purge_memory(request.workspace, seen, PERSON)
+        seen = revisions.require(scoped.find(memory.id), request["revision"])
+        notes = [t.message(note) for note in purge_memory(request.workspace, seen, PERSON)]
+    if team_notes.counterpart(scoped, seen):
+        notes.append(t("The team's copy stays."))
     request.board.outcomes.clear()  # they may hold its text
-    return request.go("memories", request.words("Purged."), *map(request.words.message, notes))
+    return request.go("memories", t("Purged."), *notes)
 
 
 ROUTES = {"GET /memory": show, "POST /edit": edit, "POST /act": act}

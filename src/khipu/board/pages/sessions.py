@@ -71,7 +71,7 @@ def show_live(request: PageRequest) -> Response:
         "live",
         title=live.first_words(root, session),
         moments=[(type(moment).__name__, moment) for moment in shown],
-        memories=request.workspace.catalog.get_all(named),
+        memories=request.workspace.catalog.get_all(named, request.chosen.by_id_view()),
         blocks=len(told),
         size=sum(len(telling.block.encode()) for telling in told),
         number=start // _MOMENTS_A_PAGE + 1,

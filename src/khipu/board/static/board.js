@@ -207,7 +207,8 @@ class Board extends HTMLElement {
     const isDown = status === 0 || status === 503
     if (isDown && this.#root !== this) return void this.dispatchEvent(new CustomEvent('khipu-down'))
     const message = document.createElement('p')
-    message.textContent = (isDown ? this.#find('.board')?.dataset.down : text) ?? ''
+    const { down, tooLarge } = this.#find('.board')?.dataset ?? {}
+    message.textContent = (isDown && down) || (status === 413 && tooLarge) || text
     this.#complain(message)
   }
 

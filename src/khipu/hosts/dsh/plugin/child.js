@@ -8,7 +8,7 @@ const CREDENTIAL = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i
 const PING_MS = 3000
 const STOP_MS = 4000
 /** How long a person waits before the child is asked whether it lives, and how long it may take to start. */
-const PATIENCE_MS = 1500
+const PATIENCE_MS = 2500
 const GREETING_MS = 15_000
 const HUNG = 'it stopped answering'
 

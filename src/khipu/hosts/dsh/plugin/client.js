@@ -159,22 +159,21 @@
       function TurnLine({ sessionId, turn }) {
         useLanguage()
         const why = fault.use()
-        const [lists, setLists] = useState(null)
+        const [done, setDone] = useState(null)
         const query = new URLSearchParams({ session: sessionId, turn: turn?.turn ?? turn })
         useEffect(() => {
-          if (!why) void ask(`turn?${query}`).then((found) => found && setLists(found.error === undefined ? found : {}))
+          if (!why) void ask(`turn?${query}`).then((found) => found && setDone(found))
         }, [query.toString(), why])
-        if (why && !lists) return h(Down, { why, style: {} })
+        if (why && !done) return h(Down, { why, style: {} })
 
         /** @param {[string, any]} list */
         const describe = ([verb, memories]) => {
-          const links = memories.slice(0, TITLES_SHOWN).map((/** @type {any} */ { id, title }) =>
-            h(BoardLink, { page: `memory?${new URLSearchParams({ id })}` }, title))
+          const links = memories.slice(0, TITLES_SHOWN).map((/** @type {any} */ { page, title }) => h(BoardLink, { page }, title))
           const rest = memories.length - links.length
-          if (rest) links.push(h(BoardLink, { page: `live?${new URLSearchParams({ session: sessionId, only: 'told' })}` }, t('more', rest)))
+          if (rest) links.push(h(BoardLink, { page: done.page }, t('more', rest)))
           return h('div', { key: verb }, t(verb), ...links.flatMap((/** @type {any} */ link) => [t('separator'), link]).slice(1))
         }
-        const lines = Object.entries(lists ?? {}).map(describe)
+        const lines = Object.entries(done?.lists ?? {}).map(describe)
         return h('div', { style: quiet, hidden: !lines.length, 'data-khipu-turn': '' }, lines)
       }
 
