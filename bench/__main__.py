@@ -6,10 +6,10 @@ import platform
 import tempfile
 from pathlib import Path
 
-from bench import bridge, common, evidence, hooks, learning, retrieval, speed
+from bench import board, bridge, common, evidence, hooks, learning, retrieval, speed
 from khipu.search.semantic import model
 
-PARTS = ("quality", "speed", "hooks", "trust", "turns", "learn")
+PARTS = ("quality", "speed", "hooks", "trust", "turns", "learn", "board")
 
 parser = argparse.ArgumentParser("bench")
 parser.add_argument("--data", type=Path, help="a folder of labelled sets; see docs/benchmarks.md")
@@ -42,3 +42,5 @@ with tempfile.TemporaryDirectory(prefix="khipu-bench-") as temporary:
             bridge.endure(speed.Corpus(options.data), scratch / "turns")
     if "learn" in parts:
         learning.run(scratch, options.megabytes)
+    if "board" in parts:
+        board.run(speed.Corpus(options.data), scratch / "board")

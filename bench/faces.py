@@ -1,59 +1,20 @@
-"""The board, sync, a journal and an old plugin's store at size."""
+"""Sync, a journal and an old plugin's store at size."""
 
 import json
 import subprocess
-import urllib.request
 
 from bench import common
 from khipu.journal import names
 
-PAGES = (
-    "",
-    "?q=painting",
-    "?tag=x&page=3",
-    "memory?id=m5",
-    "review",
-    "context?prompt=painting",
-    "overview",
-)
 EVENTS = 100_000
 
 
 def run(root, corpus, count):
     return [
-        (f"The board's slowest page, {count:,}", _slowest_page(root)),
         (f"`khipu sync` of one change, {count:,}", _sync(root)),
         (f"`khipu journal show`, {EVENTS:,} events", _journal(root, corpus)),
         (f"`khipu import` of a vault's {count:,} entries", _vault(root, corpus, count)),
     ]
-
-
-def _slowest_page(root):
-    command = [
-        *common.KHIPU,
-        "--store",
-        root,
-        "-C",
-        root.parent,
-        "serve",
-        "--port",
-        "0",
-        "--no-open",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        url = server.stdout.readline().strip()
-        browser = urllib.request.build_opener(
-            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
-        )
-        browser.open(url).read()
-
-        def get(page):
-            browser.open(url.partition("?")[0] + page).read()
-
-        times = {page: common.median_ms(get, [page] * 21) for page in PAGES}
-        server.terminate()
-    slowest = max(times, key=times.get)
-    return f"{times[slowest]:.0f} ms (`/{slowest.partition('?')[0]}`)"
 
 
 def _sync(root):
