@@ -22,7 +22,7 @@ async def serve_past_probes(serve: Serve, incoming: Any, outgoing: Any) -> None:
             async for item in incoming:
                 method = "" if isinstance(item, Exception) else getattr(item.message, "method", "")
                 if method == "server/discover" and hasattr(item.message, "id") and not has_opened:
-                    await outgoing.send(await _answer_apart(serve, item))
+                    await _answer_apart(serve, item, outgoing)
                 else:
                     has_opened |= method == "initialize"
                     await relayed.send(item)
@@ -33,10 +33,10 @@ async def serve_past_probes(serve: Serve, incoming: Any, outgoing: Any) -> None:
         tasks.cancel_scope.cancel()
 
 
-async def _answer_apart(serve: Serve, probe: object) -> object:
+async def _answer_apart(serve: Serve, probe: object, outgoing: Any) -> None:
     asking, requests = anyio.create_memory_object_stream[Any](1)
     answering, answers = anyio.create_memory_object_stream[Any](1)
     async with answers, anyio.create_task_group() as tasks, asking:
         tasks.start_soon(serve, requests, answering)
         await asking.send(probe)
-        return await answers.receive()
+        await outgoing.send(await answers.receive())
