@@ -1,12 +1,15 @@
 import shutil
 
+import anyio
 import pytest
+from mcp import Client, StdioServerParameters
 
 from khipu import clock
 from khipu.agent import command
 from khipu.errors import Refused
 from khipu.operations import switch
 from khipu.scope.location import locate
+from tests.support.command import PROGRAM
 from tests.support.hooks import Hooked
 from tests.support.repositories import git, new_repository
 
@@ -85,6 +88,23 @@ def test_the_tools_refuse_and_other_conversations_go_on(talk, store):
     assert talk.say("May I push on Fridays?") == [] and talk.anew().say("hello")
     command.run(talk.conversation, "on")
     assert RULE in str(talk.call("search", query="push"))
+
+
+def test_a_hook_that_is_off_tells_the_server_that_is_not(project, root, monkeypatch):
+    monkeypatch.setenv("KHIPU", "off")
+    call = {"tool_name": "mcp__khipu__memory_search", "tool_input": {"query": "push"}}
+    Hooked(project).send("PreToolUse", **call)
+    monkeypatch.delenv("KHIPU")
+
+    async def ask():
+        started = StdioServerParameters(
+            command=PROGRAM[0], args=[*PROGRAM[1:], "--store", str(root), "mcp"]
+        )
+        async with Client(started) as client:
+            return [await client.call_tool("memory_search", {"query": "push"}) for _ in range(2)]
+
+    announced, other = anyio.run(ask)
+    assert "is off" in announced.content[0].text and not other.is_error
 
 
 def test_a_session_that_no_hook_saw_is_known_by_its_time(khipu, project, root, tmp_path, later):

@@ -87,6 +87,8 @@ class _Handlers:
             raise NotFound(f"The tool {call.name[:60]!r} is not offered. Try memory_activate.")
         root = self._workspace.root
         caller = mcp_callers.identify(root, call.name, call.arguments, call.meta, directory)
+        if caller.is_off:
+            raise switch.refusal(switch.Off.CONVERSATION)
         directory = self._directory or caller.directory or directory
         conversation = Conversation(
             self._workspace, caller.session, directory, subagent=caller.subagent
