@@ -89,6 +89,7 @@ def _pages(question, session):
     return {
         "Home": "",
         "In numbers": "overview",
+        "In numbers, its chart": "use",
         "Memories": "memories",
         "Memories, page 200": "memories?page=200",
         "Memories, a search": f"memories?q={asked}",

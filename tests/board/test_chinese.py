@@ -59,7 +59,17 @@ def test_no_page_and_no_refusal_has_english_left(client, khipu, talk, archive, p
     talk.say("数据库端口是多少")
     talk.write("缓存", "缓存放在内存里", "猜的")
     client.headers["khipu-lang"] = "zh"
-    pages = ["", "overview", "memories", "review", "sessions", "learn", "learning", "settings"]
+    pages = [
+        "",
+        "overview",
+        "use",
+        "memories",
+        "review",
+        "sessions",
+        "learn",
+        "learning",
+        "settings",
+    ]
     pages += ["findings", f"memory?id={older}", f"live?session={talk.session}", "journal"]
     pages += ["context?prompt=数据库端口是多少", "journal?tab=search&q=罗勒", "nowhere"]
     replies = [client.get(f"/{address}") for address in pages]

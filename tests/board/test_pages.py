@@ -47,6 +47,10 @@ def test_the_counts_are_those_of_stats_and_name_their_scope(client, khipu, talk,
     assert shown == stats["status"] | stats["trust"] | {"doubted": 0}
     assert (shown["active"], shown["stated"], shown["pending"]) == (1, 1, 1)
     assert "As seen from api" in page and "All projects together hold 4." in page
+    talk.workspace.record_use(
+        "recall", talk.workspace.catalog.select(talk.conversation.scoped.view())
+    )
+    assert "2 saved here 1 recalled in all projects" in Page(client.get("/use")).text
 
 
 def test_the_preview_is_the_hooks_text_on_that_projects_own_branch(

@@ -1,6 +1,7 @@
 """What happened to memories: reads, recalls, doubts and confirmations, in one log a device."""
 
 import math
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ HALF_LIFE = 14 * clock.DAY
 _COMPACT_OVER_BYTES = 2 * 1024 * 1024
 _DETAILED_DAYS = 30
 _RECENT_BYTES = 256 * 1024
+_RECALL_TIME = rb'"event":"recall","at":(\d{1,10})\b'
 
 
 @frozen
@@ -69,10 +71,10 @@ class UsageLog:
         known = guarded.read(self._root / layout.LOCAL / "device")
         return bool(known) and file.stem == layout.device_id(self._root)
 
-    def recent(self) -> list[Event]:
-        """The last few thousand of each device, oldest first."""
+    def recent_recalls(self) -> list[int]:
+        """When the last few thousand of each device were. Decoding each line would take long."""
         tails = ((guarded.read(file) or b"")[-_RECENT_BYTES:] for file in self.files())
-        return sorted((event for tail in tails for event in decode(tail)), key=lambda e: e.at)
+        return [int(at) for tail in tails for at in re.findall(_RECALL_TIME, tail)]
 
     def add(self, events: Iterable[Event]) -> None:
         file = self._root / layout.USAGE / f"{layout.device_id(self._root)}.jsonl"

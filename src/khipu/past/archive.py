@@ -151,7 +151,7 @@ class Archive:
         self._index = index = PastIndex(str(self._file) if on_disk else ":memory:")
         self._inode = self._current_inode()
         known = index.signatures()
-        found = {file.name: digests.signature(file) for file in digests.all_files(self.root)}
+        found = digests.signatures(self.root)
         if gone := list(known.keys() - found.keys()):  # deleted by hand
             self._locked(index, lambda _: self._index_anew(index, gone))
             self._locked(index, PastIndex.scrub)

@@ -1,5 +1,6 @@
 """A digest's file: JSON lines, a head and then the entries. A session that grows appends to it."""
 
+import fnmatch
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -35,7 +36,7 @@ def file_of(root: Path, session: str) -> Path:
     return root / FOLDER / f"{digest(session)}.jsonl"
 
 
-def signature(file: Path) -> str:
+def signature(file: Path | str) -> str:
     """Empty if there is no such file."""
     try:
         stat = os.stat(file)
@@ -45,7 +46,15 @@ def signature(file: Path) -> str:
 
 
 def all_files(root: Path) -> list[Path]:
-    return sorted((root / FOLDER).glob("[0-9a-f]" * 16 + ".jsonl"))
+    return [root / FOLDER / name for name in signatures(root)]
+
+
+def signatures(root: Path) -> dict[str, str]:
+    """Of every digest, by its file's name."""
+    folder = os.path.join(root, FOLDER)
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    ours = sorted(fnmatch.filter(names, "[0-9a-f]" * 16 + ".jsonl"))
+    return {name: signature(os.path.join(folder, name)) for name in ours}
 
 
 def prepare(root: Path) -> None:

@@ -20,6 +20,7 @@ _NEWEST_FIRST = "created DESC, position DESC, id"
 #: A team's notes have no `header_id`. However many they are, they cannot push out a hold.
 _OWN_RULES_FIRST = "header_id IS NULL, kind = 'rule' DESC"
 _DOUBTED = "doubt != '' AND doubt_body = body_digest"
+_DOUBTED_TEXTS = "SELECT id, doubt_body FROM usage WHERE doubt != ''"
 
 
 @frozen
@@ -283,7 +284,7 @@ def _condition(only: Filter) -> tuple[str, *tuple[object, ...]]:
         f"{in_scope} WHEN project GLOB '{team_folder.PREFIX}*/*' THEN '{TEAM}' "
         "WHEN project = '' THEN 'global' WHEN branch = '' THEN 'project' "
         "ELSE 'branch' END)": only.scope,
-        f"? AND id IN (SELECT id FROM usage WHERE id = notes.id AND {_DOUBTED})": only.doubted,
+        f"? AND (id, body_digest) IN ({_DOUBTED_TEXTS})": only.doubted,
     }
     wanted = {test: value for test, value in tests.items() if value}
     return " AND ".join(wanted) or "1", *wanted.values()

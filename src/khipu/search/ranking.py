@@ -1,8 +1,9 @@
 """From how well memories match to the order in which they are shown."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import combinations
 
-from khipu.memory import Hit, Memory
+from khipu.memory import Hit, Memory, fold
 from khipu.search import dates
 from khipu.search.catalog import recency
 from khipu.search.index import PARTITION_BITS, Index, View
@@ -103,15 +104,27 @@ def best_first(candidates: list[Candidate]) -> list[Candidate]:
 def rivals_in_order(hits: list[Hit], held: list[set[str]]) -> list[Hit]:
     """Of two that disagree the likelier leads, unless the query asks for what the other says."""
     entries = list(zip(hits, held, strict=True))
-    for upper in range(len(entries)):
-        for lower in range(upper + 1, len(entries)):
-            (above, terms_above), (below, terms_below) = entries[upper], entries[lower]
-            as_well = terms_above <= terms_below
-            if reason := _precedence(below.memory, above.memory, matches_as_well=as_well):
-                why = f"{below.why}; {reason}"
-                entries[upper] = Hit(below.memory, above.score, why), terms_below
-                entries[lower] = Hit(above.memory, below.score, above.why), terms_above
+    for upper, lower in combinations(_places_of_rivals(hits), 2):
+        (above, terms_above), (below, terms_below) = entries[upper], entries[lower]
+        as_well = terms_above <= terms_below
+        if reason := _precedence(below.memory, above.memory, matches_as_well=as_well):
+            why = f"{below.why}; {reason}"
+            entries[upper] = Hit(below.memory, above.score, why), terms_below
+            entries[lower] = Hit(above.memory, below.score, above.why), terms_above
     return [hit for hit, _ in entries]
+
+
+def _places_of_rivals(hits: list[Hit]) -> list[int]:
+    """Only a shared title or a conflict gives precedence, so the rest need not be compared."""
+    titles = Counter(fold(hit.memory.title) for hit in hits)
+    given = {fold(hit.memory.title) for hit in hits if not hit.memory.title_from}
+    shared = {title for title in given if titles[title] > 1}
+    flagged = {name for hit in hits for name in hit.memory.conflicts}
+    return [
+        place
+        for place, memory in enumerate(hit.memory for hit in hits)
+        if memory.conflicts or memory.id in flagged or fold(memory.title) in shared
+    ]
 
 
 def _precedence(one: Memory, other: Memory, *, matches_as_well: bool) -> str:

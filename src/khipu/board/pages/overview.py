@@ -15,26 +15,25 @@ _LISTED = 5
 
 
 def show(request: PageRequest) -> Response:
+    return page(request, "overview", counts=statistics.gather(request.chosen))
+
+
+def use(request: PageRequest) -> Response:
+    """A part of that page. The log does not say in which project a memory was recalled."""
     scoped, catalog = request.chosen, request.workspace.catalog
-    saves, recalls = catalog.tally(scoped.view(*STATUSES), "day"), _recalls_by_day(request)
-    moments = (clock.seconds() - ago * clock.DAY for ago in reversed(range(_DAYS_PLOTTED)))
-    days = [clock.stamp(moment)[:10] for moment in moments]
+    saves = catalog.tally(scoped.view(*STATUSES), "day")
+    recalls = Counter(at // clock.DAY for at in request.workspace.usage.recent_recalls())
+    days = [clock.seconds() // clock.DAY - ago for ago in reversed(range(_DAYS_PLOTTED))]
+    dates = {day: clock.stamp(day * clock.DAY)[:10] for day in days}
     most, least = (catalog.by_use(scoped.view(), _LISTED, most=most) for most in (True, False))
     return page(
         request,
-        "overview",
-        counts=statistics.gather(scoped),
-        plot=[(day, saves.get(day, 0), recalls[day]) for day in days],
+        "use",
+        plot=[(date, saves.get(date, 0), recalls[day]) for day, date in dates.items()],
         most=most,
         least=least,
         uses=catalog.uses([memory.id for memory in (*most, *least)]),
     )
 
 
-def _recalls_by_day(request: PageRequest) -> Counter[str]:
-    """The log does not say where a memory was recalled, so this is of all projects."""
-    recalls = (event for event in request.workspace.usage.recent() if event.event == "recall")
-    return Counter(clock.stamp(event.at)[:10] for event in recalls)
-
-
-ROUTES = {"GET /overview": show}
+ROUTES = {"GET /overview": show, "GET /use": use}

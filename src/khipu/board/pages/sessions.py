@@ -17,6 +17,7 @@ from khipu.sessions.events import MemorySaved
 from khipu.sessions.log import SessionLog
 
 _LIVE_LISTED = 6
+_HITS = 10
 _PAGE_SIZE = 25
 _MOMENTS_A_PAGE = 150
 
@@ -24,7 +25,7 @@ _MOMENTS_A_PAGE = 150
 def listing(request: PageRequest) -> Response:
     scoped, everywhere = request.chosen, request["scope"] == "all"
     if request["q"].strip():
-        hits = past.search(scoped, request["q"], _PAGE_SIZE, all_scopes=everywhere)
+        hits = past.search(scoped, request["q"], _HITS, all_scopes=everywhere)
         return page(request, "sessions", past=[(hit.session, hit.excerpt) for hit in hits])
     known = past.sessions(scoped, all_scopes=everywhere)
     start = (max(1, request.number("page", 1)) - 1) * _PAGE_SIZE
