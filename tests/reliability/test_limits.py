@@ -62,6 +62,7 @@ from khipu.sessions.events import CallFinished
 from khipu.sessions.session import Session
 from khipu.sessions.shell import outcomes, output
 from khipu.trust import evidence, similarity
+from khipu.trust.by_person import Write
 for piece in ["password=", "token: ", "://a:", "sk-", "eyJ", "-----BEGIN PRIVATE KEY-----",
               "curl -u ", "mysql ", "bearer ", "密码", "a/", "`", '"', " ",
               "remember ", "not ", "1.", "a", "<a-b>", "$(", "a|", "error "]:
@@ -71,7 +72,8 @@ for piece in ["password=", "token: ", "://a:", "sk-", "eyJ", "-----BEGIN PRIVATE
     outcomes.commands(text[:60_000], "failed", call.output)
     output.error_lines(call.output)
     similarity.relate(text, text + "x")
-    evidence.judge(text, text[:2000], Session("s", [speakers.of_prompt(text), CallFinished(call)]))
+    session = Session("s", [speakers.of_prompt(text), CallFinished(call)])
+    evidence.judge(Write(text, text[:2000]), session)
 """
 
 

@@ -64,6 +64,7 @@ def test_capture_all_is_bounded_expires_and_off_is_off(talk, khipu, root, later)
     fail_then_fix(talk)
     assert waiting(khipu) == []
     write(root / "khipu.toml", 'capture = "all"')
+    talk = talk.anew()
     for number in range(60):
         talk.ran(f"make target{number}")
         talk.end_turn()

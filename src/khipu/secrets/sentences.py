@@ -2,7 +2,14 @@
 
 from khipu.secrets.names import Role, fits
 from khipu.secrets.scanning import Text, Value, compiled
-from khipu.secrets.shapes import GENERATED, UNLIKE_WORDS, UNMISTAKABLE, Shape, shape_of
+from khipu.secrets.shapes import (
+    GENERATED,
+    PLAIN_PASSWORD,
+    UNLIKE_WORDS,
+    UNMISTAKABLE,
+    Shape,
+    shape_of,
+)
 
 _SAYS = (
     r"(?: (?:is|was|are|ist|lautet|es|est|é|è|to|as|auf)(?: now| still)?:? | ?[:=—] | ?：| -> "
@@ -23,10 +30,8 @@ _COMPOUND = (
     r"|set|used|changed|f.r|vo[nm]|zum?|de[lrs]?|d[uoai]|para|pour|per)\b)[a-z]"
 )
 _NAMED_AFTERWARDS = r" (?:as|is) (?:the|your|my|our|its) (?:\w+ ){0,2}$"
-#: Words in both cases and then a number that is no year, or a sign and a number.
 _PLAINLY_A_PASSWORD = (
-    r"(?:[^\n.;。]|\.(?=\w)){0,60}?(?<![!#-&*+\--9@-Z\\^_a-z])"
-    r"(?=[A-Z][A-Za-z]{4,30}(?:[!@#$%&*]\d{2,8}|[_-]?(?!19|20)\d{4,8})[!@#$%&*]?(?![\w/-]|\.\w))"
+    rf"(?:[^\n.;。]|\.(?=\w)){{0,60}}?(?<![!#-&*+\--9@-Z\\^_a-z])(?={PLAIN_PASSWORD})"
 )
 _CLAUSE_ENDS = r"[.,;]?(?:\r?\n|$)|[.,;] |[。，；]"
 #: A word of prose is seldom this long.

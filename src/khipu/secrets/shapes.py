@@ -29,6 +29,10 @@ GENERATED = Shape.HEX | Shape.RANDOM
 UNMISTAKABLE = Shape.STRONG | GENERATED
 UNLIKE_WORDS = Shape.MIXED | UNMISTAKABLE
 LITERAL = ~Shape.ORDINARY
+#: Words in both cases and then a number that is no year, or a sign and a number.
+PLAIN_PASSWORD = (
+    r"[A-Z][A-Za-z]{4,30}(?:[!@#$%&*]\d{2,8}|[_-]?(?!19|20)\d{4,8})[!@#$%&*]?(?![A-Za-z\d_/-]|\.\w)"
+)
 
 _STAND_IN = (
     r"\$(?:[{(]|[a-z_][a-z_:\d]*$|\d$)|%[(\w]\w{0,40}(?:%|\)s|$)"  # a variable

@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from khipu.secrets.scanning import Found, Text, Value, compiled
-from khipu.secrets.shapes import GENERATED, LITERAL, UNLIKE_WORDS, UNMISTAKABLE, Shape, shape_of
+from khipu.secrets.shapes import (
+    GENERATED,
+    LITERAL,
+    PLAIN_PASSWORD,
+    UNLIKE_WORDS,
+    UNMISTAKABLE,
+    Shape,
+    shape_of,
+)
 
 
 class _Rule(NamedTuple):
@@ -25,11 +33,17 @@ _MYSQL = rf"(?<!--name )\b(?:mysql|mariadb)[a-z-]*(?= -|$){_SAME_COMMAND}"
 _NAMES_A_USER = rf"\s(?:-u|--user|--username)[ =]?\S{_SAME_COMMAND}"
 _LOGS_IN = (
     r"\b(?:(?:docker|podman|registry|az|oc|cf) login|mongo[a-z]*|redis-cli|valkey-cli|ldap[a-z]+"
-    rf"|sqlcmd|cqlsh|mosquitto_[ps]ub|ipmitool|zip|unzip|7z|rar)(?: {_SAME_COMMAND}|$)"
+    rf"|sqlcmd|cqlsh|mosquitto_[ps]ub|ipmitool|zip|unzip|7z|(?:un)?rar)(?: {_SAME_COMMAND}|$)"
 )
 _ACCOUNT = (
     r"\b(?:log(?:ged)? ?in|sign ?in|creds|credentials|account|user)\b|账[号户]|帐号|登[录陆]|用户名"
 )
+_ACCESS_CUES = (
+    *("log in", "logs in", "logged in", "login", "sign in", "signs in", "signed in", "/user:"),
+    *("authenticat", "password", "unlock", "keystore", "smtp", "snmp", "ak/sk", "/p:"),
+    *("登录", "登陆", "登入", "账号", "帐号", "密码"),
+)
+_LONE_WORD = r"(?<![!#-&*+\--9@-Z\\^_a-z])[A-Za-z][A-Za-z\d!@#$%&*_-]{7,80}"
 _NOT_A_NUMBER = LITERAL & ~Shape.NUMBER
 
 _RULES = (
@@ -43,6 +57,12 @@ _RULES = (
         after=r"https://(?!(?:api\.|www\.)?git(?:hub|lab)\.com)\S*$",
     ),
     _Rule("webhook", ("incomingwebhook/",), r"incomingwebhook/(\w{20,200})", GENERATED),
+    _Rule("token", ("-token: ",), r"-token: (?=\w{16})", UNLIKE_WORDS, after=r"\bcurl\b"),
+    _Rule("token", ("secret, ", "token, ", "key, "), r"\w+, (?=[\w-]{24,},)", Shape.RANDOM),
+    _Rule("token", ("key 是", "key是", "key 为", "key为"), r"key ?. ?", GENERATED),
+    _Rule("password", ("\nlogin ", " login "), r"\slogin \S+\s+password ", LITERAL),
+    _Rule("token", ("?ak=", "&ak="), r".ak=", Shape.RANDOM),
+    _Rule("password", (", password ",), r", password (?=[a-z]{12,40}\.?(?:\n|$))", Shape.WORD),
     _Rule("token", ("/bot",), r"/bot\d{6,12}:([\w-]{30,60})", GENERATED),
     _Rule("token", ("bearer ",), r"bearer +", GENERATED),
     _Rule("token", ("bearer ",), r"bearer +(?=[\w.-]{8})", UNLIKE_WORDS),
@@ -120,6 +140,7 @@ def find(text: Text) -> Iterator[Found]:
                 break
     yield from _in_data_sources(text)
     yield from _in_cookies(text)
+    yield from _near_a_login(text)
 
 
 def _value(text: Text, rule: _Rule, at: int) -> Value | None:
@@ -141,6 +162,27 @@ def _in_data_sources(text: Text) -> Iterator[Found]:
         password = compiled(r"\w:(\S+)$").search(text.before(at, 100).rpartition(" ")[2])
         if password and shape_of(password[1]) in LITERAL:
             yield Found(at - len(password[1]), at, "password in a URL")
+
+
+def _near_a_login(text: Text) -> Iterator[Found]:
+    """Whatever the wording, a sentence about access gives away a value that is plainly a secret."""
+    done = 0
+    for at, _ in text.places(_ACCESS_CUES):
+        if at < done:
+            continue
+        before = compiled(r"(?:[^\n.;。]|\.(?=\w))*$").search(text.before(at, 50))
+        start, done = at - (len(before[0]) if before else 0), at + 30
+        for found in compiled(_LONE_WORD).finditer(text.raw, start, at + 120):
+            same_sentence = not compiled(r"[\n;。]|\. ").search(text.raw, at, found.start())
+            is_whole = not compiled(r"[A-Za-z\d/(]|\.\w").match(text.raw, found.end())
+            if same_sentence and is_whole and _is_plainly_secret(found[0]):
+                yield Found(*found.span(), "password")
+
+
+def _is_plainly_secret(word: str) -> bool:
+    if compiled(PLAIN_PASSWORD).fullmatch(word):  # not `Error4010`, nor a ticket such as AUTH-1234
+        return bool(compiled(r"[a-z][A-Z][a-z]|[!@#$%&*]").search(word))
+    return len(word) >= 24 and word.isalnum() and shape_of(word) is Shape.RANDOM
 
 
 def _in_cookies(text: Text) -> Iterator[Found]:

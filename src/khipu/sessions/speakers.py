@@ -14,7 +14,7 @@ _TYPED_ARGUMENTS = "command-args"
 _FENCED = r"(?ms)(`{3,}|~{3,}).*?(?:\1|\Z)"
 _QUOTED_LINE = r"(?m)^[ \t]{0,8}>.*\n?|\[(?:Pasted text|Image)\b[^\]\n]{0,200}\]"
 #: From a line that only a program prints, to the end of its paragraph.
-_TERMINAL_OUTPUT = re.compile(
+_TERMINAL_OUTPUT = (
     r"(?m)^[ \t]{0,8}(?:[│⎿⏺❯➜]|\$ |\[?\d{4}-\d\d-\d\d[T ]\d\d:"
     r"|\{\"|(?:===|---) [A-Z]{3}|at \S+ \("
     r"|Traceback \(|(?:npm|\w*Error|error|fatal|WARN|ERROR)\b(?:\[\w+\])?(?::| ERR| error))"
@@ -87,6 +87,7 @@ def _without_pasted(text: str) -> tuple[str, str]:
         pasted.append(text[intro.end() :].strip())
         text = text[: intro.end()]
     text = re.sub(_QUOTED_LINE, set_aside, re.sub(_FENCED, set_aside, text))
+    text = re.sub(_TERMINAL_OUTPUT, set_aside, text)
     text = re.sub(_REPORTED, set_aside_reported, text)
     if len(text) > 1000 and len(headings := list(re.finditer(_HEADING, text))) > 1:
         pasted.append(text[headings[0].start() :])

@@ -94,7 +94,8 @@ class Handlers:
             background.sync_if_wanted(self.workspace)
             ended_sessions.add(self.workspace, HOST.name)
         conversation = self._conversation(params)
-        conversation.record(Started(_directory(params), resumed=params.get("source") == "resume"))
+        if params.get("source") == "resume":
+            conversation.record(Started(_directory(params), resumed=True))
         return {"unlocked": conversation.has_unlocked_tools()}
 
     def prompted(self, params: Message) -> Message:
@@ -102,7 +103,12 @@ class Handlers:
         conversation = self._conversation(params)
         if not prompt:
             return {"blocks": conversation.opening_if_lost(_visible(params))}
-        conversation.begin_turn(_typed(params, "turn", int, 0))
+        turn = _typed(params, "turn", int, 0)
+        if turn <= 1 and not conversation.told.values("turn"):
+            conversation.record(
+                Started(_directory(params))
+            )  # until now, its folder could be chosen
+        conversation.begin_turn(turn)
         event = HOST.dialect.prompted(prompt, subagent=conversation.subagent)
         blocks = conversation.handle(event, visible=_visible(params)).blocks
         return {"blocks": blocks + conversation.journal_notices()}
