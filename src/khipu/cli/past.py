@@ -8,7 +8,7 @@ import click
 
 from khipu.cli import output
 from khipu.cli.context import TAKES_TEXT, Context, has_terminal, pass_context, text_of
-from khipu.errors import InvalidInput, KhipuError
+from khipu.errors import InvalidInput, KhipuError, StorageError
 from khipu.files import incidents
 from khipu.hosts.descriptions import transcript_sources
 from khipu.memory import one_line
@@ -54,7 +54,10 @@ def learn(
 
 def offer(context: Context, *, may_ask: bool) -> None:
     """At the end of an installation."""
-    plan = finding.plan(context.workspace, transcript_sources())
+    try:
+        plan = finding.plan(context.workspace, transcript_sources())
+    except StorageError:  # the installation has worked, and `learn` itself will say what is wrong
+        return
     if not plan.found:
         return
     if not (may_ask and has_terminal()):

@@ -80,10 +80,15 @@ def learn(workspace: Workspace, plan: Plan, progress: Progress | None = None) ->
     """What the person has agreed to. From now on sessions are added as they end."""
     with workspace.writing():
         consent.give(workspace.root)
-    return carry_out(workspace, plan, progress)
+    report = carry_out(workspace, plan, progress)
+    if report.projects and (encoder := workspace.embeddings.encoder()):
+        with Archive(workspace.root) as archive:
+            meaning.catch_up(archive, encoder, progress)
+    return report
 
 
 def carry_out(workspace: Workspace, plan: Plan, progress: Progress | None = None) -> Report:
+    """It loads no model: the next search embeds the few sessions that have ended."""
     with Archive(workspace.root) as archive:
         run = _Run(workspace, archive, Report(problems=list(plan.problems)))
         todo = run.in_order(plan.found)
@@ -91,10 +96,7 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress | None = None
             run.read(begun)
             if progress:
                 progress("Reading", done, len(todo))
-        report = run.finished()
-        if report.projects and (encoder := workspace.embeddings.encoder()):
-            meaning.catch_up(archive, encoder, progress)
-        return report
+        return run.finished()
 
 
 class _Run:
