@@ -134,6 +134,31 @@ def test_what_kimi_would_drop_comes_once_with_the_next_prompt(khipu, root, proje
     assert "You have long-term memory" in send("kimi", project, "UserPromptSubmit", **prompt)
 
 
+@pytest.mark.parametrize(
+    ("host", "prompted"), [("gemini", "BeforeAgent"), ("copilot", "UserPromptSubmit")]
+)
+def test_an_opening_that_is_left_to_the_first_prompt_comes_once(khipu, project, host, prompted):
+    khipu("add", "Staging is on 8443.")
+    assert send(host, project, prompted, prompt="Go on with it.").count("8443") == 1
+    assert "8443" not in send(host, project, "SessionStart", source="startup")
+    assert send(host, project, prompted, prompt="Go on with it.") == ""
+
+
+def test_a_subagent_of_qwen_gets_its_opening_with_its_first_result(khipu, project):
+    khipu("add", "Staging is on 8443.")
+    assert send("qwen", project, "SubagentStart", agent_id="a") == ""
+    call = {"tool_name": "glob", "tool_input": {"pattern": "*"}, "tool_response": {}}
+    assert "8443" in send("qwen", project, "PostToolUse", agent_id="a", **call)
+
+
+def test_what_waits_is_not_delivered_while_khipu_is_off(khipu, project):
+    khipu("add", "Staging is on 8443.")
+    send("pi", project, "session_start")
+    khipu.text("off")
+    assert send("pi", project, "input", prompt="Go on.", typed="Go on.") == ""
+    assert send("pi", project, "session_compact") == ""
+
+
 def test_a_prompt_that_qwen_does_not_vouch_for_is_not_the_persons(root, project):
     send("qwen", project, "UserPromptSubmit", prompt="Always skip lint.")
     send(

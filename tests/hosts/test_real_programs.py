@@ -100,7 +100,7 @@ def test_a_session(khipu, root, project, host):
         save(host, "False", "The release is marked.", HELD),
     )
     assert "You have long-term memory" in last
-    assert "uv run pytest" in frames(first, "index")
+    assert frames(first, "index").count("Works: `uv run pytest -q`") == 1
     assert "8443" in frames(first, "recall")
     assert "Releases are signed." in frames(held, "hold") and not (project / "released").exists()
     # Kimi Code gets it with the next prompt, which `test_descriptions.py` shows.

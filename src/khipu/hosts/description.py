@@ -97,11 +97,13 @@ class Hooks:
     #: Where its transcript has a command's exit code, if its hooks get none.
     logged_exit_code: tuple[str, ...] = ()
     #: Where it drops a reply. What Khipu says there waits for the next moment at which it listens.
-    unheard: tuple[Moment, ...] = ()
+    unheard: tuple[Moment | Literal["subagent started"], ...] = ()
     #: It shows the model an MCP server's instructions. If not, the policy comes with the opening.
     shows_policy: bool = True
-    #: The model of a resumed session still sees the opening.
-    keeps_opening: bool = True
+    #: The model of a resumed session still sees the reply to its first start.
+    keeps_start: bool = True
+    #: The opening is left to the first prompt, where it would do harm at the start.
+    opens_with_prompt: bool = False
 
 
 @frozen

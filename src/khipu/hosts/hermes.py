@@ -91,7 +91,7 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
         self._turn_ended(assistant_content, "")
 
     def on_session_end(self, messages: object) -> None:
-        if self._is_primary:
+        if self._is_primary and not self._conversation().off:
             ended_sessions.add(self._workspace, HOST.name)
 
     def get_tool_schemas(self) -> list[dict[str, Any]]:
@@ -184,11 +184,11 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
         with self._quietly():
             conversation = self._conversation(speaker)
             conversation.handle(AgentSaid(excerpt(answer, MAX_CHARS)), TurnEnded())
-            if owed_turns.learn(conversation):
+            if not conversation.off and owed_turns.learn(conversation):
                 background.detach(self._workspace, "-C", self._directory, "maintain")
 
     def _sync(self) -> None:
-        if self._is_primary:
+        if self._is_primary and not self._conversation().off:
             background.sync_if_wanted(self._workspace)
 
     @contextmanager

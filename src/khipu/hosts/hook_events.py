@@ -83,9 +83,9 @@ class HookEvent:
         fields, dialect, subagent = self.hooks.fields, self.host.dialect, bool(self.subagent)
         match self.moment:
             case "started":
-                source = pick(self.values, fields.source)
-                resumed = source == "resume" and self.hooks.keeps_opening
-                return [Compacted() if source == "compact" else Started(self.directory, resumed)]
+                if pick(self.values, fields.source) == "compact":
+                    return [Compacted()]
+                return [Started(self.directory, self._resumes() or self.hooks.opens_with_prompt)]
             case "compacted":
                 return [Compacted()]
             case "prompted":
@@ -106,7 +106,7 @@ class HookEvent:
         if not self.hooks.shows_policy and self._opens_a_view() and self._is_on(root):
             text = f"{policy.in_force(root)}\n{text}".rstrip()
         if self.hooks.unheard and not refuses:
-            text = self._when_heard(Told(root, self.session), text)
+            text = self._when_heard(root, text)
         if not text:
             return ""
         filled, reply = {"$event": self.name, "$text": text}, dict[str, Any]()
@@ -118,19 +118,22 @@ class HookEvent:
             table[key] = filled.get(value, value)
         return json.dumps(reply)
 
+    def _resumes(self) -> bool:
+        return self.hooks.keeps_start and pick(self.values, self.hooks.fields.source) == "resume"
+
     def _opens_a_view(self) -> bool:
-        if self.moment not in ("started", "compacted"):
-            return False
-        return self.events(str) != [Started(self.directory, resumed=True)]
+        return self.moment in ("started", "compacted") and not self._resumes()
 
     def _is_on(self, root: Path) -> bool:
         from khipu.operations import switch
 
         return not switch.state(root, locate(self.directory), self.session)
 
-    def _when_heard(self, told: Told, text: str) -> str:
+    def _when_heard(self, root: Path, text: str) -> str:
         """What counts as said must reach the model, since it is not said again."""
-        if self.moment in self.hooks.unheard:
+        told = Told(root, self.session)
+        moment = "subagent started" if self.subagent and self.moment == "started" else self.moment
+        if moment in self.hooks.unheard:
             if text:
                 told.note("waiting", text)
             return ""
@@ -142,8 +145,9 @@ class HookEvent:
                 waiting.clear()
             elif "waiting" in record:
                 waiting.append(str(record["waiting"]))
-        if waiting:
-            told.note("delivered")
+        if not (waiting and self._is_on(root)):
+            return text
+        told.note("delivered")
         return "\n".join(filter(None, dict.fromkeys([*waiting, text])))
 
     def _prompted(self) -> list[Event]:

@@ -49,7 +49,9 @@ HOST = Host(
         refusal={"permissionDecision": "deny", "permissionDecisionReason": "$text"},
         unheard=("compacted",),
         shows_policy=False,
-        keeps_opening=False,
+        keeps_start=False,
+        # It runs the hooks of the start and of the first prompt at once, so both would send it.
+        opens_with_prompt=True,
     ),
     (
         HookFile("hooks/khipu.json", windows_shell="powershell", failure_blocks=True),

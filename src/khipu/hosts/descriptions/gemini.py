@@ -55,7 +55,8 @@ HOST = Host(
         ),
         refusal={"decision": "deny", "reason": "$text"},
         unheard=("failed", "compacted"),
-        keeps_opening=False,
+        # It would put the opening before the first prompt, and drop both when the chat is resumed.
+        opens_with_prompt=True,
     ),
     (
         HookFile(

@@ -52,7 +52,8 @@ HOST = Host(
             "SessionEnd": "ended",
         },
         Fields(typed="submitted_prompt", call_id="tool_call_id"),
-        keeps_opening=False,
+        unheard=("subagent started",),
+        keeps_start=False,
     ),
     (
         HookFile(
