@@ -1,13 +1,16 @@
 """What hooks cost: alone and beside a server, the server's memory, and the check before a call."""
 
+import itertools
 import json
 import os
 import random
 import shlex
+import statistics
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from bench import bridge, common, speed
 from khipu import Store
@@ -141,11 +144,11 @@ def before_a_call(corpus, root):
         for _ in range(3):
             reading.recall(conversation.scoped, "warm up")
             time.sleep(1.1)
-        replies = []
-        check = common.median_ms(lambda event: replies.append(conversation.handle(event)), requests)
-        recall = common.median_ms(
-            lambda prompt: reading.recall(conversation.scoped, prompt), corpus.prompts
-        )
+        replies, checks, recalls = [], [], []
+        for event, prompt in zip(requests, itertools.cycle(corpus.prompts)):
+            checks.append(common.seconds(lambda e=event: replies.append(conversation.handle(e))))
+            recalls.append(common.seconds(partial(reading.recall, conversation.scoped, prompt)))
+    check, recall = (1000 * statistics.median(times) for times in (checks, recalls))
     return [
         ("A recall, 200 words", f"{recall:.1f} ms"),
         ("The check before a call", f"{check:.1f} ms ({check / recall:.2f} × a recall)"),

@@ -7,6 +7,8 @@ import os
 import sys
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+#: These live long, so their garbage must not pile up.
+_SERVERS = frozenset(("mcp", "dsh-bridge", "serve"))
 
 
 def main(*, owns_process: bool = False) -> None:
@@ -16,7 +18,8 @@ def main(*, owns_process: bool = False) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    _spare_collections()
+    if _SERVERS.isdisjoint(sys.argv[1:]):
+        _spare_collections()
     is_hook, store = _as_hook(sys.argv[1:])
     if is_hook:
         from khipu.cli import hook

@@ -4,6 +4,8 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from khipu import triggers
 from khipu.frozen import frozen
@@ -13,6 +15,9 @@ from khipu.search import terms
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.shell import programs
 from khipu.sessions.shell.command import SimpleCommand, head
+
+if TYPE_CHECKING:
+    from khipu.trust.literals import Literal
 
 _MAX_COMMANDS = _MAX_PATHS = 20
 _NAMING_CONSIDERED = 12
@@ -78,9 +83,7 @@ def _phrases(touched: Touched) -> list[list[str]]:
 
 
 def _names(memory: Memory, touched: Touched) -> bool:
-    from khipu.trust import literals  # few calls come this far
-
-    for literal in literals.extract(memory.text[:4000]):
+    for literal in _literals(memory.text[:4000]):
         if literal.kind == "path" and any(_is_at(literal.text, path) for path in touched.paths):
             return True
         if literal.kind != "number" and _runs(literal.text, touched, exactly=memory.hold):
@@ -90,6 +93,14 @@ def _names(memory: Memory, touched: Touched) -> bool:
     return not set(watched).isdisjoint(touched.paths) or _runs(
         ran, touched, exactly=False, looks=False
     )
+
+
+@lru_cache(maxsize=256)
+def _literals(text: str) -> "list[Literal]":
+    """A session's calls are much alike, so a server meets the same memories again and again."""
+    from khipu.trust import literals  # few calls come this far
+
+    return literals.extract(text)
 
 
 def _is_at(named: str, path: str) -> bool:
