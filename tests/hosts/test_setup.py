@@ -195,6 +195,22 @@ def test_all_means_the_hosts_that_are_there_and_one_bad_file_stops_no_other(
     assert "not both" in khipu.fails("install", "pi", "--all")
 
 
+def test_doctor_does_not_miss_dsh_where_only_other_hosts_are(khipu, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    assert "\tdsh\t" in khipu.text("doctor")
+    khipu("install", "pi")
+    assert "\tdsh\t" not in khipu.text("doctor")
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="it runs the shims' JavaScript")
+def test_a_shim_whose_python_is_gone_answers_nothing(khipu, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
+    khipu("install", "pi")
+    module = (HOSTS["pi"].home / "extensions/khipu/hook.mjs").as_uri()
+    script = f"import('{module}').then((m) => m.send({{}})).then(console.log)"
+    assert subprocess.check_output(["node", "-e", script], text=True) == "{}\n"
+
+
 def test_doctor_says_when_each_host_was_last_heard_from(khipu, project, later):
     khipu("install", "claude")
     khipu("install", "codex")

@@ -35,6 +35,8 @@ def examine(store: str | None, directory: str | None = None) -> list[Finding]:
     of_dsh = dsh.check(Home(config.dsh_home()))
     if of_dsh[-1].level == "ok":
         of_dsh[-1] = replace(of_dsh[-1], message=f"{of_dsh[-1].message} {_heard(root, 'dsh')}")
+    elif others and not installer.is_present(HOSTS["dsh"]):
+        of_dsh = []  # whoever works in other hosts needs no warning that DSH lacks Khipu
     return [*findings, *of_dsh, *(_other_host(host, root) for host in others)]
 
 

@@ -1,20 +1,16 @@
 """A hook's JSON as events, read by its host's description."""
 
-import json
 import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from khipu.agent.told import Told
 from khipu.errors import InvalidInput
-from khipu.files import lines, policy
+from khipu.files import lines
 from khipu.frozen import frozen
 from khipu.hosts.description import Hooks, Host, Moment
 from khipu.hosts.descriptions import HOSTS, UNNAMED
-from khipu.scope.location import locate
 from khipu.sessions.calls import excerpt, flatten
 from khipu.sessions.dialect import RawCall, pick
 from khipu.sessions.events import AgentSaid, Compacted, Event, Started, TurnEnded
@@ -72,6 +68,11 @@ class HookEvent:
         return self._text(self.hooks.fields.directory)
 
     @property
+    def resumes(self) -> bool:
+        """The model still sees what was said at the session's first start."""
+        return self.hooks.keeps_start and pick(self.values, self.hooks.fields.source) == "resume"
+
+    @property
     def call(self) -> RawCall:
         fields = self.hooks.fields
         call_id, arguments = pick(self.values, fields.call_id), pick(self.values, fields.arguments)
@@ -85,7 +86,7 @@ class HookEvent:
             case "started":
                 if pick(self.values, fields.source) == "compact":
                     return [Compacted()]
-                return [Started(self.directory, self._resumes() or self.hooks.opens_with_prompt)]
+                return [Started(self.directory, self.resumes or self.hooks.opens_with_prompt)]
             case "compacted":
                 return [Compacted()]
             case "prompted":
@@ -100,55 +101,6 @@ class HookEvent:
                 answer = flatten(pick(self.values, fields.answer))
                 return [*([AgentSaid(excerpt(answer, MAX_CHARS))] if answer else []), TurnEnded()]
         return []
-
-    def reply(self, root: Path, text: str, *, refuses: bool) -> str:
-        """What the hook prints; empty if there is nothing to say."""
-        if not self.hooks.shows_policy and self._opens_a_view() and self._is_on(root):
-            text = f"{policy.in_force(root)}\n{text}".rstrip()
-        if self.hooks.unheard and not refuses:
-            text = self._when_heard(root, text)
-        if not text:
-            return ""
-        filled, reply = {"$event": self.name, "$text": text}, dict[str, Any]()
-        for path, value in (self.hooks.refusal if refuses else self.hooks.context).items():
-            *parents, key = path.split(".")
-            table = reply
-            for parent in parents:
-                table = table.setdefault(parent, {})
-            table[key] = filled.get(value, value)
-        return json.dumps(reply)
-
-    def _resumes(self) -> bool:
-        return self.hooks.keeps_start and pick(self.values, self.hooks.fields.source) == "resume"
-
-    def _opens_a_view(self) -> bool:
-        return self.moment in ("started", "compacted") and not self._resumes()
-
-    def _is_on(self, root: Path) -> bool:
-        from khipu.operations import switch
-
-        return not switch.state(root, locate(self.directory), self.session)
-
-    def _when_heard(self, root: Path, text: str) -> str:
-        """What counts as said must reach the model, since it is not said again."""
-        told = Told(root, self.session)
-        moment = "subagent started" if self.subagent and self.moment == "started" else self.moment
-        if moment in self.hooks.unheard:
-            if text:
-                told.note("waiting", text)
-            return ""
-        if self.moment not in ("prompted", "finished", "failed"):
-            return text
-        waiting: list[str] = []
-        for record in told.records():
-            if "delivered" in record:
-                waiting.clear()
-            elif "waiting" in record:
-                waiting.append(str(record["waiting"]))
-        if not (waiting and self._is_on(root)):
-            return text
-        told.note("delivered")
-        return "\n".join(filter(None, dict.fromkeys([*waiting, text])))
 
     def _prompted(self) -> list[Event]:
         fields = self.hooks.fields

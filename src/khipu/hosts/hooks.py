@@ -62,8 +62,12 @@ def _wanted(values: dict[str, Any], host: str | None) -> HookEvent | None:
 
 
 def _output(workspace: "Workspace", hook: HookEvent) -> str:
+    from khipu.hosts import hook_replies
+
     reply = _answer(workspace, hook)
-    return hook.reply(workspace.root, "\n".join(reply.blocks), refuses=reply.refuses)
+    return hook_replies.printed(
+        workspace.root, hook, "\n".join(reply.blocks), refuses=reply.refuses
+    )
 
 
 def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":

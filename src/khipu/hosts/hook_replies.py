@@ -1,0 +1,56 @@
+"""What a hook prints: in its host's shape, and at a moment when that host passes it on."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from khipu.agent.told import Told
+from khipu.files import policy
+from khipu.hosts.hook_events import HookEvent
+from khipu.operations import switch
+from khipu.scope.location import locate
+
+
+def printed(root: Path, hook: HookEvent, text: str, *, refuses: bool) -> str:
+    """Empty if there is nothing to say."""
+    opens_a_view = hook.moment in ("started", "compacted") and not hook.resumes
+    if opens_a_view and not hook.hooks.shows_policy and _is_on(root, hook):
+        text = f"{policy.in_force(root)}\n{text}".rstrip()
+    if hook.hooks.unheard and not refuses:
+        text = _when_heard(root, hook, text)
+    if not text:
+        return ""
+    filled, reply = {"$event": hook.name, "$text": text}, dict[str, Any]()
+    for path, value in (hook.hooks.refusal if refuses else hook.hooks.context).items():
+        *parents, key = path.split(".")
+        table = reply
+        for parent in parents:
+            table = table.setdefault(parent, {})
+        table[key] = filled.get(value, value)
+    return json.dumps(reply)
+
+
+def _when_heard(root: Path, hook: HookEvent, text: str) -> str:
+    """What counts as said must reach the model, since it is not said again."""
+    told = Told(root, hook.session)
+    moment = "subagent started" if hook.subagent and hook.moment == "started" else hook.moment
+    if moment in hook.hooks.unheard:
+        if text:
+            told.note("waiting", text)
+        return ""
+    if moment not in ("prompted", "finished", "failed"):
+        return text
+    waiting: list[str] = []
+    for record in told.records():
+        if "delivered" in record:
+            waiting.clear()
+        elif "waiting" in record:
+            waiting.append(str(record["waiting"]))
+    if not (waiting and _is_on(root, hook)):
+        return text
+    told.note("delivered")
+    return "\n".join(filter(None, dict.fromkeys([*waiting, text])))
+
+
+def _is_on(root: Path, hook: HookEvent) -> bool:
+    return not switch.state(root, locate(hook.directory), hook.session)
