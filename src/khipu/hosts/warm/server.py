@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import cast
 
 from khipu.files import incidents
@@ -17,7 +18,7 @@ from khipu.sessions import attempts
 Answer = Callable[[str | None, bytes], str | None]
 
 _CHECK_SECONDS = 1.0
-_READ_SECONDS = 5.0
+_READ_SECONDS = 1.0
 
 
 @contextmanager
@@ -42,10 +43,12 @@ class _Listener:
         self._path = f"{channel.folder()}/{name}"
         self._stopped = threading.Event()
         self._binding = threading.Lock()
-        #: When each event that is being handled arrived, by its attempt.
-        self._busy: dict[str, float] = {}
+        #: None ends the worker.
+        self._greeted: SimpleQueue[socket.socket | None] = SimpleQueue()
+        self._busy_since: float | None = None
 
     def run(self) -> None:
+        threading.Thread(target=self._work, name="khipu-hook-events", daemon=True).start()
         _withdraw_dead_servers()
         while not self._stopped.is_set():
             # A hook withdraws a server that kept it waiting, and so may a cleaner of `/tmp`.
@@ -55,6 +58,7 @@ class _Listener:
                         self._accept(listening)
                         continue
             self._stopped.wait(_CHECK_SECONDS)
+        self._greeted.put(None)
 
     def stop(self) -> None:
         with self._binding:
@@ -62,8 +66,8 @@ class _Listener:
             channel.withdraw(self._path)
 
     def _is_stuck(self) -> bool:
-        oldest = min(self._busy.copy().values(), default=time.monotonic())
-        return time.monotonic() - oldest > client.REPLY_SECONDS
+        since = self._busy_since
+        return since is not None and time.monotonic() - since > client.REPLY_SECONDS
 
     def _bind(self, listening: socket.socket) -> bool:
         folder = channel.folder()
@@ -89,22 +93,28 @@ class _Listener:
         listening.settimeout(_CHECK_SECONDS)
         while os.path.exists(self._path):
             with suppress(TimeoutError):
-                connection, _ = listening.accept()
-                threading.Thread(target=self._serve, args=[connection], daemon=True).start()
+                self._greet(listening.accept()[0])
 
-    def _serve(self, connection: socket.socket) -> None:
-        # If the hook has gone, it is doing the work itself.
-        with connection, suppress(OSError, EOFError, ValueError, TypeError):
+    def _greet(self, connection: socket.socket) -> None:
+        try:
             connection.settimeout(_READ_SECONDS)
             connection.sendall(self._identity)
-            attempt, host, event = cast(tuple[str, str | None, bytes], channel.receive(connection))
-            self._busy[attempt] = time.monotonic()
-            try:
+        except OSError:  # the hook has gone, and is doing the work itself
+            connection.close()
+        else:
+            self._greeted.put(connection)
+
+    def _work(self) -> None:
+        """One event at a time: more threads would only share the index, and each keep a heap."""
+        while connection := self._greeted.get():
+            self._busy_since = time.monotonic()
+            with connection, suppress(OSError, EOFError, ValueError, TypeError):  # it has gone
+                request = cast(tuple[str, str | None, bytes], channel.receive(connection))
+                attempt, host, event = request
                 with attempts.making(attempt):
                     reply = self._answer(host, event)
-            finally:
-                del self._busy[attempt]
-            channel.send(connection, reply)
+                channel.send(connection, reply)
+            self._busy_since = None
 
 
 def _withdraw_dead_servers() -> None:
