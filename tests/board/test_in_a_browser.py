@@ -14,6 +14,8 @@ pytestmark = [
     pytest.mark.skipif(not browser.CHROMIUM, reason="needs Chromium"),
 ]
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+#: The rules of axe-core that the theme or the width can break.
+BY_LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
 MARKUP = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script> '
 MARKUP += "![x](http://a.invalid/x.png) [x](javascript:window.hacked=1) {{7*7}}"
 expect.set_options(timeout=20_000)
@@ -405,22 +407,34 @@ def test_what_people_and_tools_wrote_stays_text(board, khipu, talk):
 
 
 @pytest.mark.skipif(not AXE.exists(), reason="needs `npm install`")
-def test_every_page_is_accessible_in_both_themes_and_fits_a_phone(board, root, project, archive):
+def test_every_page_is_accessible_in_both_themes_and_fits_a_phone(
+    board, root, project, archive, khipu
+):
     page, faults = board.page, []
     page.add_init_script(path=AXE)
     check = """async (rules) => (await axe.run({ runOnly: rules, resultTypes: ['violations'] }))
         .violations.map((fault) => `${fault.id}: ${fault.nodes[0].html}`)"""
-    for name, address in sample_week.live(root, project).items():
-        page.set_viewport_size({"width": 1200, "height": 700})
-        page.emulate_media(color_scheme="light")
-        board.open(address)
+
+    def examine(name):
         page.evaluate("document.querySelectorAll('details').forEach((fold) => fold.open = true)")
         found = page.evaluate(check, ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "best-practice"])
         page.set_viewport_size({"width": 390, "height": 800})
         page.emulate_media(color_scheme="dark")
-        found += page.evaluate(check, ["color-contrast", "scrollable-region-focusable"])
+        found += page.evaluate(check, {"type": "rule", "values": BY_LOOKS})
         found += ["too wide"] * (page.evaluate("document.documentElement.scrollWidth") > 390)
-        faults += [f"{name}: {fault}" for fault in found]
+        faults.extend(f"{name}: {fault}" for fault in found)
+        page.set_viewport_size({"width": 1200, "height": 700})
+        page.emulate_media(color_scheme="light")
+
+    for name, address in sample_week.live(root, project).items():
+        board.open(address)
+        examine(name)
+    board.open("memories")
+    board.rows.first.get_by_role("checkbox").check()
+    khipu("edit", "Database port", "--body", "Postgres is on port 7654.")
+    board.click("Archive")
+    expect(board.complaint).to_contain_text("7654")
+    examine("a selection and a refusal")
     assert faults == []
 
 

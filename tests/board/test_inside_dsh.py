@@ -161,6 +161,8 @@ def every_part_says_why_python_is_down_and_recovers(host, child):
         page.get_by_role("alert").filter(has_text="python-gone").filter(has_text="khipu install")
     )
     child.lose()
+    host.board.get_by_role("link", name="Review").first.click()
+    expect(alerts).to_have_count(1)
     open_chat(page)
     expect(alerts).to_have_count(1)
     page.get_by_text("Tea is at four.").last.select_text()

@@ -22,7 +22,7 @@ def test_home_tells_which_mistakes_stopped_and_a_lesson_can_be_banned(client, ro
     assert "prisma migrate dev" in recurring and "again in 1 of 2" in recurring
     assert "npm test" in stopped and "prisma" not in stopped
     totals = khipu("stats")["lessons"]
-    assert f"{totals['served']}warned in time" in home and "3 things need you" in home
+    assert f"{totals['served']}warnings in time" in home and "3 things need you" in home
     assert "pnpm lint" in home.partition("Commands that work here")[2]
     assert len(khipu("review")) == client.get("/review").text.count("<article") == 3
     for query in ({}, {"q": "prisma"}, {"kind": "lesson"}):

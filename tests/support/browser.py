@@ -38,8 +38,14 @@ def chromium():
 
 def settled(page):
     """Until no request is under way, and the slow parts have come."""
-    page.wait_for_selector(
-        "khipu-board:not([aria-busy]) .board:not(:has([data-later] > :not(#later)))"
+    page.evaluate(
+        """async () => {
+          const busy = 'khipu-board[aria-busy], [data-later]:not(:has(#later, [data-refusal]))'
+          for (const deadline = Date.now() + 60_000; document.querySelector(busy); ) {
+            if (Date.now() > deadline) throw new Error('The page has not settled.')
+            await new Promise((resolve) => setTimeout(resolve, 10))
+          }
+        }"""
     )
 
 

@@ -192,7 +192,7 @@ class Conversation:
         if self.told.values("compacted")[-1:] == [True]:
             self.told.note("compacted", False)
             notices += journal_notices.after_compaction(self.workspace.settings)
-        return notices
+        return [self.told.sent(notice) for notice in notices]
 
     def unlock_tools(self) -> None:
         self.told.note("unlocked")

@@ -40,7 +40,7 @@ class Telling:
 
     @property
     def occasion(self) -> str:
-        """The frame's kind: `index`, `recall`, `call`, `hold` or `remedy`."""
+        """The frame's kind: `index`, `recall`, `call`, `hold` or `remedy`. A notice has none."""
         found = re.match(r'<khipu-memory kind="(\w+)"', self.block)
         return found[1] if found else ""
 

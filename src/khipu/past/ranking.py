@@ -1,6 +1,7 @@
 """BM25 twice: for a session's best passages, and for the session as a whole."""
 
 import math
+import operator
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -71,9 +72,8 @@ def rank(index: PastIndex, query: str, sessions: Sequence[PastSession]) -> list[
 
 
 def _match(session: PastSession, whole: float, parts: dict[int, float]) -> Match:
-    best = sorted(parts, key=lambda row: (-parts[row], row))[: len(_PASSAGES)]
-    score = sum(share * parts[row] for share, row in zip(_PASSAGES, best, strict=False))
-    return Match(session, score + _WHOLE * whole, best[0])
+    score = sum(map(operator.mul, _PASSAGES, sorted(parts.values(), reverse=True)))
+    return Match(session, score + _WHOLE * whole, max(sorted(parts), key=parts.__getitem__))
 
 
 def _wanted(query: str) -> list[str]:

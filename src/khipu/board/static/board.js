@@ -205,7 +205,7 @@ class Board extends HTMLElement {
   /** The host's page hears of it, since only that can say why and try again. @param {number} status @param {string} text */
   #unanswered(status, text) {
     const isDown = status === 0 || status === 503
-    if (isDown && this.#root !== this) return void this.dispatchEvent(new CustomEvent('khipu-down'))
+    if (isDown && this.#root !== this) return void this.dispatchEvent(new CustomEvent('khipu-down', { detail: text }))
     const message = document.createElement('p')
     const { down, tooLarge } = this.#find('.board')?.dataset ?? {}
     message.textContent = (isDown && down) || (status === 413 && tooLarge) || text

@@ -100,13 +100,27 @@
         const headers = { 'khipu-lang': language(), ...(atOnce && { 'khipu-retry': '1' }) }
         const reply = await fetch(api + path, { method: body ? 'POST' : 'GET', body, headers }).catch(() => undefined)
         const text = (await reply?.text().catch(() => '')) ?? ''
-        const isJson = reply?.headers.get('content-type')?.includes('json') && text
-        const result = isJson ? JSON.parse(text) : { error: new DOMParser().parseFromString(text, 'text/html').querySelector('h1')?.textContent }
-        const isDown = !reply || reply.status === 503
-        fault.set(isDown ? result.fault || result.error || 'no connection' : '')
+        if (!reply || reply.status === 503) return lose(text)
         clearTimeout(retrying)
-        if (isDown) retrying = window.setTimeout(() => ask('status'), RETRY_MS)
-        return isDown ? undefined : result
+        fault.set('')
+        return parsed(text)
+      }
+
+      /** @param {string} text The body of the 503; empty if there was no answer. */
+      function lose(text) {
+        const { fault: why, error } = parsed(text)
+        fault.set(why || error || 'no connection')
+        clearTimeout(retrying)
+        retrying = window.setTimeout(() => ask('status'), RETRY_MS)
+      }
+
+      /** A refusal is a page of the board, whose heading says why. @param {string} text */
+      function parsed(text) {
+        try {
+          return JSON.parse(text)
+        } catch {
+          return { error: new DOMParser().parseFromString(text, 'text/html').querySelector('h1')?.textContent }
+        }
       }
 
       /** @param {string} why */
@@ -134,7 +148,7 @@
           load().catch(() => ask('status'))
         }, [why])
         useEffect(() => {
-          element.current?.addEventListener('khipu-down', () => ask('status'))
+          element.current?.addEventListener('khipu-down', (/** @type {CustomEvent} */ event) => lose(event.detail))
           element.current?.addEventListener('khipu-shown', () => setStage('shown'))
         }, [stage === 'waiting'])
         const options = compact ? { compact: '', home: 'memories?scope=all' } : { start: start || undefined }
