@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from khipu.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 MAX_PATTERNS = 50
 MAX_PATTERN_CHARS = 200
@@ -25,6 +29,11 @@ def checked_commands(given: str | Iterable[str]) -> list[str]:
                 f"The command pattern {pattern!r} looks like a regular expression. "
                 "Use * for any text, as in 'git push*'."
             )
+        if re.fullmatch(r"[A-Z]\w+\(.*\)", pattern):
+            raise InvalidInput(
+                f"The command pattern {pattern!r} looks like a host's permission rule. "
+                "Give only the command, as in 'git push*'."
+            )
         if not pattern.strip("*? "):
             raise InvalidInput(f"The command pattern {pattern!r} matches all. Name a program.")
     return patterns
@@ -35,13 +44,17 @@ def checked_paths(given: str | Iterable[str]) -> list[str]:
     listed = split_paths(given) if isinstance(given, str) else given
     globs = [g.replace("\\", "/").removeprefix("./") for g in _checked("path glob", listed)]
     for glob in globs:
-        if re.match(r"[~!#]|[A-Za-z]:/", glob) or ".." in glob.split("/"):
+        if re.match(r"[~!#]|[A-Za-z]:/|/(?:home|Users)/[^/*]+/", glob) or ".." in glob.split("/"):
             raise InvalidInput(
                 f"The path glob {glob!r} does not start at the project's root. "
                 "Write it as 'migrations/**'."
             )
         if len(re.findall(r"\*+|\{", glob)) > _MAX_WILDCARDS or glob.count(",") > 20:
             raise InvalidInput(f"The path glob {glob!r} has too many wildcards. Split it.")
+        if "[" in glob and _compiled(glob) is None:
+            raise InvalidInput(
+                f"The path glob {glob!r} has a range that is not valid. Write it as [a-z]."
+            )
     return globs
 
 
@@ -74,9 +87,17 @@ def matches_command(pattern: str, words: Iterable[str]) -> bool:
 
 def matches_path(glob: str, relative: str) -> bool:
     """As in `.gitignore`, with `{a,b}` besides, and in any letter case."""
+    compiled = _compiled(glob)
+    return compiled is not None and compiled.match_file(relative.lower())
+
+
+def _compiled(glob: str) -> "GitIgnoreSpec | None":
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(alternatives(glob.lower())).match_file(relative.lower())
+    try:
+        return GitIgnoreSpec.from_lines(alternatives(glob.lower()))
+    except (re.error, ValueError):
+        return None
 
 
 def fragments(commands: Iterable[str], paths: Iterable[str]) -> set[str]:

@@ -8,6 +8,7 @@ from tests.support.repositories import git, new_repository
 
 ERESOLVE = "npm error code ERESOLVE\nnpm error unable to resolve dependency tree"
 NO_FLAG = "error: unknown option '--fast'"
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1\n'
 NO_ZLIB = "src/a.c:1:10: fatal error: zlib.h: No such file or directory"
 
 
@@ -64,6 +65,56 @@ def bodies(khipu, **options):
             [("go build", "go: cannot find main module", 1), "cd src && go build"],
             "`go build` fails at the project root: go: cannot find main module. Works in src/.",
         ),
+        (
+            [("python a.py", f"{TRACEBACK}KeyError: 'DB_URL'", 1), "DB_URL=x python a.py"],
+            "fails: KeyError: 'DB_URL'. Works: `DB_URL=x python a.py`.",
+        ),
+        ([("gradle test", "Gradle 8 or later, please.", 1), "./gradlew test"], "`./gradlew test`"),
+        ([("rspec a", "a.rb:3:in x: wrong rack", 1), "bundle exec rspec a"], "`bundle exec rspec"),
+        (
+            [('git commit -m "Fix `parse`"', "zsh: command not found: parse")],
+            "Backticks inside double quotes run as a command",
+        ),
+        ([("tool pack", "Profil fehlt", 1), "tool pack --profile a"], "fails: Profil fehlt. Works"),
+        (
+            [("make test", "No fixtures. Run ./fill.sh", 2), "./fill.sh", "./b.sh", "make test"],
+            "Works after `./fill.sh`.",
+        ),
+        (
+            [("tool pack", "缓存是空的。", 1), "tool warm", "tool pack"],
+            "的。 Works after `tool warm`.",
+        ),
+        (
+            [
+                ("./gradlew", "bash: ./gradlew: Permission denied", 126),
+                "chmod +x gradlew",
+                "./gradlew",
+            ],
+            "Works after `chmod +x gradlew`.",
+        ),
+        (
+            [("grep -P a b", "grep: 无效的选项 -- P", 2)],
+            "`grep -P` fails on this machine: 无效的选项.",
+        ),
+        (
+            [("timeout 5 make", "zsh: command not found: timeout", 127), "make"],
+            "`timeout` fails on this machine: command not found.",
+        ),
+        (
+            [("docker-compose up", "sh: docker-compose: not found", 127), "docker compose up"],
+            "Works: `docker compose`.",
+        ),
+        (
+            [
+                ("sed -i s/a/b/ test.py", "sed: 1: \"test.py\": undefined label 'est.py'", 1),
+                "sed -i '' s/a/b/ test.py",
+            ],
+            "`sed -i` fails on this machine: undefined label. Works: `sed -i ''`.",
+        ),
+        (
+            [("git add a && git commit -m b", "Error: SHOP_URL is not set", 1)],
+            "`git commit -m b` fails",
+        ),
     ],
 )
 def test_a_lesson_has_the_form_that_fails_the_error_and_the_cure(talk, khipu, calls, lesson):
@@ -89,6 +140,19 @@ def test_a_lesson_has_the_form_that_fails_the_error_and_the_cure(talk, khipu, ca
         [("node a.js", "Error: Cannot find module './b'", 1), "edit", "node a.js"],
         [("git psuh", "git: 'psuh' is not a git command.", 1), "git push"],
         [("git commit -m x", "error: a hook has refused", 1), "git commit -m x --no-verify"],
+        [("gti status", "bash: gti: command not found", 127), "git status"],
+        [("pytst -q", "bash: pytst: command not found", 127), "pytest -q"],
+        [("pytest", "FAILED a.py::b - assert 1 == 2\n1 failed", 1), "CI=1 pytest"],
+        [("pytest", "E  AssertionError: 'connection refused'\n1 failed", 1), "pytest -k other"],
+        [("tool pack", "It went wrong.", 1), "edit", "tool pack --profile a"],
+        [("tool pack", "It went wrong.", 1), "sleep 5", "tool pack"],
+        [("tool lint", "error: a line is too long", 1), "tool lint --fix"],
+        [("mvn test", "[ERROR] Tests run: 3, Failures: 1", 1), "mvn test -DskipTests"],
+        [("git commit -m x", "error: a hook has refused", 1), "git commit -n -m x"],
+        [("git commit", "error: gpg failed to sign", 1), "git -c commit.gpgsign=false commit"],
+        [("tool sync", "tool: certificate verify failed", 1), "tool sync -k"],
+        [("tool ship", "tool: refusing a dirty tree", 1), "tool ship -f"],
+        [("tool ship", "tool: checks have not passed", 1), "tool ship --skip-checks"],
         [("git push", "error: cannot push, you are behind", 1), "git push --force"],
         [("git branch -d x", "error: the branch is not fully merged", 1), "git branch -D x"],
         [("make install", "make: operation not permitted", 2), "sudo make install"],

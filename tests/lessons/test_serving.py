@@ -74,6 +74,9 @@ def test_the_opening_keeps_to_its_budget_and_ends_with_the_projects_commands(ses
         ),
         ("Ask first.", {"paths": ["migrations/**"]}, "cd migrations && cat a/1.sql", "cat a.sql"),
         ("Ask first.", {"paths": ["*.{ts,tsx}"]}, "echo x > web/App.tsx", "cat web/a.json"),
+        ("Ask first.", {"paths": ["db/**"]}, "sed -i s/a/b/ db/*.sql", "cat *.sql"),
+        ("Ask first.", {"commands": ["rm -r*"]}, "ls | xargs -n 1 rm -r", "xargs echo rm -r"),
+        ("Ask first.", {"commands": ["git push"]}, "true; " * 50 + "git push", "git pull"),
         ("Run `pnpm deploy` only by day.", {}, "pnpm deploy --prod", "pnpm test"),
         ("改完要跑 make deploy 才会生效", {}, "make deploy", "make"),
         ("`python tools/gen.py` is slow.", {}, "python tools/gen.py", "python other.py"),
@@ -113,6 +116,27 @@ def test_a_hold_refuses_the_first_matching_call_of_a_session(session, khipu, pro
     assert Hooked(project).request(line)["permissionDecision"] == "deny"
 
 
+def test_a_hold_on_a_folders_files_covers_the_folder_itself(session, store, project, root):
+    write(project / "db" / "1.sql", "")
+    write(root / "global" / "a.md", "---\npaths: ['db[z-a]']\n---\nA glob that is not valid.\n")
+    store.add("Never remove a migration.", kind="rule", paths=["db/**"], hold=True)
+    assert session.request("rm -r db")["permissionDecision"] == "deny"
+
+
+@pytest.mark.usefixtures("learned")
+@pytest.mark.parametrize(
+    "damaged",
+    ["{", '{"sessions": [], "counts": 3}', '{"sessions": {}, "counts": {"met": {"a": 5}}}'],
+)
+def test_a_damaged_ledger_costs_only_its_counts(session, root, khipu, damaged):
+    (ledger,) = (root / ".local" / "lessons").glob("*.json")
+    write(ledger, damaged)
+    assert "--fast" in session.start()
+    session.ran("other --fast", FAILURE[1], 2)
+    session.stop()
+    assert khipu("stats")["lessons"]["known"] == 2
+
+
 def test_a_header_that_is_not_the_persons_rule_holds_nothing(session, root):
     header = "kind: rule\ntrust: claimed\nhold: yes\ncommands: git push*"
     write(root / "global" / "a.md", f"---\n{header}\n---\nNo pushing.\n")
@@ -133,6 +157,9 @@ def test_a_hold_that_cannot_be_noted_lets_the_call_through(session, store, root)
         ({"commands": ["git [push"]}, "never closes"),
         ({"commands": ["*"]}, "matches all"),
         ({"paths": ["../other/**"]}, "project's root"),
+        ({"commands": ["Bash(git push:*)"]}, "permission rule"),
+        ({"paths": ["/home/ann/shop/db/**"]}, "project's root"),
+        ({"paths": ["[z-a].py"]}, "range"),
         ({"paths": ["*a" * 9]}, "too many wildcards"),
     ],
 )

@@ -33,19 +33,20 @@ def speaks(command: SimpleCommand, line: str) -> bool:
     if command.program not in line:
         return False
     name, shell = re.escape(command.program), causes.SHELL_PREFIX
-    own = rf"^(?:{shell})?(?:\S*/)?{name}(?:\.exe)?: |^\(eval\):{name}:|not found: {name}$"
-    return re.search(rf"{own}|^(?i:usage): +{name}\b", line) is not None
+    own = rf"^(?:{shell})?(?:\S*/)?{name}(?:\.exe)?(?: ?: |：)|^(?i:usage): +{name}\b"
+    about_it = rf"^\(eval\):{name}:|(?:not found|permitted): {name}$"
+    return re.search(f"{own}|{about_it}", line) is not None
 
 
 def culprit(command: SimpleCommand, line: str) -> str:
-    if missing_name(line) == command.program:
-        return command.program
-    letter = re.search(r"option -- '?(\w)\b", line)
+    if (missing := missing_name(line)) in (command.program, *command.prefix):
+        return missing
+    letter = re.search(r"(?:option|选项) -- '?(\w)\b", line)
     if letter and any(re.fullmatch(rf"-\w*{letter[1]}\w*", word) for word in command.words):
         return f"-{letter[1]}"
     if line.lower().startswith("usage:"):
         return ""
-    mentioned = set(re.findall(r"""[^\s"'`‘’,()]+""", line))
+    mentioned = set(re.findall(r"""[^\s"'`‘’“”,()：]+""", line))
     mentioned |= {word.rstrip(end) for word in mentioned for end in (":", ":.")}
     for flag in (word.partition("=")[0] for word in command.words[1:] if word.startswith("-")):
         if len(flag) > 1 and (flag in mentioned or (len(flag) > 4 and flag[2:] in mentioned)):
@@ -59,10 +60,15 @@ def culprit(command: SimpleCommand, line: str) -> str:
 def missing_name(error: str) -> str:
     found = re.search(
         r"not found: (\S+)|(?<![^\s:])([^\s:]+)[:：] ?(?:command not found(?!:)|未找到|not found$)"
-        r"|'([^']+)' (?:is not recogn|不是)|(?:executable|spawn:) ['`]([^'`]+)",
+        r"|'([^']+)' (?:is not recogn|不是)|(?:executable|spawn:) ['`]([^'`]+)"
+        r"|无法将“([^”]+)”项",
         error,
     )
     return next(filter(None, found.groups())).rpartition("/")[2].lower() if found else ""
+
+
+def shows_a_log(command: SimpleCommand) -> bool:
+    return not {"logs", "--log", "--log-failed"}.isdisjoint(command.words)
 
 
 def _may_have_printed(
@@ -73,11 +79,19 @@ def _may_have_printed(
     if causes.is_from_shell(line):
         return open_ended
     git = [command for command in open_ended if command.program == "git"]
-    if git and re.match(r"fatal:|error: (?:unknown|invalid) (?:option|switch)", line):
+    if git and re.match(r"fatal:|致命错误|error: (?:unknown|invalid) (?:option|switch)", line):
         return git
     if not call.failed and any(c.only_looks and not c.is_plumbing for c in commands):
         return []  # it may be a line of the file that was shown
-    if any({"logs", "--log", "--log-failed"} & set(command.words) for command in commands):
+    if any(map(shows_a_log, commands)):
         return []
-    silent = (*_FETCHING, *_HOUSEKEEPING)
-    return [c for c in open_ended if not (c.only_looks or c.is_plumbing or c.program in silent)]
+    acting = [command for command in open_ended if may_print_anything(command)]
+    if not re.search(r"ignore|pathspec|index", line):  # else `git add` would answer for a hook
+        acting = [command for command in acting if head(command) != ("git", "add")] or acting
+    return acting
+
+
+def may_print_anything(command: SimpleCommand) -> bool:
+    """An error that names no program may be this one's own."""
+    is_exempt = command.program in (*_FETCHING, *_HOUSEKEEPING)
+    return not (is_exempt or command.only_looks or command.is_plumbing or command.only_says)

@@ -17,6 +17,8 @@ class Cause(Enum):
     #: A test runner that found nothing to run.
     RAN_NOTHING = "ran nothing"
     OTHER = "other"
+    #: Nothing in the output says whose fault it was. Only a cure can show that.
+    UNEXPLAINED = "unexplained"
 
 
 SHELL_PREFIX = (
@@ -28,7 +30,7 @@ _BLOCKED = r"^(?:<tool_use_error>)?blocked\b|^PreToolUse:\w+ hook error"
 _SIGNS = {
     Cause.SHELL: rf"^{SHELL_PREFIX}.{{0,80}}?(?P<sign>no matches found|parse error|syntax error"
     r"|bad \w+|unmatched|unexpected EOF|read-?only variable|=+ not found"
-    r"|invalid option|permission denied)"
+    r"|invalid option)"
     r"|^ParserError|is not a valid statement separator",
     Cause.MISSING_PROGRAM: r"command not found|^\S*sh: (?:\d+: )?\S+: not found|未找到命令"
     r"|is not recognized as (?:an? |the )|不是内部或外部命令|项识别为|failed to spawn"
@@ -42,9 +44,13 @@ _SIGNS = {
     r"|too many arguments$|(?:option|flag) (?:requires|needs) an argument|cannot be used with"
     r"|arguments? (?:is|are) required|required flag|did not match any packages|unknown json field"
     r"|is configured to use|invalid command code|extra characters at the end|没有规则可制作目标"
-    r"|parameter cannot be found|^sed: .*(?:undefined label|expects \\)"
+    r"|parameter cannot be found"
+    r"|^sed: .*(?P<sign>undefined label|expects \\|unterminated substitute)"
+    r"|illegal (?:line|byte) count|(?:无效|未知|无法识别|未识别|不适用)的?(?:选项|参数|子?命令)"
+    r"|不是一个 \w+ 命令|找不到与参数名称"
     r"|" + _BLOCKED,
-    Cause.WRONG_FOLDER: r"not a git repository|(?:not contain|cannot find) main module"
+    Cause.WRONG_FOLDER: r"not a git repository|不是(?:一个)? ?git 仓库|找不到 makefile"
+    r"|(?:not contain|cannot find) main module"
     r"|no makefile found|no configuration file provided|\b(?:not (?:find|read|locate)|no|missing)"
     r" (?:an? )?\W?(?:package\.json|cargo\.toml|pyproject\.toml|go\.mod|pom\.xml|gemfile)",
     Cause.SETUP: r"no module named"
@@ -58,7 +64,10 @@ _SIGNS = {
     r"|\.h: No such file|build constraints exclude|ERESOLVE|EBADENGINE|requires? "
     r"(?:node|python|go) "
     r"|already (?:checked out|used by worktree)|are ignored by one of|must specify|/dev/tty\b"
-    r"|not a (?:tty|terminal)|executable not found",
+    r"|not a (?:tty|terminal)|executable not found"
+    r"|cannot load such file|unbound variable|(?:未设置|缺少)环境变量|环境变量.{0,40}未设置"
+    r"|未安装|拒绝连接|连接被拒绝|权限不够|running scripts is disabled"
+    rf"|^{SHELL_PREFIX}(?:\S+: permission denied|permission denied: \S)",
     Cause.RAN_NOTHING: r"\b0 passed; 0 failed;.* [1-9]\d* filtered out|no tests? (?:ran"
     r"|to run|found)"
     r"|no test files found|did not match any test files|^Ran 0 tests",
@@ -69,7 +78,8 @@ MAY_BE_AN_ERROR = re.compile(
     r"err|fatal|fail|no[t ]|n't|unable|un(?:kn|rec|exp|sup|mat|set)|invalid|illegal"
     r"|missing|bad "
     r"|denied|refus|usage|requir|must|already|blocked|ignored|exclude|accepts|0 (?:passed|tests)"
-    r"|too many|needs|configured|extra ch|read-?only|tty|extern|[未不无没]"
+    r"|too many|needs|configured|extra ch|read-?only|tty|extern|disabled"
+    r"|unbound|unterm|undefined label|expects|[未不无没错缺拒]|失败"
 )
 NO_SUCH_PATH = re.compile(
     r"(?i)no such file or directory|did not match any file|directory not found"
@@ -81,22 +91,31 @@ ABOUT_THE_CODE = re.compile(
     r"(?m)^\S*\.\w{1,5}[:(]\d+[:,)]|^\s*--> \S+:\d+|error(?:\[E\d+\]| TS\d+)|Assertion|panicked at"
     r"|\b[1-9]\d* (?:tests? )?(?:fail(?:ed|ing|ures?)?|errors?|issues?|problems?)\b|^\W*FAIL"
     r"|^CONFLICT|^Diff in |Code style issues|Would reformat|^Traceback|^\s+at .*:\d+:\d+"
+    r"|\b(?:Failures|Errors|Failed): +[1-9]|\b[1-9]\d* offenses?\b"
+)
+#: A test's or a linter's verdict, unlike a crash, which the surroundings may have caused.
+A_VERDICT = re.compile(
+    r"(?im)assert|\b[1-9]\d* (?:tests? )?(?:fail(?:ed|ing|ures?)?|issues?|problems?|offenses?)\b"
+    r"|\b(?:failures|failed): +[1-9]|^\W*--- FAIL|\bfound \d+ error|error(?:\[E\d+\]| TS\d+)"
+    r"|^CONFLICT|^Diff in |code style issues|would reformat"
 )
 
 
 #: Source code beside a stack trace, a passing test's name, a log record, a shell's start-up file.
 ONLY_QUOTES = re.compile(
     r"^(?:\d+ ?[|:]|[+>-] |throw |raise |[{\[]\"|\S*/\.\w+rc: )|\(pass\)|[✓✔]|\.\.\. ok$"
+    r"|^(?:E )?(?:AssertionError|assert )"
 )
 STATES_AN_ERROR = re.compile(
     r"(?i)^\W{0,3}(?:[\w.-]+:? ){0,2}(?:err(?:or)?|fatal|\w+Error)\b"
-    r"|\b(?:cannot|could not|unable to|failed to)\b"
+    r"|\b(?:cannot|could not|unable to|failed to)\b|^(?:致命)?错误|无法|失败"
 )
 ONLY_A_SUMMARY = re.compile(
     r"(?i)exit(?:ed)? (?:with )?(?:code|status)|command failed|failed to push|complete log"
     r"|timed out|task failed|\*\*\* \[|for more information|^(?:hint|warning|note):|^<tool_use"
     r"|could not compile|compile errors?$"
 )
+_LABELS = r"^(?:(?i:error|fatal)(?: TS\d+)?:? |\[ERROR\] |E |(?:致命)?错误[:：] ?)+"
 #: What the shell refuses in any project, and what to do about it.
 _SHELL_TRAPS = {
     "no matches found": "An unquoted `*`, `?` or `[` that matches no file aborts the command "
@@ -108,6 +127,9 @@ _SHELL_TRAPS = {
     "valid statement separator": "`&&` fails (this PowerShell: not a valid statement separator). "
     "Use `;`.",
 }
+BACKTICK_TRAP = (
+    "Backticks inside double quotes run as a command (command not found). Use single quotes."
+)
 
 
 def shell_trap(line: str) -> str:
@@ -130,18 +152,18 @@ def telling_part(line: str) -> str:
 
 def statement(line: str) -> str:
     """The line without the labels before the error, such as a task's name or a place in a file."""
-    line = re.sub(rf"^(?:{SHELL_PREFIX}|<tool_use_error>|PreToolUse:.*?\]: )", "", line)
+    line = re.sub(rf"^(?:{SHELL_PREFIX}|PreToolUse:.*?\]: )|</?tool_use_error>", "", line)
     found = _sign_in(line)
     start = line.rfind(": ", 0, max(0, found.start() - 2)) if found and found.start() > 30 else -1
-    return re.sub(
-        r"^(?:(?i:error|fatal)(?: TS\d+)?:? )+", "", line[start + 2 :] if start > 0 else line
-    )
+    return re.sub(_LABELS, "", line[start + 2 :] if start > 0 else line)
 
 
 def needed_name(error: str) -> str:
     """The variable, module or package that a set-up error says is not there."""
     found = re.search(
-        r"\b([A-Z]{2,}_[A-Z_]{2,})\b|(?:module|package)(?: named)? ['\"`]([^'\"`]+)", error
+        r"\b([A-Z]{2,}_[A-Z_]{2,})\b|(?:module|package)(?: named)? ['\"`]([^'\"`]+)",
+        error,
+        re.ASCII,
     )
     return found[1] or found[2] if found else ""
 

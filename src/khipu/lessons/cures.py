@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import Enum, auto
 
+from khipu.lessons import causes, guards
 from khipu.lessons.causes import Cause
-from khipu.lessons.failures import Failure
+from khipu.lessons.failures import Failure, is_inside
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.shell import programs
 from khipu.sessions.shell.command import SimpleCommand, head
@@ -15,14 +16,12 @@ from khipu.sessions.shell.command import SimpleCommand, head
 #: For this many calls, any command that does the same kind of work may be the cure. Later, only
 #: one that is much like the failed one.
 _SOON = 6
-_GUARD_BYPASS = re.compile(
-    r"--no-verify|--force\b|--insecure|--no-check-certificate|--no-gpg-sign|--no-sandbox|--admin\b"
-    r"|--trusted-host|--break-system-packages|--dangerously|--allow-(?:dirty|root)|--unsafe-perm"
-    r"|(?i:ssl_?(?:no_?)?verify|strict-ssl|TLS_REJECT|hooksPath|stricthostkeychecking)"
-    r"|\b(?:HUSKY|LEFTHOOK)=0|\bSKIP=|^(?:git (?:push|add|rm|checkout)|curl)\b.* -[a-zA-Z]*[fk]\b"
-    r"|^git (?:branch .*-D|stash (?:drop|clear)|reset .*--hard|clean)\b"
-    r"|^rm .*\.lock\b|^chmod .*777|^(?:sudo|doas) "
-)
+_BRIEF_LINES = 3
+_CHECKS = {"test", "lint", "types", "build", "format"}
+#: With these a checker changes the code, or what it expects of it.
+_REWRITES = re.compile(r"--(?:fix|write|update|auto-?correct|bless|accept)|-u$")
+#: Each runs what follows it, in the project's own environment.
+_RUNNERS = ("npx", "bunx", "uvx", "run", "exec", "-m")
 _PREPARES = re.compile(
     r"\b(?:install|ci|sync|build|generate|codegen|migrate|seed|setup|configure|bootstrap|init|up"
     r"|start|trust|login|download|tidy|link|use)\b|^(?:export|source|chmod|\.)$"
@@ -72,16 +71,14 @@ def find(failure: Failure, failed: Run, later: Sequence[Run]) -> Cure:
         if not run.worked:
             continue
         edited = run.edits > failed.edits
+        if edited and failure.cause is Cause.UNEXPLAINED:
+            break
         if is_same(failed, run):
             cure = _same_again(failure, later[:index], run, edited=edited)
             # Once the failed form itself works, another form was no cure but a stage of the work.
-            outdated = cure.ending is Ending.ORDINARY_WORK and failure.cause in (
-                Cause.USAGE,
-                Cause.OTHER,
-            )
-            return (
-                cure if cure.ending is Ending.CURED or outdated or not alternative else alternative
-            )
+            may_be_the_code = failure.cause in (Cause.USAGE, Cause.OTHER)
+            outdated = cure.ending is Ending.ORDINARY_WORK and may_be_the_code
+            return cure if cure.ending is Ending.CURED or outdated else alternative or cure
         if not alternative and _does_the_job(failure, failed, run):
             alternative = _other_form(failure, run, edited=edited)
             if alternative.ending is Ending.BYPASSED:
@@ -93,18 +90,55 @@ def is_same(one: Run, other: Run) -> bool:
     return (one.command.text, one.folder) == (other.command.text, other.folder)
 
 
+def checks_the_code(command: SimpleCommand) -> bool:
+    return bool(programs.activities(" ".join(head(command))) & _CHECKS)
+
+
 def _same_again(failure: Failure, between: Sequence[Run], run: Run, *, edited: bool) -> Cure:
     done = [step for step in between if step.worked]
-    needs_setup = failure.cause in (Cause.SETUP, Cause.MISSING_PROGRAM)
     setup = [step for step in done if _prepares(step.command)]
     if any(_bypasses(failure, step.command) for step in done if step not in setup):
         return Cure(Ending.BYPASSED)
-    if not needs_setup:  # where the error does not call for set-up, only its own program's counts
+    needs_setup = failure.cause in (Cause.SETUP, Cause.MISSING_PROGRAM)
+    if advised := [step for step in done if _is_advised(failure, step.command)]:
+        setup = advised
+    elif failure.cause is Cause.UNEXPLAINED and causes.ABOUT_THE_CODE.search(failure.call.output):
+        setup = []
+    elif not needs_setup:  # where the error does not call for set-up, only its own program's counts
         setup = [step for step in setup if step.command.program == failure.command.program]
     if edited and not (needs_setup and setup):
         return Cure(Ending.ORDINARY_WORK)
-    steps = tuple({head(step.command): step for step in setup}.values())[-2:]
-    return Cure(Ending.CURED, run, steps) if steps else Cure(Ending.PASSED)
+    setup = setup or _only_step(failure, between)
+    steps = tuple({head(step.command): step for step in setup}.values())
+    return Cure(Ending.CURED, run, steps[-2:]) if steps else Cure(Ending.PASSED)
+
+
+def _is_advised(failure: Failure, step: SimpleCommand) -> bool:
+    """Whether the failure's output names this step, as in "run `tool warm` first"."""
+    if not _may_be_a_step(failure, step) or causes.A_VERDICT.search(failure.call.output):
+        return False
+    if step.program == failure.command.program == "git":  # it advises on the work in hand
+        return False
+    name = " ".join(step.words[: max(2, len(head(step)))])
+    return (" " in name or "/" in name) and name in failure.call.output
+
+
+def _only_step(failure: Failure, between: Sequence[Run]) -> list[Run]:
+    """If one thing alone was done before the command worked, that was the cure."""
+    acts = [run for run in between if run.command.program != "sleep" and not run.command.only_looks]
+    if len(acts) != 1 or causes.ABOUT_THE_CODE.search(failure.call.output):
+        return []
+    step = acts[0].command
+    is_related = step.program == failure.command.program or failure.cause is Cause.SETUP
+    is_step = acts[0].worked and _may_be_a_step(failure, step) and step.program not in ("git", "gh")
+    return acts if is_related and is_step else []
+
+
+def _may_be_a_step(failure: Failure, step: SimpleCommand) -> bool:
+    if step.only_looks or step.stdin or head(step) == head(failure.command):
+        return False
+    checks = programs.activities(" ".join(head(step))) & (_CHECKS - {"build"})
+    return not checks or "add" in step.words
 
 
 def _prepares(command: SimpleCommand) -> bool:
@@ -115,25 +149,70 @@ def _prepares(command: SimpleCommand) -> bool:
 
 
 def _other_form(failure: Failure, run: Run, *, edited: bool) -> Cure:
-    before, after = failure.command.words, run.command.words
-    if _bypasses(failure, run.command):
+    before, after = failure.command, run.command
+    if _bypasses(failure, after):
         return Cure(Ending.BYPASSED)
-    is_typo = before != after and list(map(sorted, before)) == list(map(sorted, after))
-    if is_typo or (edited and failure.cause in (Cause.OTHER, Cause.RAN_NOTHING)):
+    may_be_the_code = failure.cause in (Cause.OTHER, Cause.RAN_NOTHING, Cause.UNEXPLAINED)
+    added = _options(after) - _options(before)
+    rewrote = checks_the_code(before) and any(map(_REWRITES.match, added))
+    if _is_typo(before, after) or (may_be_the_code and (edited or rewrote)):
         return Cure(Ending.ORDINARY_WORK)
     return Cure(Ending.CURED, run)
 
 
+def _is_typo(before: SimpleCommand, after: SimpleCommand) -> bool:
+    if before.words == after.words:
+        return False
+    if list(map(sorted, before.words)) == list(map(sorted, after.words)):
+        return True
+    typed, meant = before.program, after.program
+    if typed in programs.PROGRAMS | programs.SYSTEM or meant not in programs.PROGRAMS:
+        return False
+    return typed[:1] == meant[:1] and SequenceMatcher(None, typed, meant).ratio() > 0.85
+
+
 def _bypasses(failure: Failure, command: SimpleCommand) -> bool:
-    used = _GUARD_BYPASS.findall(command.text)
-    return bool(set(used) - set(_GUARD_BYPASS.findall(failure.command.text)))
+    return guards.is_bypassed(failure.command, failure.error, command)
+
+
+def _explains(failure: Failure, failed: Run, run: Run) -> bool:
+    """Whether this is the same work in other surroundings, or with one thing more said."""
+    before, after, output = failure.command, run.command, failure.call.output
+    added = set(after.prefix) - set(before.prefix)
+    settings = {word.partition("=")[0] for word in added if "=" in word}
+    if causes.A_VERDICT.search(output):  # it may pass by chance, so the error must name the cure
+        return before.words == after.words and any(name in output for name in settings)
+    if before.words == after.words:
+        # Long output shows that it did its work there, and another folder is then other work.
+        gave_up = output.strip().count("\n") < _BRIEF_LINES and "cd:" not in output
+        return bool(settings) or (gave_up and is_inside(failed.folder) and is_inside(run.folder))
+    if _has_another_runner(before, after):
+        return True
+    if causes.ABOUT_THE_CODE.search(output) or run.position - failed.position > _SOON:
+        return False
+    adds_a_flag = set(before.words) < set(after.words) and bool(_options(after) - _options(before))
+    return adds_a_flag and head(before) == head(after) and not checks_the_code(before)
+
+
+def _has_another_runner(before: SimpleCommand, after: SimpleCommand) -> bool:
+    """As `bundle exec rspec a` to `rspec a`, `./gradlew test` to `gradle test`, or pnpm to npm."""
+    arguments = before.words[1:]
+    start = after.words[: len(after.words) - len(arguments)]
+    if not start or after.words[len(start) :] != arguments or start == before.words[:1]:
+        return False
+    if len(start) > 1:
+        return start[-2] in _RUNNERS or (start[-1] == before.words[0] and not after.only_looks)
+    one, other = (command.program.rstrip("0123456789.") for command in (before, after))
+    return one in other or other in one or {one, other} <= programs.PACKAGE_MANAGERS
 
 
 def _does_the_job(failure: Failure, failed: Run, run: Run) -> bool:
     before, after = failed.command, run.command
     if after.only_says or after.words[-1] in ("--help", "-h", "--version", "help"):
         return False
-    if before.words == after.words:
+    if failure.cause is Cause.UNEXPLAINED:
+        return _explains(failure, failed, run)
+    if before.words == after.words or (before.program != after.program and _is_typo(before, after)):
         return True
     if after.program in ("which", "type", "whereis", "command"):
         return False
@@ -142,6 +221,8 @@ def _does_the_job(failure: Failure, failed: Run, run: Run) -> bool:
     soon = run.position - failed.position <= _SOON
     if failure.cause is Cause.WRONG_FOLDER:
         return soon and head(before) == head(after) and run.folder != failed.folder
+    if failure.cause is not Cause.RAN_NOTHING and _has_another_runner(before, after):
+        return True
     if before.program == after.program:
         return _is_mended(failure, before, after, soon=soon)
     if after.only_looks and not before.only_looks:
@@ -166,7 +247,8 @@ def _is_mended(
             return same_head and more
         # Another name or number is a better guess, and no lesson. Another spelling is one.
         respelled = _likeness(before, after) > 0.8 and _outline(before) != _outline(after)
-        return same_head and soon and (more or respelled)
+        only_adds = set(before.words) < set(after.words)
+        return same_head and ((soon and (more or respelled)) or (more and only_adds))
     culprit = failure.culprit
     if culprit.startswith("-") or culprit in head(before):
         if any(word.partition("=")[0] == culprit for word in after.words):

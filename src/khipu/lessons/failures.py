@@ -15,6 +15,8 @@ PLAIN_CAUSES = (Cause.SHELL, Cause.MISSING_PROGRAM, Cause.USAGE, Cause.WRONG_FOL
 
 _VARYING = re.compile(r"""["'`‘][^"'`’]*["'`’]|\S*[/\\]\S*|\b[0-9a-f]{7,}\b|\d+""")
 _MAX_LINE_CHARS, _MAX_LINES = 400, 40
+#: What comes before an error, or around it: a heading, an echoed command, a stack frame.
+_PREAMBLE = r"Traceback|File \"|at |FAIL|BUILD |[$*=#] |==|\(\w+ completed with no output"
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,20 @@ class Failure:
         return self.cause is Cause.WRONG_FOLDER and not causes.of_line(self.error)
 
     @property
+    def ran_backticks(self) -> bool:
+        """Markdown in a message, as in ``-m "Fix `parse`"``, which the shell took for a command."""
+        name = blame.missing_name(self.error) if self.cause is Cause.MISSING_PROGRAM else ""
+        quoted = rf'"[^"]*`{re.escape(name)}[`( ]'
+        return bool(name) and re.search(quoted, self.call.subject[:4000].lower()) is not None
+
+    @property
     def key(self) -> str:
         """Equal for one cause, whatever the files, numbers and other arguments were."""
         error, sign = causes.statement(self.error), _shape(causes.telling_part(self.error))
         if self.is_left_in_a_folder:
             return "left in a folder"
+        if self.ran_backticks:
+            return "backticks"
         match self.cause:
             case Cause.SHELL:
                 return f"shell: {sign}"
@@ -81,8 +92,6 @@ def in_call(call: ToolCall, root: str) -> Failure | None:
         return None
     lines = _suspect_lines(call.output)
     found = [failure for line in lines if (failure := _from_line(call, line, root))]
-    if not found:
-        return None
     about_the_code = causes.ABOUT_THE_CODE.search(call.output)
     for failure in sorted(found, key=_rank):
         # Amid red tests, a line counts only if it is about the command itself or its set-up.
@@ -93,7 +102,35 @@ def in_call(call: ToolCall, root: str) -> Failure | None:
             or (own and failure.cause in PLAIN_CAUSES)
         ):
             return failure
-    return None
+    return _unexplained(call, root)
+
+
+def _unexplained(call: ToolCall, root: str) -> Failure | None:
+    """A line that failed in words that no sign knows, where only one command can have said them."""
+    acting = [command for command in call.commands if blame.may_print_anything(command)]
+    if len(acting) != 1 or not (call.failed or acting[0].outcome == "failed"):
+        return None
+    command = acting[0]
+    if command.outcome == "succeeded" or blame.shows_a_log(command):
+        return None
+    others = [c for c in call.commands if c is not command and not (c.is_plumbing or c.only_says)]
+    if others or not (line := _main_line(call.output)):
+        return None
+    return Failure(call, command, line, Cause.UNEXPLAINED, folder_of(call, root, command.directory))
+
+
+def _main_line(output: str) -> str:
+    """The first that states an error, else the first that says anything."""
+    lines = [" ".join(line[:_MAX_LINE_CHARS].split()) for line in output.split("\n")[:200]]
+    telling = [
+        line
+        for line in lines
+        if re.search(r"[^\W\d]{2}", line)
+        and not re.match(_PREAMBLE, line)
+        and not (causes.ONLY_QUOTES.search(line) or causes.ONLY_A_SUMMARY.search(line))
+    ]
+    stating = (line for line in telling if causes.STATES_AN_ERROR.search(line))
+    return next(stating, telling[0] if telling else "")
 
 
 def _rank(failure: Failure) -> tuple[int, bool]:

@@ -18,12 +18,14 @@ def of_run(run: Run) -> set[str]:
     start = " ".join(head(command)[:2])
     with_word = (f"{start} with {word.partition('=')[0]}" for word in command.words[1:12])
     bare = [] if command.prefix else [f"program {command.words[0]}"]
+    bare += [f"program {word}" for word in command.prefix[:1] if "=" not in word]
     return set(map(mark, (_exact(run), *bare, *with_word)))
 
 
 def failing(sighting: Sighting) -> str:
     failure = sighting.failure
-    if failure.cause is Cause.MISSING_PROGRAM and failure.culprit == failure.command.words[0]:
+    started = (*failure.command.prefix[:1], failure.command.words[0])
+    if failure.cause is Cause.MISSING_PROGRAM and failure.culprit in started:
         return mark(f"program {failure.culprit}")
     if failure.cause is Cause.USAGE and failure.culprit.startswith("-"):
         return mark(f"{' '.join(head(failure.command)[:2])} with {failure.culprit}")

@@ -56,9 +56,16 @@ class Ledger:
 
 
 def read(root: Path, project: str) -> Ledger:
-    with suppress(TypeError):  # a damaged one says nothing
-        return Ledger(**side_files.read(_file(root, project)))
+    """A damaged one says nothing."""
+    stored = side_files.read(_file(root, project))
+    with suppress(AttributeError, KeyError, OverflowError, TypeError, ValueError):
+        sessions = {name: int(number) for name, number in stored["sessions"].items()}
+        return Ledger(sessions, {what: _table(rows) for what, rows in stored["counts"].items()})
     return Ledger()
+
+
+def _table(rows: dict[str, Any]) -> dict[str, list[Any]]:
+    return {key: [int(count), list(map(str, recent))] for key, (count, recent) in rows.items()}
 
 
 @contextmanager

@@ -13,7 +13,7 @@ def command(
     shown: SimpleCommand, root: str, culprit: str = "", *, beside: SimpleCommand | None = None
 ) -> str:
     """Its start, and first of the rest what the error names or what differs from `beside`."""
-    settings = [word for word in shown.prefix if "=" in word]
+    settings = [word for word in shown.prefix if "=" in word or culprit in shown.prefix]
     words, others = [*settings, *shown.words], (*beside.prefix, *beside.words) if beside else ()
     spelled = [_word(word, root, others) for word in words]
     named = [i for i, word in enumerate(words) if culprit and word.partition("=")[0] == culprit]
@@ -39,6 +39,8 @@ def inert(text: str) -> str:
 
 def _word(word: str, root: str, others: tuple[str, ...]) -> str:
     """Of a long one the end, if it is a path; else the start, or where it differs from another."""
+    if word.startswith("$(cat <<"):  # a message, which is never what a lesson is about
+        return "…"
     text, *rivals = (re.sub(r"\b\d{6,}\b", "N", _without_paths(w, root)) for w in (word, *others))
     if len(text) > _WORD_CHARS:
         shared = max((_shared_start(text, r) for r in rivals if r != text), default=0)

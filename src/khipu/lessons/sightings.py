@@ -10,12 +10,12 @@ from khipu.lessons.failures import PLAIN_CAUSES, Failure
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.session import Session
 from khipu.sessions.shell import output, programs
-from khipu.sessions.shell.command import SimpleCommand, head
+from khipu.sessions.shell.command import SimpleCommand
 
 #: How many commands after a failure are searched for its cure.
 _HORIZON = 300
-_CHECKS = {"test", "lint", "types", "build", "format"}
 _MAX_FAILURES = 100
+_TRIAL_BUILD = r"\$|/(?:tmp|Temp|var/folders)/"
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,10 @@ class Sighting:
     def sessions_needed(self) -> int:
         """In how many sessions it must be met to be a lesson. 0: it teaches nothing."""
         cause, ending = self.failure.cause, self.cure.ending
-        if causes.shell_trap(self.failure.error):
+        if causes.shell_trap(self.failure.error) or self.failure.ran_backticks:
             return 1
+        if cause is Cause.UNEXPLAINED:
+            return int(ending is Ending.CURED)
         if ending in (Ending.ORDINARY_WORK, Ending.BYPASSED):
             return 0
         if ending is Ending.PASSED and cause is not Cause.SETUP:
@@ -52,9 +54,8 @@ class Sighting:
     @property
     def _may_be_a_finding(self) -> bool:
         """Of the tool that checks the code, or of a filter that matches no test."""
-        checks = programs.activities(" ".join(head(self.failure.command))) & _CHECKS
         return self.failure.cause is Cause.RAN_NOTHING or (
-            self.failure.cause is Cause.OTHER and bool(checks)
+            self.failure.cause is Cause.OTHER and cures.checks_the_code(self.failure.command)
         )
 
     @property
@@ -62,12 +63,10 @@ class Sighting:
         failure, command = self.failure, self.failure.command
         if failure.cause is Cause.SHELL:  # in a long line, nothing says which part it was
             return len(failure.call.steps) > 2
-        if re.search(
-            r"\$|/(?:tmp|Temp|var/folders)/", command.words[0]
-        ):  # a build that is being tried out
+        if re.search(_TRIAL_BUILD, command.words[0]):
             return True
         if failure.cause is Cause.MISSING_PROGRAM:  # one line may have spoiled its own PATH
-            return command.program in programs.UTILITIES
+            return command.program in programs.UTILITIES and causes.is_from_shell(failure.error)
         # A path that is not there says nothing of the folder, until it works from another.
         return failure.is_left_in_a_folder and not self.cure.run
 
@@ -95,9 +94,13 @@ def read(session: Session, root: str) -> Reading:
             reading.runs.append(Run(call, command, folder, position, edits, worked))
         edits += call.edits and call.outcome == "succeeded"
         position += bool(call.commands)
-    for failure, index in found[-_MAX_FAILURES:]:
+    unexplained = [each for each in found if each[0].cause is Cause.UNEXPLAINED]
+    explained = [each for each in found if each[0].cause is not Cause.UNEXPLAINED]
+    for failure, index in explained[-_MAX_FAILURES:] + unexplained[-_MAX_FAILURES:]:
         run, earlier = reading.runs[index], reading.sightings.get(failure.key)
-        reading.last_failed[failure.key] = run.position
+        reading.last_failed[failure.key] = max(
+            run.position, reading.last_failed.get(failure.key, 0)
+        )
         if earlier and earlier.cure.setup:
             continue
         later = [r for r in reading.runs[index + 1 : index + _HORIZON] if r.call is not run.call]

@@ -28,61 +28,93 @@ def of(sighting: Sighting, root: str) -> Wording:
     failure, cure = sighting.failure, sighting.cure
     other = cure.run.command if cure.run and not cure.setup else None
     failing = shortening.command(failure.command, root, failure.culprit, beside=other)
-    error = shortening.error(failure.error, root)
+    error = _sentence(shortening.error(failure.error, root))
     if failure.is_left_in_a_folder:
         body = (
             f"The shell stays where a `cd` left it:{_where(failure.folder)}, `{failing}` fails: "
-            f"{error}. Go back to the project root first."
+            f"{error} Go back to the project root first."
         )
         return Wording("The shell stays where a cd left it", body, "")
-    moved = cure.run is not None and cure.run.folder != failure.folder
-    moved &= failure.cause is Cause.WRONG_FOLDER or (
-        other is not None and other.words == failure.command.words
-    )
-    verb = "runs no test" if failure.cause is Cause.RAN_NOTHING else "fails"
-    # What a folder lacks, such as a script, the project's root may well have.
-    is_local = (
-        failure.cause is Cause.USAGE
-        and failure.culprit in head(failure.command)
-        and failure.folder != "."
-    )
-    body = f"`{failing}` {verb}{_where(failure.folder) if moved or is_local else ''}"
-    body += "." if failure.cause is Cause.RAN_NOTHING and cure.run else f": {error}."
-    if cure.setup:
-        steps = (shortening.command(step.command, root) for step in cure.setup)
-        body += " Works after " + ", then ".join(f"`{step}`" for step in steps) + "."
+    where = _where(failure.folder) if _was_moved(sighting) or _is_local(failure) else ""
+    if failure.cause is not Cause.RAN_NOTHING:
+        problem = f"`{failing}` fails{where}: {error}"
     elif cure.run:
-        working = shortening.command(cure.run.command, root, beside=failure.command)
-        where = _where(cure.run.folder) if moved else ""
-        body += (
-            f" Works{where}: `{working}`." if working != failing else where and f" Works{where}."
-        )
+        problem = f"`{failing}` runs no test{where}."
+    else:
+        problem = f"`{failing}` runs no test{where}: {error}"
+    body = f"{problem} {_what_works(sighting, failing, root)}".rstrip()
     return Wording(f"When `{failing}` fails", body, _trigger(failure))
 
 
+def _sentence(text: str) -> str:
+    return text if text.endswith(tuple("!?…。！？")) else f"{text}."
+
+
+def _what_works(sighting: Sighting, failing: str, root: str) -> str:
+    cure = sighting.cure
+    if cure.setup:
+        steps = [f"`{shortening.command(step.command, root)}`" for step in cure.setup]
+        return f"Works after {', then '.join(steps)}."
+    if not cure.run:
+        return ""
+    working = shortening.command(cure.run.command, root, beside=sighting.failure.command)
+    where = _where(cure.run.folder) if _was_moved(sighting) else ""
+    if working != failing:
+        return f"Works{where}: `{working}`."
+    return f"Works{where}." if where else ""
+
+
+def _was_moved(sighting: Sighting) -> bool:
+    """Whether another folder is part of the cure."""
+    failure, cure = sighting.failure, sighting.cure
+    if not cure.run or cure.run.folder == failure.folder:
+        return False
+    return failure.cause is Cause.WRONG_FOLDER or cure.run.command.words == failure.command.words
+
+
+def _is_local(failure: Failure) -> bool:
+    """What a folder lacks, such as a script, the project's root may well have."""
+    lacks_subcommand = failure.cause is Cause.USAGE and failure.culprit in head(failure.command)
+    return lacks_subcommand and failure.folder != "."
+
+
 def _about_machine(sighting: Sighting) -> Wording | None:
-    failure, run = sighting.failure, sighting.cure.run
-    program = failure.command.program
-    if failure.cause is Cause.SHELL:
-        trap = causes.shell_trap(failure.error)
+    failure, cure = sighting.failure, sighting.cure
+    if failure.cause is Cause.SHELL or failure.ran_backticks:
+        trap = causes.BACKTICK_TRAP if failure.ran_backticks else causes.shell_trap(failure.error)
         return Wording(trap.partition(" (")[0], trap, "", about_machine=True) if trap else None
-    if program not in programs.SYSTEM or sighting.cure.setup:
+    if cure.setup:
         return None
-    other = run.command if run and run.command.program in programs.SYSTEM else None
-    if failure.cause is Cause.MISSING_PROGRAM and failure.culprit == program:
-        body = f"`{program}` fails on this machine: command not found."
-        body += f" Works: `{other.program}`." if other and other.program != program else ""
-        return Wording(f"`{program}` is missing", body, program, about_machine=True)
-    if failure.cause is Cause.USAGE and program in programs.UTILITIES and _flags(failure.command):
-        is_flag = re.fullmatch(r"--?[A-Za-z][a-z-]*", failure.culprit)
-        if not (is_flag or other):
-            return None
-        failing = f"{program} {failure.culprit}" if is_flag else _general(failure.command)
-        body = f"`{failing}` fails on this machine: {causes.telling_part(failure.error)}."
-        if other and (_flags(other) or other.program != program) and _general(other) != failing:
-            body += f" Works: `{_general(other)}`."
-        return Wording(f"When `{failing}` fails", body, program, about_machine=True)
+    is_general = cure.run and cure.run.command.program in programs.SYSTEM
+    other = cure.run.command if cure.run and is_general else None
+    if failure.cause is Cause.MISSING_PROGRAM and failure.culprit in programs.SYSTEM:
+        return _missing_program(failure, other)
+    if failure.cause is Cause.USAGE and failure.command.program in programs.UTILITIES:
+        return _missing_flag(failure, other)
     return None
+
+
+def _missing_program(failure: Failure, other: SimpleCommand | None) -> Wording | None:
+    name = failure.culprit
+    if name not in (failure.command.program, *failure.command.prefix):
+        return None
+    body = f"`{name}` fails on this machine: command not found."
+    if other and other.program != failure.command.program:
+        as_subcommand = "-".join(head(other)[:2]) == name  # `docker compose`
+        body += f" Works: `{name.replace('-', ' ') if as_subcommand else other.program}`."
+    return Wording(f"`{name}` is missing", body, name, about_machine=True)
+
+
+def _missing_flag(failure: Failure, other: SimpleCommand | None) -> Wording | None:
+    program = failure.command.program
+    is_flag = re.fullmatch(r"--?[A-Za-z][a-z-]*", failure.culprit)
+    if not _flags(failure.command) or not (is_flag or other):
+        return None
+    failing = f"{program} {failure.culprit}" if is_flag else _general(failure.command)
+    body = f"`{failing}` fails on this machine: {causes.telling_part(failure.error)}."
+    if other and (_flags(other) or other.program != program) and _general(other) != failing:
+        body += f" Works: `{_general(other)}`."
+    return Wording(f"When `{failing}` fails", body, program, about_machine=True)
 
 
 def _flags(command: SimpleCommand) -> list[str]:
@@ -104,10 +136,7 @@ def _trigger(failure: Failure) -> str:
 
 
 def _where(folder: str) -> str:
-    if not is_inside(folder):
-        folder = f"…/{folder.rpartition('/')[2]}"
-    return (
-        " at the project root"
-        if folder == "."
-        else f" in {shortening.inert(one_line(folder, 60))}/"
-    )
+    if folder == ".":
+        return " at the project root"
+    shown = folder if is_inside(folder) else f"…/{folder.rpartition('/')[2]}"
+    return f" in {shortening.inert(one_line(shown, 60))}/"

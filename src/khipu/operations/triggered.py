@@ -19,9 +19,14 @@ from khipu.sessions.shell.command import SimpleCommand, head
 if TYPE_CHECKING:
     from khipu.trust.literals import Literal
 
-_MAX_COMMANDS = _MAX_PATHS = 20
+_MAX_PATHS = 40
+#: Every command of a line is matched against patterns; only so many are looked up by name.
+_COMMANDS_LOOKED_UP = 20
 _NAMING_CONSIDERED = 12
-_LIKE_A_PATH = re.compile(r"(?!-)[^\s*?=$]*[./][^\s*?=$]+")
+_LIKE_A_PATH = re.compile(r"(?!-)[^\s=$]*[./][^\s=$]*")
+_MAX_PATH_CHARS = 1000
+#: Any argument of these is a path, even one without a dot or a slash.
+_TAKING_PATHS = ("rm", "rmdir", "mv", "cp", "touch")
 
 
 @frozen
@@ -34,7 +39,7 @@ class Touched:
 
 def by_call(scoped: ScopedStore, call: ToolCall) -> list[Memory]:
     """Active memories and lessons: those with triggers first, and among each kind the rules."""
-    touched = Touched(call.commands[:_MAX_COMMANDS], _paths(scoped, call))
+    touched = Touched(call.commands, _paths(scoped, call))
     if not touched.commands and not touched.paths:
         return []
     catalog = scoped.workspace.catalog
@@ -48,17 +53,28 @@ def by_call(scoped: ScopedStore, call: ToolCall) -> list[Memory]:
 
 
 def _paths(scoped: ScopedStore, call: ToolCall) -> list[str]:
+    """Those inside the project. A folder's ends with a slash."""
     named = call.subject.split("\n") if call.category == "file" else []
-    for command in call.commands[:_MAX_COMMANDS]:
-        words = [] if command.only_says else filter(_LIKE_A_PATH.fullmatch, command.words)
-        named += [posixpath.join(command.directory, w) for w in (*words, command.stdout) if w]
+    for command in call.commands:
+        named += [posixpath.join(command.directory, word) for word in _path_words(command)]
+    usable = [name for name in named if 0 < len(name) < _MAX_PATH_CHARS and name.isprintable()]
     root, start = scoped.location.root, call.directory or scoped.location.directory
     found = []
-    for name in [name for name in named if name and name.isprintable()][:_MAX_PATHS]:
+    for name in list(dict.fromkeys(usable))[:_MAX_PATHS]:
         path = os.path.realpath(os.path.join(start, name))
         if path.startswith(os.path.join(root, "")):
-            found.append(os.path.relpath(path, root).replace(os.sep, "/"))
+            relative = os.path.relpath(path, root).replace(os.sep, "/")
+            found.append(f"{relative}/" if os.path.isdir(path) else relative)
     return found
+
+
+def _path_words(command: SimpleCommand) -> list[str]:
+    written = [command.stdout] if command.stdout else []
+    if command.only_says or command.program in programs.BUILTINS:
+        return written
+    if command.program in _TAKING_PATHS:
+        return [word for word in command.words[1:] if not word.startswith("-")] + written
+    return [word for word in command.words if _LIKE_A_PATH.fullmatch(word)] + written
 
 
 def _matches(memory: Memory, touched: Touched) -> bool:
@@ -72,26 +88,35 @@ def _matches(memory: Memory, touched: Touched) -> bool:
 def _phrases(touched: Touched) -> list[list[str]]:
     """Search terms that a memory holds if it names one of these commands or files."""
     phrases = []
-    for command in (c for c in touched.commands if not (c.only_says or c.is_plumbing)):
+    for command in touched.commands[:_COMMANDS_LOOKED_UP]:
+        if command.only_says or command.is_plumbing:
+            continue
         words = head(command)
         words = words[: 2 if words[0] in programs.WITH_SUBCOMMAND else 1]
         phrases.append(terms.analyse(" ".join(words)))
     for path in touched.paths:
-        folder, _, name = path.rpartition("/")
+        folder, _, name = path.rstrip("/").rpartition("/")
         phrases += [terms.analyse(name)[-1:], terms.analyse(folder.partition("/")[0])[:1]]
     return [phrase for phrase in phrases if phrase]
 
 
 def _names(memory: Memory, touched: Touched) -> bool:
+    """Whether its text or its receipt names one of these commands or files."""
+    named = []
     for literal in _literals(memory.text[:4000]):
         if literal.kind == "path" and any(_is_at(literal.text, path) for path in touched.paths):
             return True
-        if literal.kind != "number" and _runs(literal.text, touched, exactly=memory.hold):
-            return True
-    watched = memory.receipt.get("files", "").split("\n")
-    ran = "" if memory.hold else memory.receipt.get("command", "")
-    return not set(watched).isdisjoint(touched.paths) or _runs(
-        ran, touched, exactly=False, looks=False
+        if literal.kind != "number":
+            named += _commands_in(literal.text, touched)
+    if not set(memory.receipt.get("files", "").split("\n")).isdisjoint(touched.paths):
+        return True
+    if not memory.hold:
+        ran = _commands_in(memory.receipt.get("command", ""), touched)
+        named += [command for command in ran if not command.only_looks]
+    return any(
+        _is_case_of(command, wanted, exactly=memory.hold)
+        for wanted in named
+        for command in touched.commands
     )
 
 
@@ -108,27 +133,27 @@ def _is_at(named: str, path: str) -> bool:
     return f"/{path}".endswith(f"/{named}") or path.startswith(named.rstrip("/") + "/")
 
 
-def _runs(line: str, touched: Touched, *, exactly: bool, looks: bool = True) -> bool:
-    """A command that only looks, and one that is held, must have all the words that are named."""
+def _commands_in(line: str, touched: Touched) -> list[SimpleCommand]:
+    """Those that say enough to tie a memory to a call: a bare `git` or `ls` does not."""
     if not any(command.program in line.lower() for command in touched.commands):
-        return False
+        return []
     from khipu.sessions.shell import outcomes
 
-    for named in outcomes.commands(line):
-        if named.is_plumbing or named.only_says or (named.only_looks and not looks):
-            continue
-        strict = exactly or named.only_looks or len(head(named)) == 1
-        needed = {
-            word
-            for word in named.words[1:]
-            if strict and (exactly or word[0] != "-" or named.only_looks)
-        }
-        if len(named.words) == 1 and (
-            named.only_looks or named.program in programs.WITH_SUBCOMMAND
-        ):
-            continue
-        for command in touched.commands:
-            start = head(named)
-            if head(command)[: len(start)] == start and needed <= set(command.words):
-                return True
-    return False
+    found = []
+    for command in outcomes.commands(line):
+        needs_arguments = command.only_looks or command.program in programs.WITH_SUBCOMMAND
+        is_bare = needs_arguments and len(command.words) == 1
+        if not (is_bare or command.is_plumbing or command.only_says):
+            found.append(command)
+    return found
+
+
+def _is_case_of(command: SimpleCommand, named: SimpleCommand, *, exactly: bool) -> bool:
+    """A subcommand is enough. Without one the operands count, and for a look the flags too."""
+    start, arguments = head(named), named.words[1:]
+    if head(command)[: len(start)] != start:
+        return False
+    if exactly or named.only_looks:
+        return set(arguments) <= set(command.words)
+    operands = {word for word in arguments if not word.startswith("-")}
+    return len(start) > 1 or operands <= set(command.words)

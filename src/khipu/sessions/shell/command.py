@@ -43,7 +43,12 @@ class SimpleCommand:
         rest = self.words[1:]
         while self.program == "git" and rest[:1] and rest[0].startswith("-"):
             rest = rest[2 if rest[0] in ("-C", "-c") else 1 :]
-        return [self.prefix + self.words, self.words, (self.program, *rest)]
+        typed = [self.prefix + self.words, self.words]
+        if self.program == "xargs":  # it runs what follows its own options
+            typed += [
+                rest[start:] for start in range(min(len(rest), 6)) if _ends_options(rest, start)
+            ]
+        return [*typed, (self.program, *rest)]
 
     @property
     def only_says(self) -> bool:
@@ -74,6 +79,10 @@ class SimpleCommand:
         """It only serves another command: a `cd`, or a filter such as `| tail`."""
         filters = self.stdin == "pipe" and (self.only_looks or self.program == "tee")
         return filters or self.program in programs.BUILTINS or (self.unseen and self.only_looks)
+
+
+def _ends_options(words: tuple[str, ...], index: int) -> bool:
+    return all(re.match(r"-|\d+$|\{\}$|%$", word) for word in words[:index])
 
 
 def head(command: SimpleCommand) -> tuple[str, ...]:

@@ -30,6 +30,7 @@ PROGRAMS = (
         vitest wget"""
     )
 )
+PACKAGE_MANAGERS = _names("npm pnpm yarn bun")
 #: Programs whose output is the caller's own words.
 SAYING = _names("echo printf true : write-host write-output sleep exit")
 #: The shell's own bookkeeping.
