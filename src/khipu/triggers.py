@@ -17,7 +17,10 @@ _MAX_WILDCARDS = 6
 
 
 def checked_commands(given: str | Iterable[str]) -> list[str]:
-    patterns = _checked("command pattern", [given] if isinstance(given, str) else given)
+    """A string may hold several, separated by a comma and a space, unless it quotes something."""
+    if isinstance(given, str):
+        given = [given] if re.search("[\"']", given) else re.split(r", +|，", given)
+    patterns = _checked("command pattern", given)
     for pattern in patterns:
         if re.search(r"&&|;|\|", pattern):
             raise InvalidInput(

@@ -189,6 +189,14 @@ def test_a_failure_that_nothing_cures_is_a_lesson_once_it_recurs(talk, khipu):
     assert bodies(khipu) == ["`make e2e` fails: SHOP_URL is not set."]
 
 
+def test_a_lesson_that_took_a_cure_counts_its_error_without_one(talk, khipu):
+    failure = ("tool pack", "Profil fehlt", 1)
+    session(talk, failure, "tool pack --profile a")
+    assert "--profile a" in session(talk).ran(*failure)
+    session(talk, failure)
+    assert khipu("lessons")[0]["sessions"] == 2
+
+
 def test_a_lesson_retires_when_its_failing_form_works_and_returns_with_its_error(talk, khipu):
     session(talk, ("tool run a --fast", NO_FLAG, 2), "tool run a")
     session(talk, "tool run a", "tool run b --fast | tail")

@@ -76,6 +76,7 @@ def test_the_opening_keeps_to_its_budget_and_ends_with_the_projects_commands(ses
         ("Ask first.", {"paths": ["*.{ts,tsx}"]}, "echo x > web/App.tsx", "cat web/a.json"),
         ("Ask first.", {"paths": ["db/**"]}, "sed -i s/a/b/ db/*.sql", "cat *.sql"),
         ("Ask first.", {"commands": ["rm -r*"]}, "ls | xargs -n 1 rm -r", "xargs echo rm -r"),
+        ("Ask first.", {"commands": "git push*, git tag*"}, "git tag v1", "git pull"),
         ("Ask first.", {"commands": ["git push"]}, "true; " * 50 + "git push", "git pull"),
         ("Run `pnpm deploy` only by day.", {}, "pnpm deploy --prod", "pnpm test"),
         ("改完要跑 make deploy 才会生效", {}, "make deploy", "make"),

@@ -13,7 +13,7 @@ from khipu.errors import InvalidInput
 from khipu.files import layout
 from khipu.lessons import forms, project_commands, sightings, wording
 from khipu.lessons.causes import Cause
-from khipu.lessons.cures import Run
+from khipu.lessons.cures import Ending, Run
 from khipu.lessons.failures import PLAIN_CAUSES
 from khipu.lessons.ledger import Ledger
 from khipu.lessons.sightings import Reading, Sighting
@@ -77,7 +77,7 @@ class _Learning:
         created = []
         for sighting in reading.sightings.values():
             key = forms.mark(sighting.failure.key)
-            if sighting.sessions_needed:
+            if sighting.sessions_needed or self._recurs(key, sighting):
                 met = self.book.add("met", key, self.name)
                 self.book.clear("worked", key)
                 if key in self.live:
@@ -91,6 +91,12 @@ class _Learning:
             for unlikely in lessons.ranked(self.scoped, live)[MAX_LESSONS:]:
                 self._retire(unlikely.memory)
         return created
+
+    def _recurs(self, key: str, sighting: Sighting) -> bool:
+        """What only a cure could make a lesson needs none to count again."""
+        if key not in self.live or sighting.cure.ending is not Ending.OPEN:
+            return False
+        return lessons.sessions_of(self.live[key]) != [self.name]
 
     def _create(self, key: str, sighting: Sighting) -> Memory | None:
         words = wording.of(sighting, self.root)
