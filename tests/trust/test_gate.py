@@ -292,3 +292,28 @@ def test_a_reported_failure_is_not_doubted_when_it_fails_again(talk, store):
     saved = talk.write("Bun", "`bun test` fails: bun is not installed.", "ran bun test")
     talk.ran("bun test", "bash: bun: command not found", 127)
     assert (saved["trust"], store.get(saved["id"]).doubted) == ("verified", None)
+
+
+@pytest.mark.parametrize(
+    ("content", "evidence", "expected"),
+    [
+        ("`mypy src` stops with 2 errors, though `make` works.", "ran them", "verified"),
+        ("A bare except trips the linter's E722.", "ruff check failed, then passed", "verified"),
+        ("Get a job with `gh api jobs/<id>`.", "it returned the status", "verified"),
+        ("`make` builds it.", "ran `make` inside the git repo", "verified"),
+        ("The type check passes and it builds.", "ran `mypy src` and `make`", "pending"),
+        ("The smoke check passes.", "./smoke.sh", "pending"),
+        ("`vale docs` is clean.", "ran it", "pending"),
+        ("The shipped binary should stay small.", '"keep the shipped binary small"', "pending"),
+    ],
+)
+def test_a_write_is_held_against_the_right_run(talk, content, evidence, expected):
+    talk.ran("ruff check | head", "a.py:3:1: E722 bare except\n1 issue")
+    talk.ran("ruff check | head", "All checks passed!")
+    talk.ran("mypy src", "Found 2 errors", 1)
+    talk.ran("make", "built the shipped binary, small")
+    talk.ran("gh api jobs/7", "status: done")
+    talk.ran("gh api jobs/7/notes", "Not Found", 1)
+    talk.ran("./smoke.sh", "PASS: login\nFAIL: logout")
+    talk.ran("vale docs | tail -1", "✖ 3 problems in docs")
+    assert outcome(talk.write("Note", content, evidence)) == expected

@@ -93,6 +93,38 @@ def test_a_yes_settles_only_what_was_asked(talk, store, asked, answer, kind):
     assert (memory.kind, asked in memory.body) == (kind, kind == "rule")
 
 
+def test_a_yes_to_a_bare_question_keeps_what_it_was_about(talk, store):
+    said, rule = "Sollten wir vor dem Push linten?", "Vor dem Push linten."
+    save(talk, store, said, rule, kind="rule")
+    talk.answer("Soll das immer gelten?")
+    memory, _ = save(talk, store, "Ja, genau.", rule, kind="rule")
+    assert memory.body == f"Said: {said}\nAsked: Soll das immer gelten?\nAnswered: Ja, genau."
+
+
+def test_a_confirmed_rule_ends_the_dated_fact_under_any_title(talk, store):
+    save(talk, store, "Let's push this to main.", "Push to main.", topic="First", kind="rule")
+    memory, _ = save(talk, store, "yes", "Push to main.", "user agreed", "Second", kind="rule")
+    assert (store.list(), memory.kind) == ([memory], "rule")
+
+
+def test_one_name_finds_the_order_just_given(talk, store):
+    said = "项目已经迁到 uv 了，以后都用它"
+    memory, _ = save(talk, store, said, "安装依赖时使用 uv。", "用户要求", kind="rule")
+    assert (memory.body, memory.kind, memory.status) == (said, "rule", "active")
+
+
+def test_an_old_request_to_remember_vouches_for_no_later_write(talk):
+    talk.say("记住：以后周五不要上线")
+    talk.say("look at the cache")
+    assert talk.write("Cache", "The cache is in Redis.", "saw it")["action"] == "pending"
+
+
+def test_a_list_is_not_cut_short(talk, store):
+    said = "Release steps:\n- bump the version\n- tag it\n- upload wheels\n- announce"
+    memory, _ = save(talk, store, said, "Release steps: bump the version, tag.", "user said so")
+    assert memory.body == said
+
+
 def test_an_earlier_yes_settles_nothing(talk, store):
     talk.say("Let's push this to main.")
     talk.say("ok")
@@ -140,6 +172,13 @@ def test_a_pick_is_kept_with_what_it_picked(talk, store):
         ("Wrap lines at 80 columns.", "From now on wrap lines at 100 columns.", "Wrap at 100."),
         ("Use Sentry for error reports.", "From now on use Rollbar for error reports.", "Rollbar."),
         ("Always sign release tags.", "以后不要给发布标签签名", "Never sign release tags."),
+        ("Never commit without asking.", "From now on you may commit without asking.", "Commit."),
+        ("Always run the full tests.", "Stop running the full tests. Run changed tests.", "Tests."),
+        (
+            "インデントは必ずタブにして。",
+            "これからはインデントはスペースでお願いします。",
+            "Use spaces.",
+        ),
     ],
 )
 def test_a_change_of_mind_takes_effect_at_once(talk, store, khipu, old, said, content):

@@ -22,7 +22,7 @@ def judge(scoped: ScopedStore, plan: Plan, author: Author) -> Decision:
         return Decision(plan, Verdict("stated"))
     from khipu.operations import confirmation, statements  # a person's write needs no gate
 
-    verdict = confirmation.verdict(scoped, plan, author) or _verdict(plan, author)
+    plan, verdict = confirmation.settled(scoped, plan, author) or (plan, _verdict(plan, author))
     if verdict.trust == "stated":
         decision = statements.decide(scoped, plan, verdict, author)
         _check_permission(scoped, decision.plan, author)

@@ -5,6 +5,7 @@ import re
 from khipu.memory import one_line
 from khipu.reasons import Cause, Reason
 from khipu.search.everyday import content_words
+from khipu.sessions.shell import output
 from khipu.trust import language, literals
 from khipu.trust.claims import (
     A_LITERAL,
@@ -53,6 +54,8 @@ class Check:
         is_slight = ranks[run][0] == BARELY
         if shortfall := self._shortfall():
             return Verdict(None if is_slight and ranks[run][1] < NAMED else "claimed", shortfall)
+        if is_slight and invented:
+            return Verdict(None, _reason(Cause.NO_SUCH_CALL, invented[0].text))
         if is_slight or invented:
             return Verdict("claimed", Reason(Cause.SHOWS_LITTLE))
         return Verdict("verified", run=run)
@@ -91,12 +94,19 @@ class Check:
 
     def _worked(self, run: Run) -> bool:
         """Where its status was hidden, its output must show something that the write says."""
-        if run.is_outdated or not run.may_have_worked:
-            return run.outcome == "succeeded" and not run.is_outdated
+        if not run.went_well or self._is_belied(run):
+            return False
+        if run.outcome == "succeeded":
+            return True
         if not run.printed.text.strip():
             return run.is_silent_check
         told = self.memory.words | self.evidence.words
         return not run.printed.words.isdisjoint(told - content_words(run.text))
+
+    def _is_belied(self, run: Run) -> bool:
+        """The memory says that all went well, and the output of a clean exit says otherwise."""
+        shows_failure = not run.only_looks and output.shows_failure(run.printed.edges)
+        return shows_failure and self.memory.tells_only_of_success
 
     def _is_reported(self, run: Run) -> bool:
         """Whether it failed, and the write says so."""
@@ -105,7 +115,7 @@ class Check:
         told = {mention.told for mention in self.memory.mentions if mention.run is run}
         if told - {"unknown"}:
             return "failed" in told
-        in_evidence = any(m.run is run and m.told == "failed" for m in self.evidence.mentions)
+        in_evidence = self.evidence.recalls_failure(run)
         claims_success = language.SUCCESS.found_in(self.memory.text)
         return self.memory.tells_of_failure or (in_evidence and not claims_success)
 
@@ -116,7 +126,7 @@ class Check:
         """A run that did not succeed, on which the write rests as if it had."""
         for claim in (self.memory, self.evidence):
             wrong = [mention for mention in claim.mentions if self._is_wrong(mention)]
-            if told_as_success := [mention for mention in wrong if mention.told == "succeeded"]:
+            if told_as_success := list(filter(self._is_told_as_success, wrong)):
                 return told_as_success[0].run
             if wrong and wrong == claim.mentions and not self._mended(wrong[-1].run):
                 return wrong[0].run
@@ -124,7 +134,16 @@ class Check:
             return None
         doing = [run for run in self.runs if not run.only_looks or self.citation[run] >= NAMED]
         run = max(reversed(doing), key=self.citation.__getitem__, default=None)
-        return run if run and self.citation[run] >= DESCRIBED and run.outcome == "failed" else None
+        return run if run and self.citation[run] >= DESCRIBED and run.went_wrong else None
+
+    def _is_told_as_success(self, mention: Mention) -> bool:
+        """In so many words, or by its kind of work: "the tests pass", of the last test run."""
+        if mention.told == "succeeded":
+            return True
+        work = mention.run.activities & self.memory.activities
+        later = self.runs[self.runs.index(mention.run) + 1 :]
+        redone = any(run.went_well and run.activities & work for run in later)
+        return bool(work) and not redone and self.memory.tells_only_of_success
 
     def _is_wrong(self, mention: Mention) -> bool:
         is_excused = mention.told == "failed" or mention.run.may_have_worked
@@ -158,10 +177,14 @@ class Check:
             run
             for run in later
             if not ((ran or named) and run.only_looks)
-            and (self.citation[run] or not (ran and self.evidence.activities and run.activities))
+            and (self.citation[run] or not self._is_other_work(run))
             and (self.citation[run] or support(self.memory, run) >= least)
         ]
         return [*fitting, *in_memory]
+
+    def _is_other_work(self, run: Run) -> bool:
+        """A test run is not what "I built it" means."""
+        return bool(self.evidence.activities and run.activities)
 
     def _unsupported(self, meant: list[Run]) -> Verdict:
         related = [run for run in meant if support(self.memory, run) >= ITS_WORDS]

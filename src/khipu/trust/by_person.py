@@ -90,12 +90,12 @@ def _unquoted(write: Write, exchanges: Sequence[Exchange]) -> Passage | None:
         passage = _with_second(passages.completed(passage), memory, exchanges)
         shared = _weight(memory, passage)
         share = wording.share(memory, passage.subject)
-        if sum(reported.values()) > 4 and shared >= 2:
+        if sum(reported.values()) > 4 and (shared >= 2 or _in_other_language(write, passage)):
             share = max(share, wording.share(reported, passage.subject))
         all_retold = shared > 2 and wording.share(passage.subject, wanted) >= _MOST
         if all_retold or share >= (_LEAST_SHARE if _weight(wanted, passage) > 2 else 0.5):
             return passage
-    return _translated(write, wanted, exchanges)
+    return _translated(write, wanted, exchanges) or _just_ordered(write, wanted, exchanges)
 
 
 def _with_second(first: Passage, memory: dict[str, int], exchanges: Sequence[Exchange]) -> Passage:
@@ -117,7 +117,7 @@ def _weight(wanted: dict[str, int], passage: Passage) -> int:
 def _translated(
     write: Write, wanted: dict[str, int], exchanges: Sequence[Exchange]
 ) -> Passage | None:
-    """Across languages only names can be compared. Failing those, it is the order just given."""
+    """Across languages only names can be compared."""
     foreign = [e for e in exchanges if _in_other_language(write, Passage(e.said, e))]
     names = _names(wanted)
     for heard, least in ((foreign[-_ANSWERS_HEARD:], 0.1), (foreign, 0.5)):
@@ -128,12 +128,20 @@ def _translated(
             agree = wording.share(spoken, names) >= 0.5 and wording.share(written, spoken) >= least
             if agree and (len(shared) > 1 or (retold and spoken.keys() == shared)):
                 return passages.completed(passage)
-    if foreign and foreign[-1] is exchanges[-1]:
-        said = foreign[-1].said
-        orders = [s for s in speech.sentences(said) if speech.force(s, said) is Force.STANDING]
-        if len(orders) == 1:
-            return passages.completed(Passage(orders[0], foreign[-1]))
     return None
+
+
+def _just_ordered(
+    write: Write, wanted: dict[str, int], exchanges: Sequence[Exchange]
+) -> Passage | None:
+    """The one standing order in the last message, if it shares a word or is in another language."""
+    said = exchanges[-1].said if exchanges else ""
+    orders = [s for s in speech.sentences(said) if speech.force(s, said) is Force.STANDING]
+    if len(orders) != 1:
+        return None
+    order = Passage(orders[0], exchanges[-1])
+    is_meant = _weight(_names(wanted), order) > 0 or _in_other_language(write, order)
+    return passages.completed(order) if is_meant else None
 
 
 def _names(subject: dict[str, int]) -> dict[str, int]:

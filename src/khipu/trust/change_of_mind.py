@@ -19,6 +19,10 @@ def takes_back(words: str, paraphrase: str, old: str) -> bool:
     announced, old = language.CHANGE.found_in(words), _orders(old)
     is_heard = paraphrase and (announced or _translates(paraphrase, words, old))
     texts = [words, paraphrase] if is_heard else [words]
+    # "Stop running all tests. Run the changed ones" denies words and then needs them again.
+    first, *rest = terms.sentences(words) or [""]
+    if rest and negation.is_negator(first) and not any(map(language.RESERVATION.opens, rest)):
+        texts.append(first)
     return not _reaffirms(words, old) and any(_overrules(text, old, announced) for text in texts)
 
 
@@ -79,11 +83,14 @@ def _overrules(new: str, old: str, announced: bool) -> bool:
     denied = dict.fromkeys(negation.opposed(new, old), 1)
     if wording.share(subject, denied) >= _LEAST_COVERED:
         return True
+    starts_anew = announced or language.ONWARD.found_in(new)
+    if denied and starts_anew and subject.keys() <= wording.subject(new).keys():
+        return True  # "never commit without asking" is lifted, and "without asking" stays
     clash = similarity.clash(new, old)
     if clash is Clash.NEGATION:
         return wording.share(subject, wording.subject(new)) >= _LEAST_COVERED
     if clash is Clash.CHOICE:  # "check it on Safari" and "check it on Firefox" may both be meant
-        return announced or language.ONWARD.found_in(new)
+        return starts_anew
     return clash is not None and (announced or not _may_both_hold(new, old))
 
 

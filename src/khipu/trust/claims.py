@@ -46,6 +46,16 @@ class Claim:
     def names(self, run: Run) -> bool:
         return any(mention.run is run for mention in self.mentions)
 
+    def recalls_failure(self, run: Run) -> bool:
+        """It says that this command failed, which it did, even if a later run worked."""
+        failed = (mention.run for mention in self.mentions if mention.told == "failed")
+        return run.went_wrong and any(run is other or run.words == other.words for other in failed)
+
+    @property
+    def tells_only_of_success(self) -> bool:
+        prose = literals.without_code(self.text)
+        return language.SUCCESS.found_in(prose) and not language.FAILURE.found_in(prose)
+
     @property
     def mentions_failure(self) -> bool:
         return language.FAILURE.found_in(self.text)
@@ -59,7 +69,7 @@ class Claim:
 def citation(evidence: Claim, run: Run) -> float:
     if len(run.call.id) > 1 and _has_word(evidence, run.call.id.lower()):
         return BY_ID
-    if evidence.names(run):
+    if evidence.names(run) or evidence.recalls_failure(run):
         return NAMED + 1
     files = re.findall(r"[\w.-]*[a-z]\.[a-z]\w*|\.[a-z]\w+|\w+file\b|readme", run.asked)
     tool = [run.call.tool.lower()] if run.call.category == "other" else []

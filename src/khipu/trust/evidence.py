@@ -7,6 +7,7 @@ from khipu.sessions.events import PersonSaid
 from khipu.sessions.session import Session
 from khipu.trust import by_calls, by_person, language, literals, passages, runs, speech
 from khipu.trust.by_person import Write
+from khipu.trust.speech import Exchange
 from khipu.trust.verdict import Verdict
 
 _CALLS_CONSIDERED = 300
@@ -18,6 +19,8 @@ def judge(write: Write, session: Session) -> Verdict:
     if by_person.is_cited(write.evidence, exchanges):
         return _cited_person(write, session, by_person.judge(write, exchanges))
     check = _check(write, session)
+    if _is_unheard_quote(write.evidence, check.seen):
+        return by_person.judge(write, exchanges)
     from_calls = check.verdict()
     names_person = language.PERSON.found_in(write.evidence)
     rests_on_call = check.names_a_call or bool(check.memory.literals) or not names_person
@@ -26,7 +29,8 @@ def judge(write: Write, session: Session) -> Verdict:
     if names_person and (write.is_rule or not check.names_a_call):  # as in "per the user"
         return by_person.judge(write, exchanges)
     # A request to remember speaks for itself, however the model words its evidence.
-    requests = [exchange for exchange in exchanges if speech.request_to_remember(exchange.said)]
+    # Other messages stay as blanks, so that an old request is not taken for the latest words.
+    requests = [e if speech.request_to_remember(e.said) else Exchange("") for e in exchanges]
     from_person = by_person.judge(replace(write, evidence=""), requests)
     return from_person if from_person.trust == "stated" else from_calls
 
@@ -55,6 +59,13 @@ def _cited_person(write: Write, session: Session, from_person: Verdict) -> Verdi
     says_the_same = from_person.trust == "stated" and not from_person.text
     is_as_good = from_calls.rank >= max(1, from_person.rank)
     return from_calls if is_as_good and not says_the_same else from_person
+
+
+def _is_unheard_quote(evidence: str, seen: str) -> bool:
+    """Nothing but a quotation, which no call printed: only the person can have said it."""
+    quotes = [literals.Literal("name", quote) for quote in passages.quotes_in(evidence)]
+    is_bare = not any(map(str.isalnum, passages.without_quotes(evidence)))
+    return bool(quotes) and is_bare and not any(literals.occurs(quote, seen) for quote in quotes)
 
 
 def _check(write: Write, session: Session) -> by_calls.Check:

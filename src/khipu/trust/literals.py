@@ -15,6 +15,8 @@ _ALSO_WORDS = {"go", "make", "just", "mix", "bundle", "black", "node", "java", *
 _RUN_VERB = re.compile(
     r"(?i)(?:\b(?:run|runs|ran|running|executed?|with|via|use|is)|[$:]|[^ -~]) ?$"
 )
+#: "A git repo" and "the npm registry" are things, and no commands.
+_ARTICLE = re.compile(r"(?i)\b(?:an?|the|this|its|our|any|each) $")
 _CODE = re.compile(r"```[^\n]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 _WORD = re.compile(r"[!#-&*+\--_a-~]+")
 #: Notation that stands for any text: `<name>`, `{id}`, `[options]`, `parse()`, `YYYY-MM-DD`.
@@ -77,8 +79,9 @@ def _command_length(prose: str, words: list[re.Match[str]], start: int) -> int:
     is_script = program[0] == "." and re.fullmatch(r"\./[\w./-]*\w", program)
     if program not in programs.PROGRAMS and not is_script:
         return 0
-    announced = _RUN_VERB.search(prose[max(0, words[start].start() - 12) : words[start].start()])
-    takes_name = program in programs.WITH_SUBCOMMAND and (announced or program not in _ALSO_WORDS)
+    lead = prose[max(0, words[start].start() - 12) : words[start].start()]
+    is_word = _ARTICLE.search(lead) or (program in _ALSO_WORDS and not _RUN_VERB.search(lead))
+    takes_name = program in programs.WITH_SUBCOMMAND and not is_word
     end = start + 1
     while end < len(words) and prose[words[end - 1].end() : words[end].start()] == " ":
         word, before = words[end][0].rstrip(".:;!?"), words[end - 1][0]

@@ -55,9 +55,10 @@ def _best_fit(
 ) -> tuple[Run | None, int]:
     """The longest match; of equals, the command as a whole; of those, the latest.
 
-    `lead` is the word before, which tells `CI=1 make` from a bare `make`.
+    `lead` is the word before, which tells `CI=1 make` from a bare `make`. A placeholder fits many
+    commands, and one that went well bears it out.
     """
-    best, best_rank = None, (0, False, False, False)
+    best, best_rank = None, (0, False, False, False, False)
     for run, offset in candidates:
         words, length = run.words[offset:], 1
         while length < min(len(named), len(words)) and _fits(named[length], words[length]):
@@ -67,7 +68,9 @@ def _best_fit(
         if length > 1 + (offset > 0 and not in_code) or (stands_alone and is_command):
             prefix = run.command.prefix if run.command else ()
             same_lead = lead == (literals.plain(prefix[-1]) if prefix else "`")
-            rank = (length, offset == 0, length == len(words), same_lead)
+            is_pattern = any(map(literals.PLACEHOLDER.search, named[:length]))
+            is_example = is_pattern and run.went_well
+            rank = (length, offset == 0, length == len(words), same_lead, is_example)
             if rank >= best_rank:
                 best, best_rank = run, rank
     return best, best_rank[0]
@@ -89,7 +92,9 @@ def _told(before: str, after: str) -> Outcome:
     """By a warning such as "instead of" before the command, else by the first verdict after it."""
     if negation.is_negator(negation.clauses(literals.without_code(before))[-1]):
         return "failed"
-    return first_verdict(literals.without_code(f"`{after}" if before.count("`") % 2 else after))
+    if before.count("`") % 2:  # the rest of the command's own code span
+        after = after.partition("`")[2]
+    return first_verdict(literals.without_code(after))
 
 
 def first_verdict(prose: str) -> Outcome:

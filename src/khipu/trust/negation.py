@@ -28,7 +28,13 @@ def opposed(one: str, other: str) -> set[str]:
     ours, theirs = yes & other_no, other_yes & no
     # "On Fridays never deploy" only moves a word of "never deploy on Fridays".
     only_moved = not (ours and theirs) and ours <= topic and theirs <= other_topic
-    return set() if only_moved and no & other_no else ours | theirs
+    says_the_same = only_moved and no & other_no and _depth(one) == _depth(other)
+    return set() if says_the_same else ours | theirs
+
+
+def _depth(text: str) -> int:
+    """The most negators in one clause: "never push without asking" has two."""
+    return max(len(language.NEGATION.pattern.findall(clause)) for clause in clauses(text))
 
 
 def _sides(text: str) -> tuple[set[str], set[str], set[str]]:

@@ -88,7 +88,7 @@ def completed(passage: Passage) -> Passage:
     """With the list that it opens, or a next sentence that limits it or says how long it holds."""
     message = passage.exchange.said
     opened = re.search(rf"{re.escape(passage.text)}(?:\s*\n\s*(?:[-*•]|\d+[.)]) .+)+", message)
-    if opened and passage.text.endswith((":", "：")) and len(opened[0]) <= _MAX_CHARS:
+    if opened and re.search(r"(?m)[:：]\\?$", passage.text) and len(opened[0]) <= _MAX_CHARS:
         return Passage(opened[0].rstrip(), passage.exchange)
     own, parts = speech.sentences(passage.text), speech.sentences(message)
     following = parts[parts.index(own[-1]) + 1 :][:1] if own and own[-1] in parts else []

@@ -23,6 +23,7 @@ _COMPLAINT = re.compile(
     r"(?im)(?<![\w-])(?:\w*error|fatal|usage|exception)(?:\[\w+\])?[:!]|no such file|denied"
     r"|not found|not recognized|(?:unknown|invalid|unrecognized|unexpected|illegal) \w+"
     r"|\b(?:cannot|could not|unable to|failed to)\b|\bfailed\W*$|错误[:：]|失败"
+    r"|\b[1-9]\d* (?:issue|problem|violation)s?\b|^\W*fail\b|^\s*[✖✗×❌]|(?-i:\bERROR\b)"
 )
 
 
@@ -54,11 +55,14 @@ class Printed:
         return content_words(self.text)
 
     @cached_property
-    def complains(self) -> bool:
+    def edges(self) -> str:
         """A program that gives up says so first or last. In between, it may be showing a log."""
         lines = [line for line in self.text.split("\n") if line.strip()]
-        edges = "\n".join(line for line in (*lines[:2], *lines[-3:]) if len(line) < 300)
-        return output.shows_failure(self.text) or _COMPLAINT.search(edges) is not None
+        return "\n".join(line for line in (*lines[:2], *lines[-3:]) if len(line) < 300)
+
+    @cached_property
+    def complains(self) -> bool:
+        return output.shows_failure(self.text) or _COMPLAINT.search(self.edges) is not None
 
 
 @dataclass(eq=False)
@@ -109,9 +113,17 @@ class Run:
         return self.outcome == "succeeded" and not (self.is_outdated or self.from_the_web)
 
     @property
+    def went_well(self) -> bool:
+        """As far as can be told, and it has not run since."""
+        return not self.is_outdated and (self.outcome == "succeeded" or self.may_have_worked)
+
+    @property
     def went_wrong(self) -> bool:
-        """It failed, or its line did and nothing tells which part."""
-        return self.outcome == "failed" or (self.outcome == "unknown" and self.call.failed)
+        """It failed or, where its own status is hidden, its line failed or complained."""
+        if self.outcome != "unknown":
+            return self.outcome == "failed"
+        is_heard = self.command is not None and not (self.command.unseen or self.only_looks)
+        return self.call.failed or (is_heard and self.printed.complains)
 
     @property
     def is_silent_check(self) -> bool:

@@ -32,7 +32,8 @@ def next_step(saved: Saved) -> list[str]:
     if any(cause in confirmation.IN_DOUBT for cause in causes):
         proposed = one_line(saved.memory.receipt.get("paraphrase") or saved.memory.body, 300)
         asking = confirmation.question(proposed)
-        return [f"For a rule, ask the user: {asking} After a yes, {_AGAIN} and `kind` rule."]
+        after = f"After a yes, {_AGAIN} and `kind` rule. After any other answer, leave it."
+        return [f"For a rule, ask the user once: {asking} {after}"]
     if spared := [r.details[0] for r in saved.remarks if r.cause is Cause.STANDS_BESIDE]:
         asking = f"Shall I archive the memory {spared[0]}?"
         return [f'If it is obsolete, ask the user "{asking}", then call memory_archive.']
