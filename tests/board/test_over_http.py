@@ -74,6 +74,7 @@ def test_filters_pages_and_every_action(client, root, project, khipu):
         return re.findall(r'href="memory\?id=(\w+)"', client.get("/memories", params=query).text)
 
     assert listed()[:2] == ["n29", "n28"] and listed(page=2) == ["n4", "n3", "n2", "n1", "n0"]
+    assert client.get("/", params={"tag": "odd"}).text.count('href="memory?id=') == 15
     assert len(listed(tag="odd")) == len(listed(tag="odd", q="note")) == 15
     assert listed(trust="stated") == listed(kind="rule") == listed(scope="global") == []
     for action, query in [

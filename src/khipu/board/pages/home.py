@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from khipu.agent import live
 from khipu.agent.live import Telling
+from khipu.board import filtering
 from khipu.board.pages import memories, sessions
 from khipu.board.rendering import page
 from khipu.board.request import PageRequest
@@ -20,7 +21,7 @@ _SESSIONS_READ = 5
 
 
 def show(request: PageRequest) -> Response:
-    if request.values.keys() & {*memories.FILTERS, "page"}:  # the list once had this address
+    if request.values.keys() & {*filtering.FILTERS, "page"}:  # the list once had this address
         scope = request["scope"] or "all"
         return memories.listing(
             replace(request, path="memories", values=request.values | {"scope": scope})
