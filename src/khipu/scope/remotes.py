@@ -14,7 +14,7 @@ _AZURE = (
 def normalise_remote(url: str, relative_to: Path) -> str:
     """`host/path`, the same for SSH and HTTPS, without credentials or port."""
     place = host_and_path(url, relative_to)
-    for form in _AZURE:
+    for form in _AZURE if "azure" in place or "visualstudio" in place else ():
         if found := re.fullmatch(form, place):
             organisation, project, name = found.groups()
             return f"dev.azure.com/{organisation}/{project or name}/_git/{name}"
