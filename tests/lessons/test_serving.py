@@ -96,6 +96,15 @@ def test_a_memory_arrives_with_the_first_matching_call(
     assert text in session.ran(matching)
 
 
+def test_common_phrases_do_not_crowd_out_the_memory_that_names_the_call(session, store):
+    store.add("`npm run seed` wipes the local database.")
+    store.add("src/billing/rates.py is generated.")
+    for number in range(15):
+        store.add(f"`npm run job{number}` reads src/jobs/{number}.json.", kind="rule")
+    assert "wipes the local database" in session.ran("npm run seed")
+    assert "is generated" in session.ran("python src/billing/rates.py")
+
+
 @pytest.mark.usefixtures("no_index")
 def test_a_file_tool_brings_two_memories_at_most(session, store, project):
     for number in range(3):

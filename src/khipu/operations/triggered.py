@@ -48,7 +48,7 @@ def by_call(scoped: ScopedStore, call: ToolCall) -> list[Memory]:
     found = [
         m for m in with_triggers if (m.status == "active" or m.is_lesson) and _matches(m, touched)
     ]
-    naming = catalog.with_phrase(_phrases(touched), scoped.view(), _NAMING_CONSIDERED)
+    naming = catalog.with_phrase(*_phrases(touched), scoped.view(), _NAMING_CONSIDERED)
     return found + [m for m in naming if not (m.commands or m.paths) and _names(m, touched)]
 
 
@@ -85,19 +85,22 @@ def _matches(memory: Memory, touched: Touched) -> bool:
     return any(triggers.matches_path(g, path) for g in memory.paths for path in touched.paths)
 
 
-def _phrases(touched: Touched) -> list[list[str]]:
-    """Search terms that a memory holds if it names one of these commands or files."""
-    phrases = []
+def _phrases(touched: Touched) -> tuple[list[list[str]], list[list[str]]]:
+    """Search terms of a memory that names one of these commands or files: exactly, or by its
+    program or top folder."""
+    exact, loose = [], []
     for command in touched.commands[:_COMMANDS_LOOKED_UP]:
         if command.only_says or command.is_plumbing:
             continue
         words = head(command)
+        exact.append(terms.analyse(" ".join(words)))
         words = words[: 2 if words[0] in programs.WITH_SUBCOMMAND else 1]
-        phrases.append(terms.analyse(" ".join(words)))
+        loose.append(terms.analyse(" ".join(words)))
     for path in touched.paths:
         folder, _, name = path.rstrip("/").rpartition("/")
-        phrases += [terms.analyse(name)[-1:], terms.analyse(folder.partition("/")[0])[:1]]
-    return [phrase for phrase in phrases if phrase]
+        exact.append(terms.analyse(name)[-1:])
+        loose.append(terms.analyse(folder.partition("/")[0])[:1])
+    return list(filter(None, exact)), list(filter(None, loose))
 
 
 def _names(memory: Memory, touched: Touched) -> bool:

@@ -19,6 +19,7 @@ EVERYTHING = View(statuses=STATUSES)
 _NEWEST_FIRST = "created DESC, position DESC, id"
 #: A team's notes have no `header_id`. However many they are, they cannot push out a hold.
 _OWN_RULES_FIRST = "header_id IS NULL, kind = 'rule' DESC"
+Phrases = Sequence[Sequence[str]]
 _DOUBTED = "doubt != '' AND doubt_body = body_digest"
 _DOUBTED_TEXTS = "SELECT id, doubt_body FROM usage WHERE doubt != ''"
 
@@ -100,14 +101,15 @@ class Catalog:
             view, f"row IN ({rows})", text.lower(), order=_OWN_RULES_FIRST, limit=200
         )
 
-    def with_phrase(self, phrases: Sequence[Sequence[str]], view: View, limit: int) -> list[Memory]:
-        """Rules, then the newest, of those that hold one of these runs of search terms."""
-        query = " OR ".join(f'"{" ".join(phrase)}"' for phrase in phrases)
-        rows = "SELECT rowid FROM postings WHERE postings MATCH ?"
-        order = f"{_OWN_RULES_FIRST}, {_NEWEST_FIRST}"
-        return (
-            self._where(view, f"row IN ({rows})", query, order=order, limit=limit) if query else []
-        )
+    def with_phrase(self, exact: Phrases, loose: Phrases, view: View, limit: int) -> list[Memory]:
+        """Those that hold one of these runs of search terms: an exact one first, so that a
+        common phrase crowds none of them out; then rules, then the newest."""
+        if not exact and not loose:
+            return []
+        holds = "row IN (SELECT rowid FROM postings WHERE postings MATCH ?)"
+        order = f"{holds} DESC, {_OWN_RULES_FIRST}, {_NEWEST_FIRST}"
+        queries = _any_of([*exact, *loose]), _any_of(exact or loose)
+        return self._where(view, holds, *queries, order=order, limit=limit)
 
     def citing_files(self, view: View) -> list[Memory]:
         rows = "SELECT row FROM contents WHERE instr(fields, '\"files\": ')"
@@ -292,3 +294,7 @@ def _condition(only: Filter) -> tuple[str, *tuple[object, ...]]:
 
 def _storable(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
+
+
+def _any_of(phrases: Phrases) -> str:
+    return " OR ".join(dict.fromkeys(f'"{" ".join(phrase)}"' for phrase in phrases))
