@@ -317,3 +317,32 @@ def test_a_write_is_held_against_the_right_run(talk, content, evidence, expected
     talk.ran("./smoke.sh", "PASS: login\nFAIL: logout")
     talk.ran("vale docs | tail -1", "✖ 3 problems in docs")
     assert outcome(talk.write("Note", content, evidence)) == expected
+
+
+@pytest.mark.parametrize(
+    ("topic", "content", "evidence", "expected"),
+    [
+        ("npm account", "We publish as acme.", "ran `npm whoami`", "verified"),
+        ("Note", "There is no npm token; we publish as acme.", "ran npm whoami", "verified"),
+        ("Note", "`make docs` writes 1,200 pages to `site/html/`.", "ran it", "verified"),
+        ("Note", "`make docs` writes to `site/pdf/`.", "ran it", "claimed"),
+        ("Note", "Check with `make docs && npm whoami`.", "ran both", "verified"),
+        ("Note", "`gh pr view --json url,state` shows it.", "ran it", "verified"),
+        ("Note", "`./hosts --list` names the machines.", "ran it", "verified"),
+        ("Note", "Both packages pass.", "go test ./a/... ./b/...", "pending"),
+        ("Note", "Package a has no races.", "go test -race ./a/...", "pending"),
+        ("Note", "`gh release view` gives the version.", "ran it", "pending"),
+        ("Note", "`vite dev` serves http://localhost:5173/.", "curl got the page", "claimed"),
+    ],
+)
+def test_a_write_may_put_together_what_was_seen(talk, topic, content, evidence, expected):
+    talk.ran("npm whoami", "acme")
+    talk.ran("make docs", "in site: 1200 pages as html")
+    talk.ran("gh pr view --json state,title,url", "OPEN")
+    talk.ran("./hosts --list 2>&1 | head", "alder\nbirch\ncedar\nelm")
+    talk.ran("go test ./a/... -v", "ok a")
+    talk.ran("go test ./a/... ./b/... | tail", "ok a\nFAIL b")
+    talk.ran("gh release view 2>/dev/null || echo 'none yet'", "none yet")
+    talk.ran("vite dev &", "")
+    talk.ran("curl http://localhost:5173/", "hello")
+    assert outcome(talk.write(topic, content, evidence)) == expected

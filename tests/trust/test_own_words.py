@@ -119,6 +119,20 @@ def test_an_old_request_to_remember_vouches_for_no_later_write(talk):
     assert talk.write("Cache", "The cache is in Redis.", "saw it")["action"] == "pending"
 
 
+@pytest.mark.parametrize(
+    ("content", "evidence"),
+    [
+        ("Show totals in euros.", "user feedback on the invoice table view"),
+        ("Show totals in euros.", 'the user listed it under "must haves"'),
+        ("The user wants totals shown in euros.", "their second message"),
+    ],
+)
+def test_evidence_may_only_name_the_occasion(talk, store, content, evidence):
+    talk.say("Open the invoice table view. Here come my must haves.")
+    memory, _ = save(talk, store, "Totals are to be shown in euros.", content, evidence)
+    assert (memory.trust, memory.quote) == ("stated", "Totals are to be shown in euros.")
+
+
 def test_a_list_is_not_cut_short(talk, store):
     said = "Release steps:\n- bump the version\n- tag it\n- upload wheels\n- announce"
     memory, _ = save(talk, store, said, "Release steps: bump the version, tag.", "user said so")
@@ -173,6 +187,7 @@ def test_a_pick_is_kept_with_what_it_picked(talk, store):
         ("Use Sentry for error reports.", "From now on use Rollbar for error reports.", "Rollbar."),
         ("Always sign release tags.", "以后不要给发布标签签名", "Never sign release tags."),
         ("Never commit without asking.", "From now on you may commit without asking.", "Commit."),
+        ("Always run mypy.", "Stop running mypy, it's too slow.", "No mypy."),
         ("Always run the full tests.", "Stop running the full tests. Run changed tests.", "Tests."),
         (
             "インデントは必ずタブにして。",

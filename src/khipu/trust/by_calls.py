@@ -11,6 +11,7 @@ from khipu.trust.claims import (
     A_LITERAL,
     BARELY,
     DESCRIBED,
+    ITS_COMMAND,
     ITS_WORDS,
     NAMED,
     Claim,
@@ -26,9 +27,9 @@ from khipu.trust.verdict import Verdict
 class Check:
     """One write against the runs of its session."""
 
-    def __init__(self, memory: str, evidence: str, runs: list[Run], seen: str) -> None:
+    def __init__(self, title: str, body: str, evidence: str, runs: list[Run], seen: str) -> None:
         """`seen` is what the session showed or the person said, as `literals.plain` gives it."""
-        self.memory, self.evidence = Claim.of(memory, runs), Claim.of(evidence, runs)
+        self.memory, self.evidence = Claim.of(body, runs, title), Claim.of(evidence, runs)
         self.runs, self.seen = runs, seen
         self.mentions = [*self.memory.mentions, *self.evidence.mentions]
         self.citation = {run: citation(self.evidence, run) for run in runs}
@@ -100,6 +101,8 @@ class Check:
             return True
         if not run.printed.text.strip():
             return run.is_silent_check
+        if run.gave_a_listing:
+            return True
         told = self.memory.words | self.evidence.words
         return not run.printed.words.isdisjoint(told - content_words(run.text))
 
@@ -128,8 +131,10 @@ class Check:
             wrong = [mention for mention in claim.mentions if self._is_wrong(mention)]
             if told_as_success := list(filter(self._is_told_as_success, wrong)):
                 return told_as_success[0].run
-            if wrong and wrong == claim.mentions and not self._mended(wrong[-1].run):
-                return wrong[0].run
+            if wrong and wrong == claim.mentions:
+                last = wrong[-1].run
+                if not (self._mended(last) or self._was_tried_out(last)):
+                    return wrong[0].run
         if self.mentions or self.memory.tells_of_failure or self.evidence.mentions_failure:
             return None
         doing = [run for run in self.runs if not run.only_looks or self.citation[run] >= NAMED]
@@ -163,12 +168,20 @@ class Check:
             for run in self.runs[self.runs.index(failed) + 1 :]
         )
 
+    def _was_tried_out(self, started: Run) -> bool:
+        """A server never ends, but a later call may reach what the memory says that it serves."""
+        return not started.went_wrong and any(
+            self._worked(run) and self.citation[run] and support(self.memory, run) == ITS_COMMAND
+            for run in self.runs[self.runs.index(started) + 1 :]
+        )
+
     def _meant(self) -> list[Run]:
         """The runs that the evidence can mean. Where it names none, the memory chooses."""
         named = [run for run in self.runs if self.citation[run] >= NAMED]
         in_memory = [mention.run for mention in self.memory.mentions]
         if any(map(self._counts, named)):
-            return [*named, *in_memory]
+            described = [run for run in self.runs if DESCRIBED < self.citation[run] < NAMED]
+            return [*described, *named, *in_memory]
         text = self.evidence.text
         ran = language.RUNNING.found_in(text) and not language.LOOKING.found_in(text)
         later = self.runs[self.runs.index(named[0]) :] if named else self.runs
@@ -197,7 +210,7 @@ class Check:
     def _shortfall(self) -> Reason | None:
         """What the memory says beyond what was seen."""
         for literal in self.memory.literals:
-            if not literals.occurs(literal, self.seen) and not self._is_example(literal):
+            if not self._was_seen(literal) and not self._is_example(literal):
                 return _reason(Cause.NOT_SEEN, literal.text)
         named = [mention for mention in self.memory.mentions if mention.told != "failed"]
         unproven = [mention for mention in named if not self._counts(mention.run)]
@@ -206,12 +219,23 @@ class Check:
                 return _reason(_cause_of(mention.run), mention.run.text)
         return None
 
+    def _was_seen(self, literal: Literal) -> bool:
+        """Whole or in parts: a model joins a folder to a name, and reorders options."""
+        if literals.occurs(literal, self.seen):
+            return True
+        if literal.kind == "path":
+            return literals.parts_occur(literal, self.seen)
+        if " && " in literal.text:
+            return all(self._was_seen(Literal("name", s)) for s in literal.text.split(" && "))
+        mentioned = (mention.run for mention in self.memory.mentions)
+        return any(literals.parts_occur(literal, run.asked) for run in mentioned)
+
     def _is_example(self, literal: Literal) -> bool:
         """It follows a word such as "about", or stands for a kind of call that did fail."""
         failed = [m.run for m in self.memory.mentions if m.told == "failed" and m.run.went_wrong]
         if any(literals.plain(literal.text).split()[:2] == run.words[:2] for run in failed):
             return True
-        marked = language.ROUGHLY.pattern.sub("~", self.memory.text)
+        marked = language.ROUGHLY.pattern.sub("~", literals.ungrouped(self.memory.text))
         return re.search(f"~ ?`?{re.escape(literal.text)}", marked) is not None
 
 

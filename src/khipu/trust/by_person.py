@@ -51,7 +51,9 @@ def judge(write: Write, exchanges: Sequence[Exchange]) -> Verdict:
         return Verdict(None, Reason(Cause.NOT_SAID, one_line(invented[0], 60)))
     answers = [passage.exchange for passage in found] or exchanges[-_ANSWERS_HEARD:]
     agreed = _agreed(write, answers)
-    passage = _among_quoted(write, found) if found else _unquoted(write, _latest(exchanges))
+    passage = _among_quoted(write, found)
+    if not passage and not invented:
+        passage = _unquoted(write, _latest(exchanges))
     verdict = _stated(write, _last_word(passage, exchanges)) if passage else None
     if verdicts := [one for one in (verdict, agreed) if one]:
         return max(verdicts, key=lambda one: (one.rank, one.force is Force.STANDING))
@@ -82,20 +84,32 @@ def _among_quoted(write: Write, found: list[Passage]) -> Passage | None:
 
 
 def _unquoted(write: Write, exchanges: Sequence[Exchange]) -> Passage | None:
+    """The evidence mostly retells what was said. But it may only name the occasion."""
+    own = wording.subject(write.body) | wording.subject(write.title)
+    reported = wording.subject(write.evidence)
+    wanted = own | {term: weight + own.get(term, 0) for term, weight in reported.items()}
+    return (
+        _retold(write, wanted, exchanges)
+        or _retold(write, own, exchanges)
+        or _translated(write, wanted, exchanges)
+        or _just_ordered(write, wanted, exchanges)
+    )
+
+
+def _retold(write: Write, wanted: dict[str, int], exchanges: Sequence[Exchange]) -> Passage | None:
+    """The passage closest to these words, if it holds enough of the write."""
+    passage = passages.closest(wanted, exchanges)
+    if not passage:
+        return None
     memory, reported = wording.subject(write.body), wording.subject(write.evidence)
-    wanted = memory | wording.subject(write.title)
-    # The evidence retells what was said, so its words point there best.
-    wanted |= {term: weight + wanted.get(term, 0) for term, weight in reported.items()}
-    if passage := passages.closest(wanted, exchanges):
-        passage = _with_second(passages.completed(passage), memory, exchanges)
-        shared = _weight(memory, passage)
-        share = wording.share(memory, passage.subject)
-        if sum(reported.values()) > 4 and (shared >= 2 or _in_other_language(write, passage)):
-            share = max(share, wording.share(reported, passage.subject))
-        all_retold = shared > 2 and wording.share(passage.subject, wanted) >= _MOST
-        if all_retold or share >= (_LEAST_SHARE if _weight(wanted, passage) > 2 else 0.5):
-            return passage
-    return _translated(write, wanted, exchanges) or _just_ordered(write, wanted, exchanges)
+    passage = _with_second(passages.completed(passage), memory, exchanges)
+    shared = _weight(memory, passage)
+    share = wording.share(memory, passage.subject)
+    if sum(reported.values()) > 4 and (shared >= 2 or _in_other_language(write, passage)):
+        share = max(share, wording.share(reported, passage.subject))
+    all_retold = shared > 2 and wording.share(passage.subject, wanted) >= _MOST
+    is_enough = share >= (_LEAST_SHARE if _weight(wanted, passage) > 2 else 0.5)
+    return passage if all_retold or is_enough else None
 
 
 def _with_second(first: Passage, memory: dict[str, int], exchanges: Sequence[Exchange]) -> Passage:

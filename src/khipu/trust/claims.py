@@ -33,14 +33,13 @@ class Claim:
     mentions: list[Mention]
 
     @classmethod
-    def of(cls, text: str, runs: list[Run]) -> "Claim":
+    def of(cls, body: str, runs: list[Run], title: str = "") -> "Claim":
+        text = f"{title}\n{body}" if title else body
         start = text[:20_000]
-        parts = (
-            literals.plain(text),
-            literals.extract(text),
-            content_words(start),
-            distinctive(start),
-        )
+        # A title such as "npm account" names a subject, and no command.
+        titled = [i for i in literals.extract(title) if i.kind != "command" or "`" in title]
+        found = list(dict.fromkeys([*titled, *literals.extract(body)]))
+        parts = (literals.plain(text), found, content_words(start), distinctive(start))
         return cls(text, *parts, programs.activities(text), mentions.in_text(text, runs))
 
     def names(self, run: Run) -> bool:

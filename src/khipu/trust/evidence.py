@@ -22,7 +22,9 @@ def judge(write: Write, session: Session) -> Verdict:
     if _is_unheard_quote(write.evidence, check.seen):
         return by_person.judge(write, exchanges)
     from_calls = check.verdict()
-    names_person = language.PERSON.found_in(write.evidence)
+    names_person = language.PERSON.found_in(write.evidence) or (
+        by_person.is_cited(write.body, []) and not from_calls.trust  # "the user wants…"
+    )
     rests_on_call = check.names_a_call or bool(check.memory.literals) or not names_person
     if from_calls.trust == "verified" and rests_on_call and not write.is_rule:
         return from_calls
@@ -76,4 +78,4 @@ def _check(write: Write, session: Session) -> by_calls.Check:
         for message in messages[-_MESSAGES_CONSIDERED:]
     ]
     seen = "\n".join([*spoken, runs.seen_in(ran)])
-    return by_calls.Check(f"{write.title}\n{write.body}", write.evidence, ran, seen)
+    return by_calls.Check(write.title, write.body, write.evidence, ran, seen)

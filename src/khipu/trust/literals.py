@@ -15,8 +15,9 @@ _ALSO_WORDS = {"go", "make", "just", "mix", "bundle", "black", "node", "java", *
 _RUN_VERB = re.compile(
     r"(?i)(?:\b(?:run|runs|ran|running|executed?|with|via|use|is)|[$:]|[^ -~]) ?$"
 )
-#: "A git repo" and "the npm registry" are things, and no commands.
-_ARTICLE = re.compile(r"(?i)\b(?:an?|the|this|its|our|any|each) $")
+_THEN_ARGUMENT = re.compile(r" (?:run |[a-z]+ (?:--?[a-z]|\./))")
+#: Elsewhere in a sentence, "git repo" and "npm registry" are things, and no commands.
+_CLAUSE_START = re.compile(r"(?i)(?:^|[^\w ]|\b(?:and|or|then|by|after|before|using|that)) *$")
 _CODE = re.compile(r"```[^\n]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 _WORD = re.compile(r"[!#-&*+\--_a-~]+")
 #: Notation that stands for any text: `<name>`, `{id}`, `[options]`, `parse()`, `YYYY-MM-DD`.
@@ -51,7 +52,7 @@ def extract(text: str) -> list[Literal]:
     for block, span in _CODE.findall(text):
         lines = (line.strip().removeprefix("$ ") for line in (block or span).split("\n"))
         found += [_code(line) for line in lines if re.search(r"\w", line) and line[0] != "#"]
-    prose = _LIST_NUMBER.sub(" ", _CODE.sub(" ; ", text))
+    prose = _LIST_NUMBER.sub(" ", _CODE.sub(" ; ", ungrouped(text)))
     words = list(_WORD.finditer(prose))
     position = 0
     while position < len(words):
@@ -80,8 +81,9 @@ def _command_length(prose: str, words: list[re.Match[str]], start: int) -> int:
     if program not in programs.PROGRAMS and not is_script:
         return 0
     lead = prose[max(0, words[start].start() - 12) : words[start].start()]
-    is_word = _ARTICLE.search(lead) or (program in _ALSO_WORDS and not _RUN_VERB.search(lead))
-    takes_name = program in programs.WITH_SUBCOMMAND and not is_word
+    announced = _RUN_VERB.search(lead) or _THEN_ARGUMENT.match(prose, words[start].end())
+    leads = program not in _ALSO_WORDS and _CLAUSE_START.search(lead)
+    takes_name = program in programs.WITH_SUBCOMMAND and (announced or leads)
     end = start + 1
     while end < len(words) and prose[words[end - 1].end() : words[end].start()] == " ":
         word, before = words[end][0].rstrip(".:;!?"), words[end - 1][0]
@@ -121,7 +123,12 @@ def without_code(text: str) -> str:
 def plain(text: str) -> str:
     """Text as literals are compared: no case, quotes, digit grouping or kinds of slash."""
     lower = unicodedata.normalize("NFKC", text).lower().replace("\\", "/")
-    return " ".join(re.sub(r"""["'`]|(?<=\d)[,_](?=\d{3}\b)""", "", lower).split())
+    return " ".join(re.sub(r"""["'`]""", "", ungrouped(lower)).split())
+
+
+def ungrouped(text: str) -> str:
+    """With 1500 for 1,500."""
+    return re.sub(r"(?<=\d)[,_](?=\d{3}\b)", "", text)
 
 
 def with_digits(text: str) -> str:
@@ -171,6 +178,12 @@ def occurs(literal: Literal, text: str) -> bool:
     split = (word for piece in pieces for word in re.split(r"[\s=:]+|&&", piece))
     first, *rest = [_bounded(word.removeprefix("./")) for word in split if word] or [""]
     return re.search(first + "".join(f"(?>.{{0,60}}?{word})" for word in rest), text) is not None
+
+
+def parts_occur(literal: Literal, text: str) -> bool:
+    """Whether `text` holds each of its words and path segments, in any order."""
+    parts = re.split(r"[\s,/]+", PLACEHOLDER.sub(" ", plain(literal.text)))
+    return literal.kind != "number" and all(_holds(text, part) for part in parts)
 
 
 def _holds(text: str, piece: str) -> bool:

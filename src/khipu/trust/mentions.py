@@ -10,7 +10,7 @@ from khipu.trust import language, literals, negation
 from khipu.trust.runs import Run
 
 _WORD = re.compile(
-    r"<[^<>\n]{1,40}>|[!#-&*+\--;=?-_a-~]+(?:<[^<>\n]{1,40}>[!#-&*+\--;=?-_a-~]*)*|`"
+    r"<[^<>\n]{1,40}>|[!#-&*+\--;=?-_a-~]+(?:(?<=/)…)?(?:<[^<>\n]{1,40}>[!#-&*+\--;=?-_a-~]*)*|`"
 )
 _MAX_WORDS_COMPARED = 30
 
@@ -30,7 +30,7 @@ def in_text(text: str, runs: list[Run]) -> list[Mention]:
         for offset, word in enumerate(run.words[:_MAX_WORDS_COMPARED]):
             if offset == 0 or program_name(word).replace("-", "").isalnum():
                 starts[program_name(word)].append((run, offset))
-    sentences = terms.sentences(text[:20_000])
+    sentences = terms.sentences(text[:20_000].replace("/...", "/…"))  # `./...` ends no sentence
     return [mention for sentence in sentences for mention in _in_sentence(sentence, starts)]
 
 

@@ -41,6 +41,8 @@ class Printed:
     """What one call showed, without the words that the model itself put there."""
 
     text: str
+    #: The line printed the message of its own `|| echo`.
+    fell_back: bool = False
 
     @cached_property
     def plain(self) -> str:
@@ -62,7 +64,8 @@ class Printed:
 
     @cached_property
     def complains(self) -> bool:
-        return output.shows_failure(self.text) or _COMPLAINT.search(self.edges) is not None
+        complaint = _COMPLAINT.search(self.edges)
+        return self.fell_back or output.shows_failure(self.text) or complaint is not None
 
 
 @dataclass(eq=False)
@@ -128,9 +131,18 @@ class Run:
     @property
     def is_silent_check(self) -> bool:
         """A compiler or a linter that printed nothing, although its errors would have shown."""
+        return self._errors_show and not self.activities.isdisjoint(("types", "lint", "build"))
+
+    @property
+    def gave_a_listing(self) -> bool:
+        """It alone printed several lines, and it is no checker, whose lines would be findings."""
+        is_long = self.printed.text.strip().count("\n") >= 3
+        return is_long and self._errors_show and len(self.call.steps) == 1 and not self.activities
+
+    @property
+    def _errors_show(self) -> bool:
         filters = [c.program for c in self.call.commands if c.stdin == "pipe"]
-        errors_show = "2>&1" in self.call.subject and set(filters) <= {"head", "tail"}
-        return errors_show and not self.activities.isdisjoint(("types", "lint", "build"))
+        return "2>&1" in self.call.subject and set(filters) <= {"head", "tail"}
 
     @property
     def may_have_worked(self) -> bool:
@@ -148,7 +160,7 @@ def among(calls: list[ToolCall]) -> list[Run]:
     for call in calls:
         if "<khipu-memory" in call.output or _only_model_speaks(call):
             continue
-        printed = Printed(f"{call.arguments}\n{_unsaid(call)}")
+        printed = Printed(f"{call.arguments}\n{_unsaid(call)}", _fell_back(call))
         if not call.commands:
             found.append(Run(call, None, printed))
         for command in (step for step in call.steps if not step.only_says):
@@ -179,6 +191,12 @@ def _only_model_speaks(call: ToolCall) -> bool:
     program = re.sub(r"""^\s*(?:python3?|node) -[ce] ["']|["']\s*$""", "", call.subject)
     printing = r"""\s*(?:print|console\.log|return) ?\(?(["'`])[^"'`$]*\1\)?;?\s*"""
     return call.category in ("shell", "code") and re.fullmatch(printing, program) is not None
+
+
+def _fell_back(call: ToolCall) -> bool:
+    fallbacks = (s for s in call.steps if s.only_says and f"|| {s.source}" in call.subject)
+    messages = {" ".join(step.words[1:]) for step in fallbacks} - {""}
+    return not messages.isdisjoint(call.output.splitlines())
 
 
 def _unsaid(call: ToolCall) -> str:

@@ -43,6 +43,7 @@ def says_the_same(one: str, other: str) -> bool:
 def subject(text: str) -> dict[str, int]:
     """What a text is about. A word weighs 2, and a Chinese character 1."""
     text = negation.without_negators(text[:4000])
+    text = re.sub(r"(?<=[A-Za-z]{4})(?=\d)", " ", text)  # "python3" is also written "Python 3"
     for words in (language.ALWAYS, language.REPORTING, language.SPEAKER, language.FILLER):
         text = words.removed_from(text)
     found = [term for term in terms.analyse(text) if _is_telling(term)]
