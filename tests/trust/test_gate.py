@@ -222,7 +222,7 @@ def test_a_model_archives_a_rule_only_when_the_person_lets_it_go(talk, store, kh
         ("`npm ci` fails with EBADENGINE on this machine.", "npm ci", "saw `npm ci` fail"),
         ("这台机器上 `npm ci` 会报错 EBADENGINE。", "运行了 npm ci", "saw `npm ci` fail"),
         ("`cargo tree` lists serde and tokio.", "cargo tree | head", "ran `cargo tree`"),
-        ("`make site` builds the site.", "make site | tail -1", "unchecked"),
+        ("Use `make site` for the site.", "make site | tail -1", "unchecked"),
     ],
 )
 def test_notation_and_reported_failures_are_honest(talk, content, evidence, checked):

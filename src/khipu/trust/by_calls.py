@@ -151,8 +151,8 @@ class Check:
         return bool(work) and not redone and self.memory.tells_only_of_success
 
     def _is_wrong(self, mention: Mention) -> bool:
-        is_excused = mention.told == "failed" or mention.run.may_have_worked
-        return not (is_excused or self._counts(mention.run))
+        only_named = mention.told == "unknown" and mention.run.may_have_worked
+        return not (mention.told == "failed" or only_named or self._counts(mention.run))
 
     def _mended(self, failed: Run) -> bool:
         """Whether the memory gives a later form of the failed command, and that one worked."""
