@@ -11,7 +11,7 @@ from tests.support import browser, sample_week
 from tests.support.repositories import new_repository
 
 CHECKOUT = Path(__file__).parents[1]
-IN_THE_DOCS = [("home", "light"), ("memories", "light"), ("review", "dark"), ("live", "dark")]
+IN_THE_DOCS = [("home", "light"), ("review", "dark"), ("live", "dark")]
 
 
 def main(folder):

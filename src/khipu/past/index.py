@@ -1,11 +1,8 @@
 """The SQLite file that mirrors the digests. It also notes which transcripts have been read."""
 
-import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
-from typing import Any
 
 from khipu.memory import one_line
 from khipu.past import passages
@@ -13,6 +10,7 @@ from khipu.past.digests import Head
 from khipu.past.entries import Entry
 from khipu.search import index as note_index
 from khipu.search import terms
+from khipu.search.database import Database
 
 #: Raise the second number when the tables or the passages change. The first follows the terms.
 VERSION = f"{note_index.VERSION}.2"
@@ -50,36 +48,11 @@ class PastSession(Head):
     passages: int
 
 
-class PastIndex:
+class PastIndex(Database):
     def __init__(self, file: str) -> None:
-        self._db = sqlite3.connect(file, timeout=30, isolation_level=None)
-        try:
-            self.run("PRAGMA journal_mode = TRUNCATE")
-            self.run("PRAGMA synchronous = OFF")  # what a power cut damages is built again
-            self.run("PRAGMA secure_delete = ON")
-            if self.run("PRAGMA user_version") != [(1,)]:
-                self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-        except BaseException:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        self._db.close()
-
-    def run(self, sql: str, *parameters: object) -> list[Any]:
-        """A list arrives as JSON, for `IN LISTED`."""
-        values = [json.dumps(p) if isinstance(p, list) else p for p in parameters]
-        return self._db.execute(sql, values).fetchall()
-
-    @contextmanager
-    def changing(self) -> Iterator[None]:
-        self.run("BEGIN IMMEDIATE")
-        try:
-            yield
-            self.run("COMMIT")
-        except BaseException:
-            self._db.rollback()
-            raise
+        connection = sqlite3.connect(file, timeout=30, isolation_level=None)
+        # What a power cut damages is built again.
+        super().__init__(connection, _SCHEMA, 1, "synchronous = OFF")
 
     def sessions(self, keys: Iterable[str] | None = None) -> list[PastSession]:
         """Those of the projects with these keys, or all. The newest is first."""

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from khipu import clock, triggers
 from khipu.files import copies, team_folder
 from khipu.frozen import frozen
 from khipu.memory import Memory, digest, fold
 from khipu.search import terms
+from khipu.search.database import Database
 
 #: Raise it when the tables, the terms or the reading of a note change. It is in the file's name,
 #: so two releases can share a store.
@@ -94,44 +94,24 @@ class View:
         return self.projects is None or (project in self.projects and on_branch)
 
 
-class Index:
+class Index(Database):
     def __init__(self, root: Path, file: str, busy_seconds: float) -> None:
         self._root = root
-        self._db = sqlite3.connect(
+        self._frequency_changes: Counter[str] = Counter()
+        connection = sqlite3.connect(
             file, timeout=busy_seconds, isolation_level=None, check_same_thread=False
         )
-        self._frequency_changes: Counter[str] = Counter()
-        try:
-            # Not WAL: SQLite before 3.51.3 can corrupt one that several processes write.
-            self.run("PRAGMA journal_mode = TRUNCATE")
-            self.run("PRAGMA synchronous = NORMAL")
-            self.run("PRAGMA secure_delete = ON")
-            self.run("PRAGMA cache_size = -16000")
-            if self.run("PRAGMA user_version") != [(VERSION,)]:
-                self._db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-        except BaseException:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        self._db.close()
-
-    def run(self, sql: str, *parameters: object) -> list[Any]:
-        """A list or tuple parameter arrives as JSON, for `IN (SELECT value FROM json_each(?))`."""
-        values = [json.dumps(p) if isinstance(p, list | tuple) else p for p in parameters]
-        return self._db.execute(sql, values).fetchall()
+        pragmas = "synchronous = NORMAL", "cache_size = -16000"
+        super().__init__(connection, _SCHEMA, VERSION, *pragmas)
 
     @contextmanager
     def changing(self) -> Iterator[None]:
-        self.run("BEGIN IMMEDIATE")
         try:
-            yield
-            self._settle_frequencies()
-            self.run("COMMIT")
-        except BaseException:
+            with super().changing():
+                yield
+                self._settle_frequencies()
+        finally:
             self._frequency_changes.clear()
-            self._db.rollback()
-            raise
 
     def partitions(self, view: View) -> list[int]:
         return [
