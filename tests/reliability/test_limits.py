@@ -55,7 +55,6 @@ def test_a_huge_file_of_settings_is_named(root, tmp_path, name, limit):
 
 
 PATTERNS = """
-from khipu import secrets
 from khipu.sessions import speakers
 from khipu.sessions.calls import ToolCall, as_kept
 from khipu.sessions.events import CallFinished
@@ -67,9 +66,9 @@ for piece in ["password=", "token: ", "://a:", "sk-", "eyJ", "-----BEGIN PRIVATE
               "curl -u ", "mysql ", "bearer ", "密码", "a/", "`", '"', " ",
               "remember ", "not ", "1.", "a", "<a-b>", "$(", "a|", "error "]:
     text = piece * (200_000 // len(piece))
-    secrets.mask(text)
-    call = as_kept(ToolCall("1", "bash", "shell", "succeeded", text, text))
-    outcomes.commands(text[:60_000], "failed", call.output)
+    call = as_kept(ToolCall("1", "bash", "shell", "succeeded", text[:4000], text))  # masks it whole
+    for line in (text, text[:60_000]):
+        outcomes.commands(line, "failed", call.output)
     output.error_lines(call.output)
     similarity.relate(text, text + "x")
     session = Session("s", [speakers.of_prompt(text), CallFinished(call)])

@@ -19,12 +19,13 @@ _HOLDS = (
     rf"""|{_QUOTE} value=| --(?:body|value)[ =]| {{1,40}}\| {{1,40}}"""
     rf"""|{_QUOTE}?,?\r?\n[ \t]{{0,40}}"?value"?: """
 )
+_LINK = rf"({_ASSIGNS})|{_HOLDS}|([ \t]{{1,40}})"
 
 
 def value_of(text: Text, start: int, end: int, role: Role) -> Value | None:
     """The secret that the name between `start` and `end` is given, if it is given one."""
     name = text.raw[start:end]
-    link = compiled(f"({_ASSIGNS})|{_HOLDS}|([ \\t]{{1,40}})").match(text.lower, end)
+    link = compiled(_LINK).match(text.lower, end)
     value = text.value(link.end()) if link else None
     if not link or not value or (text.raw.endswith("/", 0, start) and "=" not in link[0]):
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import lru_cache
 
 from khipu.secrets.scanning import MASK, Text, Value, compiled
 from khipu.secrets.shapes import GENERATED, UNLIKE_WORDS, UNMISTAKABLE, Shape, shape_of
@@ -83,6 +84,7 @@ def find(text: Text) -> Iterator[tuple[int, int, Role]]:
                 yield start, ending.end(), role
 
 
+@lru_cache(maxsize=1000)
 def _role(name: str) -> Role | None:
     words = compiled(r"[_.-]+|(?<=[a-z])(?=[A-Z])").sub(" ", name).lower()
     return next((role for pattern, role in _ROLES if compiled(pattern).search(words)), None)

@@ -12,6 +12,7 @@ _JUDGED = 300
 #: Printable ASCII but quotes, the backslash and what separates values: , ; < > |
 _BARE = r"[!#-&(-+\--:=?-\[\]-_a-{}~]"
 _QUOTED = rf"""[bruN]?(\\?["'`]|[“‘「])([^\n]{{0,{_JUDGED}}}?)(?:\1|[”’」])"""
+_BARE_WORD = rf"""["']?({_BARE}{{1,{_JUDGED}}})"""
 
 
 class Found(NamedTuple):
@@ -60,7 +61,7 @@ class Text:
         """A quoted string, or a bare word without the punctuation that follows it."""
         if quoted := compiled(_QUOTED).match(self.raw, at):
             return Value(quoted.start(2), quoted[2], quoted=True)
-        bare = compiled(rf"""["']?({_BARE}{{1,{_JUDGED}}})""").match(self.raw, at)
+        bare = compiled(_BARE_WORD).match(self.raw, at)
         if not bare:
             return None
         word = compiled(r"&(?=\w{1,40}=)").split(bare[1], 1)[0]  # a URL's next parameter

@@ -29,6 +29,7 @@ _COMPOUND = (
     r" (?!(?:for|of|on|to|in|at|from|that|we|i|you|s?he|they|has|is|was|should|will|got|now|here"
     r"|set|used|changed|f.r|vo[nm]|zum?|de[lrs]?|d[uoai]|para|pour|per)\b)[a-z]"
 )
+_LINK = f"({_ASIDE}){_SAYS}"
 _NAMED_AFTERWARDS = r" (?:as|is) (?:the|your|my|our|its) (?:\w+ ){0,2}$"
 _PLAINLY_A_PASSWORD = (
     rf"(?:[^\n.;。]|\.(?=\w)){{0,60}}?(?<![!#-&*+\--9@-Z\\^_a-z])(?={PLAIN_PASSWORD})"
@@ -36,12 +37,16 @@ _PLAINLY_A_PASSWORD = (
 _CLAUSE_ENDS = r"[.,;]?(?:\r?\n|$)|[.,;] |[。，；]"
 #: A word of prose is seldom this long.
 _LONG_WORD = 12
+#: No rule looks further from a name than this, and most Chinese prose has no such character.
+_REACH, _STARTS_A_VALUE = 200, r"[!-~“‘「]"
 
 
 def value_of(text: Text, start: int, end: int, role: Role) -> Value | None:
     """`The password of the router is …`, `密码是 admin/…`, `use … as the password`."""
     if text.lower[start:end] in ("pass", "auth", "sig") or text.raw.endswith("/", 0, start):
         return None
+    if not compiled(_STARTS_A_VALUE).search(text.raw, end, end + _REACH):
+        return _before_the_name(text, start, role)
     return (
         _after_a_verb(text, start, end, role)
         or _beside_the_name(text, start, end, role)
@@ -53,7 +58,7 @@ def value_of(text: Text, start: int, end: int, role: Role) -> Value | None:
 def _after_a_verb(text: Text, start: int, end: int, role: Role) -> Value | None:
     name, at = text.lower[start:end], end
     for _ in range(2):  # "was changed to" has two
-        link = compiled(f"({_ASIDE}){_SAYS}").match(text.lower, at)
+        link = compiled(_LINK).match(text.lower, at)
         if not link or compiled(_ABOUT_OTHER).search(link[1]):
             break
         is_next = link.end(1) == end
@@ -75,8 +80,9 @@ def _beside_the_name(text: Text, start: int, end: int, role: Role) -> Value | No
     if name[0].isascii():
         return None
     value = _without_user(text.value(end + text.raw.startswith(" ", end)))
-    shapes = _believed(text, name, value, role, is_next=True) if value else Shape(0)
-    return value if value and fits(value, shapes, role) else None
+    if not value:
+        return None
+    return value if fits(value, _believed(text, name, value, role, is_next=True), role) else None
 
 
 def _soon_after(text: Text, end: int, role: Role) -> Value | None:
@@ -87,6 +93,8 @@ def _soon_after(text: Text, end: int, role: Role) -> Value | None:
 
 
 def _before_the_name(text: Text, start: int, role: Role) -> Value | None:
+    if not text.raw.endswith(" ", 0, start):
+        return None
     before = text.before(start, 240)
     words = compiled(_NAMED_AFTERWARDS).search(before[-60:])
     if not words:

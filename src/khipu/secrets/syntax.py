@@ -170,8 +170,8 @@ def _near_a_login(text: Text) -> Iterator[Found]:
     for at, _ in text.places(_ACCESS_CUES):
         if at < done:
             continue
-        before = compiled(r"(?:[^\n.;。]|\.(?=\w))*$").search(text.before(at, 50))
-        start, done = at - (len(before[0]) if before else 0), at + 30
+        before = compiled(r"[;。]|\.(?!\w)").split(text.before(at, 50))[-1]
+        start, done = at - len(before), at + 30
         for found in compiled(_LONE_WORD).finditer(text.raw, start, at + 120):
             same_sentence = not compiled(r"[\n;。]|\. ").search(text.raw, at, found.start())
             is_whole = not compiled(r"[A-Za-z\d/(]|\.\w").match(text.raw, found.end())

@@ -18,7 +18,7 @@ _RUN_VERB = re.compile(
 _THEN_ARGUMENT = re.compile(r" (?:run |[a-z]+ (?:--?[a-z]|\./))")
 #: Elsewhere in a sentence, "git repo" and "npm registry" are things, and no commands.
 _CLAUSE_START = re.compile(r"(?i)(?:^|[^\w ]|\b(?:and|or|then|by|after|before|using|that)) *$")
-_CODE = re.compile(r"```[^\n]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
+_CODE = re.compile(r"```[^\n`]*\n(.*?)```|`([^`\n]+)`", re.DOTALL)
 _WORD = re.compile(r"[!#-&*+\--_a-~]+")
 #: Notation that stands for any text: `<name>`, `{id}`, `[options]`, `parse()`, `YYYY-MM-DD`.
 PLACEHOLDER = re.compile(

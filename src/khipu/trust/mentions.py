@@ -9,6 +9,8 @@ from khipu.sessions.shell.command import Outcome, program_name
 from khipu.trust import language, literals, negation
 from khipu.trust.runs import Run
 
+#: Each mention reads its whole sentence, so an endless one is taken in pieces.
+_PIECE = re.compile(r"(?s).{1,1500}\S*")
 _WORD = re.compile(
     r"<[^<>\n]{1,40}>|[!#-&*+\--;=?-_a-~]+(?:(?<=/)…)?(?:<[^<>\n]{1,40}>[!#-&*+\--;=?-_a-~]*)*|`"
 )
@@ -31,7 +33,8 @@ def in_text(text: str, runs: list[Run]) -> list[Mention]:
             if offset == 0 or program_name(word).replace("-", "").isalnum():
                 starts[program_name(word)].append((run, offset))
     sentences = terms.sentences(text[:20_000].replace("/...", "/…"))  # `./...` ends no sentence
-    return [mention for sentence in sentences for mention in _in_sentence(sentence, starts)]
+    pieces = (piece for sentence in sentences for piece in _PIECE.findall(sentence))
+    return [mention for piece in pieces for mention in _in_sentence(piece, starts)]
 
 
 def _in_sentence(sentence: str, starts: dict[str, list[tuple[Run, int]]]) -> list[Mention]:
