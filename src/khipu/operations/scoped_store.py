@@ -127,7 +127,8 @@ class ScopedStore:
                     not m.project,
                 ),
             )
-        starting = catalog.starting(name.lower(), view=anywhere) if name and prefixes else []
+        may_start = prefixes and len(name) > 1  # one character starts ids only by chance
+        starting = catalog.starting(name.lower(), view=anywhere) if may_start else []
         if len(starting) > 1:
             ids = ", ".join(memory.id for memory in starting)
             raise InvalidInput(f"{name!r} starts several ids ({ids}). Type more of it.")

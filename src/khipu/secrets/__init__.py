@@ -35,6 +35,8 @@ def kinds_found(text: str) -> list[str]:
 
 def _find(raw: str) -> list[Found]:
     """In order, with those that overlap joined."""
+    if len(raw) < 12 and raw.isascii() and raw.isalnum():  # most of a header's values
+        return []
     text = Text(raw)
     everything = [*keys.find(text), *syntax.find(text), *_after_names(text)]
     joined: list[Found] = []
