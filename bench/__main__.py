@@ -1,11 +1,13 @@
 """`make bench [DATA=folder] [PARTS="quality speed"]`."""
 
 import argparse
+import compileall
 import os
 import platform
 import tempfile
 from pathlib import Path
 
+import khipu
 from bench import board, bridge, common, evidence, hooks, learning, retrieval, speed
 from khipu.search.semantic import model
 
@@ -22,6 +24,8 @@ if options.data and not any(options.data.glob("*/queries.jsonl")):
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"there is no part {unknown.pop()}")
 
+# As pip does when it installs. Else a start may be timed with the compiler in it.
+compileall.compile_dir(khipu.__path__[0], quiet=1)
 obstacle = model.obstacle()
 print(
     f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}. {obstacle}"

@@ -13,8 +13,18 @@ T = TypeVar("T")
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def frozen(cls: type[T]) -> type[T]:
+    return _defined(cls, is_guarded=False)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def publicly_frozen(cls: type[T]) -> type[T]:
+    """For the public API, whose callers may not run mypy: an assignment raises."""
+    return _defined(cls, is_guarded=True)
+
+
+def _defined(cls: type[T], *, is_guarded: bool) -> type[T]:
     cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would work one out
-    made: Any = dataclass(repr=False, eq=False)(cls)
+    made: Any = dataclass(repr=False, eq=False, frozen=is_guarded)(cls)
     key = attrgetter("__class__", *(each.name for each in fields(made) if each.compare))
 
     def equals(self: T, other: object) -> bool:

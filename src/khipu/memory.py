@@ -5,12 +5,13 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
 from khipu import clock
 from khipu.errors import InvalidInput
+from khipu.frozen import publicly_frozen
 from khipu.reasons import Reason
 
 KINDS = ("rule", "fact", "sop")
@@ -38,7 +39,7 @@ _PUBLIC = """id title body kind tags importance scope status trust doubted creat
 commands paths hold until quote"""
 
 
-@dataclass(frozen=True)
+@publicly_frozen
 class Memory:
     """The attributes down to `quote` are public. The rest mirror the header: see docs/format.md."""
 
@@ -142,7 +143,7 @@ class Memory:
         return {name: getattr(self, name) for name in _PUBLIC.split()} | {"path": str(self.path)}
 
 
-@dataclass(frozen=True)
+@publicly_frozen
 class Hit:
     memory: Memory
     score: float

@@ -23,7 +23,6 @@ PURGED = ".purged"
 LOCAL = ".local"
 SYNC_REPOSITORY = "sync.git"
 
-_NOT_UNICODE = re.compile("[\ud800-\udfff]")
 _ON_WINDOWS = sys.platform == "win32"
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 
@@ -92,22 +91,22 @@ def can_exist(relative: str) -> bool:
 
 
 def is_note(relative: str) -> bool:
-    parts = relative.split("/")
-    in_scope = len(parts) > {GLOBAL: 1, DEVICE: 1, PROJECTS: 2}.get(parts[0], len(parts))
+    top, below, rest = relative.partition("/")
+    in_scope = "/" in rest if top == PROJECTS else below != "" and top in (GLOBAL, DEVICE)
     hidden = "/." in relative or "/~$" in relative
-    return in_scope and not hidden and relative.lower().endswith(".md")
+    return in_scope and not hidden and relative[-3:].lower() == ".md"
 
 
 def can_be_listed(relative: str) -> bool:
     """A name whose bytes are not Unicode cannot be stored or shown."""
-    return not _NOT_UNICODE.search(relative)
+    return relative.isascii() or not re.search("[\ud800-\udfff]", relative)
 
 
 def scan(root: Path) -> Iterator[tuple[str, str]]:
     """Every note's relative path and signature."""
     for relative, entry, _ in walk(root, *NOTE_FOLDERS):
         try:
-            if entry.name[-3:].lower() == ".md" and entry.is_file() and is_note(relative):
+            if is_note(relative) and entry.is_file():
                 yield relative, signature(entry.stat())
         except OSError:  # deleted during the scan
             continue
