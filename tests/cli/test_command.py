@@ -46,7 +46,7 @@ def test_every_command_has_help(khipu):
     [
         (["show", "nothing"], "No memory has the id or title 'nothing'"),
         (["show", "ab"], "starts several ids"),
-        (["show", "a"], "No memory has the id or title 'a'"),
+        (["show", "a"], "starts several ids"),
         (["show", ""], "No memory"),
         (["add", " "], "blank"),
         (["add", "x", "--kind", "note"], "khipu add --help"),

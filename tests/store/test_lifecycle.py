@@ -71,3 +71,8 @@ def test_a_purge_clears_what_a_killed_writer_left(khipu, store):
     leftover.write_text("zebrafish")
     khipu("purge", memory.id, "--yes")
     assert not leftover.exists()
+
+
+def test_any_unique_start_of_an_id_names_its_memory(store):
+    memory = store.add("Staging is on port 8443.")
+    assert [store.get(memory.id[:length]).id for length in (1, 3, 6)] == [memory.id] * 3

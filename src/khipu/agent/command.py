@@ -13,6 +13,8 @@ DESCRIPTION = "List, search, add, show or archive memories"
 HINT = "[words | add TEXT | show ID | rm ID | off | on | help]"
 
 _LISTED = 50
+#: `rm 3` may mean the third of a list, so fewer characters start no id.
+_SHORTEST_START = 4
 _ARCHIVING = ("rm", "delete", "archive")
 
 
@@ -55,7 +57,7 @@ def _help(t: Words) -> str:
 
 def _named(scoped: ScopedStore, name: str) -> Memory:
     """Another project's memory is not listed here, so only its whole id names it."""
-    memory = scoped.find(name)
+    memory = scoped.find(name, prefixes=len(name) >= _SHORTEST_START)
     if not scoped.sees(memory) and memory.id.lower() != name.lower():
         raise NotFound(f"No memory has the id or title {name[:80]!r}. List or search first.")
     return memory

@@ -16,8 +16,6 @@ from khipu.search.catalog import EVERYTHING
 from khipu.search.index import View
 
 GLOBAL_NAMESPACE = "default"
-#: Fewer characters, as in `rm 3`, start some id by chance.
-_SHORTEST_START = 4
 
 
 @frozen
@@ -127,12 +125,11 @@ class ScopedStore:
                     not m.project,
                 ),
             )
-        may_start = prefixes and len(name) > 1  # one character starts ids only by chance
-        starting = catalog.starting(name.lower(), view=anywhere) if may_start else []
+        starting = catalog.starting(name.lower(), view=anywhere) if name and prefixes else []
         if len(starting) > 1:
             ids = ", ".join(memory.id for memory in starting)
             raise InvalidInput(f"{name!r} starts several ids ({ids}). Type more of it.")
-        if not starting or len(name) < _SHORTEST_START:
+        if not starting:
             raise NotFound(
                 f"No memory has the id or title {one_line(name, 80)!r}. List or search first."
             )
