@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 
 from khipu import Store
+from khipu.scope import merges
+from khipu.scope.location import locate
 from khipu.scope.remotes import normalise_remote
 from tests.support.disk import write
 from tests.support.repositories import commit, git, new_repository
@@ -151,3 +153,16 @@ def test_doctor_says_how_to_follow_a_remote_that_has_moved(khipu, project):
     file = Path(saved["path"]).with_name("project.toml")
     file.write_bytes(file.read_bytes().replace(b"[", b'["remote:a.invalid/org/shop", ', 1))
     assert len(khipu("list")) == 1 and "another remote" not in khipu.text("doctor")
+
+
+def test_a_partial_clone_fetches_nothing_to_judge_a_branch(project, tmp_path):
+    for setting in ("allowFilter", "allowAnySHA1InWant"):
+        git(project, "config", f"uploadpack.{setting}", "true")
+    git(tmp_path, "clone", "-q", "--filter=blob:none", project.as_uri(), "partial")
+    base = git(project, "rev-parse", "HEAD")
+    git(project, "switch", "-qc", "elsewhere")
+    commit(project, "new.md")
+    packs = sorted((tmp_path / "partial/.git/objects/pack").iterdir())
+    clone = locate(tmp_path / "partial").repository
+    assert merges.fate(clone, "elsewhere", git(project, "rev-parse", "HEAD"), base) == "open"
+    assert sorted((tmp_path / "partial/.git/objects/pack").iterdir()) == packs

@@ -105,6 +105,10 @@ def test_git_settings_that_are_meant_for_code_do_not_count(devices, home):
     }
     for key, value in settings.items():
         git(home, "config", "--global", key, value)
+    # From git 2.54 on, a hook can also be a setting.
+    git(home, "config", "--global", "hook.my lint.command", f"'{home}/hooks/pre-push'")
+    for event in ("pre-push", "reference-transaction", "pre-receive"):
+        git(home, "config", "--global", "--add", "hook.my lint.event", event)
     shutil.rmtree(laptop.root / ".local")
     for text in ("first", "second"):
         write(laptop.root / "global" / "a.md", text)
@@ -122,3 +126,23 @@ def test_a_device_that_refills_the_remote_undoes_no_purge(laptop, devices, clone
     write(laptop.root / "global" / "a.md", "a, edited")
     settle(laptop, desktop)
     assert bodies(laptop) == ["b", "c", "d"]
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("sha1", "sha256"), ("sha256", "sha1")])
+def test_the_remotes_hash_counts_and_not_gits_default(khipu, tmp_path, monkeypatch, ours, theirs):
+    git(tmp_path, "init", "-q", "--bare", f"--object-format={theirs}", "other.git")
+    monkeypatch.setenv("GIT_DEFAULT_HASH", ours)
+    monkeypatch.setenv("LANGUAGE", "zh_CN")
+    for device, received in (("a", []), ("b", ["global/a.md"])):
+        write(tmp_path / device / "global" / f"{device}.md", device)
+        report = khipu("--store", tmp_path / device, "sync", tmp_path / "other.git")
+        assert (report["sent"], report["received"]) == ([f"global/{device}.md"], received)
+
+
+def test_a_lock_that_a_killed_git_left_goes_whatever_the_users_format(laptop, monkeypatch):
+    monkeypatch.setenv("GIT_DEFAULT_REF_FORMAT", "reftable")  # from git 2.45 on
+    shutil.rmtree(laptop.root / ".local")
+    laptop("sync")
+    lock = write(laptop.root / ".local" / "sync.git" / "reftable" / "tables.list.lock", "")
+    write(laptop.root / "global" / "e.md", "e")
+    assert laptop("sync")["sent"] == ["global/e.md"] and not lock.exists()

@@ -105,3 +105,13 @@ def test_a_command_that_sessions_saw_fail(khipu, project, tmp_path):
     assert findings(khipu, other) == []
     Hooked(project).ran("ruff --fix .", "All checks passed!")
     assert findings(khipu) == []
+
+
+def test_a_deleted_path_is_known_in_any_script(khipu, project):
+    for folder in ("notes", "文档"):
+        (project / folder).mkdir()
+        commit(project, f"{folder}/plan")
+        git(project, "rm", "-rq", folder)
+    git(project, "commit", "-qm", "Tidy")
+    write(project / "AGENTS.md", "See `notes/plan`.\n\nSee `文档/plan`.")
+    assert [line for _, line, _ in findings(khipu)] == [1, 3]

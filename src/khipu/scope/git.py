@@ -9,7 +9,14 @@ from khipu.frozen import frozen
 
 _MAIN_NAMES = ("main", "master", "trunk")
 _INDIRECT = re.compile(r"(?im)^[^#;\n]*(?:\binsteadof|\[\s*include)")
-_REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE")
+_REDIRECTING = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
+)
+#: Answers are read by a program, whatever the user has set for their own eyes.
+_PLAINLY = ("core.quotePath=false", "log.showSignature=false", "i18n.logOutputEncoding=UTF-8")
+#: A partial clone would ask its remote for each object that it lacks.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 @frozen
@@ -87,8 +94,11 @@ class Repository:
 
     def ask(self, *arguments: str) -> str:
         """Git's answer; empty when it has none or is not installed."""
+        settings = (flag for setting in _PLAINLY for flag in ("-c", setting))
         try:
-            status, output, _ = run_git(self.worktree, *arguments, timeout=20)
+            status, output, _ = run_git(
+                self.worktree, *settings, *arguments, timeout=20, environment=_OFFLINE
+            )
         except StorageError:
             return ""
         return "" if status else output.decode("utf-8", "replace").strip()

@@ -14,7 +14,7 @@ from khipu.files import guarded, incidents, layout, settings, side_files
 from khipu.operations.workspace import Workspace
 from khipu.sync import guards, hand_edits, outgoing, purges
 from khipu.sync.incoming import Incoming
-from khipu.sync.repository import Difference, Repository
+from khipu.sync.repository import Difference, OtherHash, Repository
 
 _TRIES = 3
 _LAST_FILE = "last-sync.json"
@@ -85,6 +85,13 @@ class _Sync:
         self.not_sent: list[str] = []
 
     def run(self) -> None:
+        try:
+            self._exchange()
+        except OtherHash:
+            self.repository.take_other_hash()
+            self._exchange()
+
+    def _exchange(self) -> None:
         theirs = self.repository.fetch(self.remote)
         for tries_left in reversed(range(_TRIES)):
             with nullcontext() if self.report.dry_run else self.workspace.writing():

@@ -1,6 +1,7 @@
 """The store's git repository. Git stores and carries files; it never changes one in the store."""
 
 import os
+import re
 import shlex
 import tempfile
 from collections.abc import Collection, Iterable, Sequence
@@ -34,6 +35,14 @@ _IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for key, value in (("NAME", "Khipu"), ("EMAIL", _EMAIL))
 }
+#: How git says that two repositories name their objects by different hashes.
+_OTHER_HASH = re.compile(
+    r"mismatched algorithms|repository.s hash algorithm|unexpected capabilities\^"
+)
+
+
+class OtherHash(StorageError):
+    """One of the two repositories uses SHA-1, and the other SHA-256."""
 
 
 @dataclass(frozen=True)
@@ -54,19 +63,34 @@ class Repository:
     def __init__(self, root: Path, *, may_ask: bool) -> None:
         """The caller holds the sync lock. `may_ask`: git may prompt for credentials."""
         self._root, self.folder = root, root / layout.LOCAL / layout.SYNC_REPOSITORY
-        self._environment = _IDENTITY | (
-            {} if may_ask else {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}
-        )
+        self._environment = {
+            **_IDENTITY,
+            "LANGUAGE": "en",  # its errors are read
+            **({} if may_ask else {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never"}),
+        }
+        self._no_hooks = _without_configured_hooks(root)
         with disk_errors("write to", self.folder):
-            for lock in (*self.folder.glob("*.lock"), *self.folder.glob("refs/**/*.lock")):
-                lock.unlink()  # a killed git left it
-            attributes = self.folder / "info" / "attributes"
-            if not attributes.exists():
-                create = ("init", "--quiet", "--bare", "--template=", str(self.folder))
-                run_git(root, *_SETTINGS, *create, timeout=60)
-                guarded.write(
-                    attributes, b"* -text -filter -ident -working-tree-encoding\n", expected=None
-                )
+            for pattern in ("*.lock", "refs/**/*.lock", "reftable/*.lock"):
+                for lock in list(self.folder.glob(pattern)):
+                    lock.unlink()  # a killed git left it
+            self._create()
+
+    def take_other_hash(self) -> None:
+        """Begin anew. A remote with another hash shares no commit with this repository."""
+        other = "sha1" if self._ask("rev-parse", "--show-object-format") == "sha256" else "sha256"
+        with disk_errors("write to", self.folder):
+            with tempfile.TemporaryDirectory(dir=self.folder.parent) as discarded:
+                self.folder.rename(Path(discarded, self.folder.name))
+            self._create(f"--object-format={other}")
+
+    def _create(self, *options: str) -> None:
+        attributes = self.folder / "info" / "attributes"
+        if not attributes.exists():
+            create = ("init", "--quiet", "--bare", "--template=", *options, str(self.folder))
+            run_git(self._root, *_SETTINGS, *self._no_hooks, *create, timeout=60)
+            guarded.write(
+                attributes, b"* -text -filter -ident -working-tree-encoding\n", expected=None
+            )
 
     def head(self) -> str:
         return self._ask("rev-parse", "--verify", "--quiet", BRANCH)
@@ -206,7 +230,8 @@ class Repository:
             return []
         asking = ("config", "--local", "--path", "core.hooksPath")
         hooks = os.fsdecode(run_git(folder, *asking, timeout=60)[1]).strip() or "hooks"
-        return [f"--receive-pack=git -c core.hooksPath={shlex.quote(hooks)} receive-pack"]
+        receiver = ["git", "-c", f"core.hooksPath={hooks}", *self._no_hooks, "receive-pack"]
+        return [f"--receive-pack={shlex.join(receiver)}"]
 
     def _ask(self, *arguments: str) -> str:
         return self._run(arguments, b"")[1].decode().strip()
@@ -222,7 +247,7 @@ class Repository:
                 if doing
                 else f"Delete {self.folder} and sync again"
             )
-            raise StorageError(
+            raise (OtherHash if doing and _OTHER_HASH.search(errors) else StorageError)(
                 secrets.mask(
                     f"Cannot {doing or 'run git ' + arguments[0]} ({cause}). The store is "
                     f"intact. {remedy}."
@@ -231,7 +256,7 @@ class Repository:
         return output
 
     def _run(self, arguments: tuple[str, ...], stdin: bytes) -> tuple[int, bytes, str]:
-        options = [f"--git-dir={self.folder}", *_SETTINGS]
+        options = [f"--git-dir={self.folder}", *_SETTINGS, *self._no_hooks]
         options += [] if arguments[0] in ("fetch", "push") else [f"--work-tree={self._root}"]
         return run_git(
             self._root,
@@ -241,6 +266,14 @@ class Repository:
             stdin=stdin,
             environment=self._environment,
         )
+
+
+def _without_configured_hooks(folder: Path) -> list[str]:
+    """From git 2.54 on a hook can be a setting, on which `core.hooksPath` has no effect."""
+    asking = ("config", "--name-only", "-z", "--get-regexp", r"^hook\..+\.event$")
+    keys = _paths(run_git(folder, f"--git-dir={os.devnull}", *asking, timeout=60)[1])
+    names = dict.fromkeys(key.removesuffix(".event") for key in keys)
+    return [flag for name in names for flag in ("-c", f"{name}.enabled=false")]
 
 
 def _listed(paths: Iterable[str]) -> bytes:
