@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import os
 import sys
 
@@ -16,7 +15,7 @@ def main(*, owns_process: bool = False) -> None:
         # Under a legacy locale, arguments and file names could not hold Chinese.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "khipu", *sys.argv[1:]])
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+        if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if _SERVERS.isdisjoint(sys.argv[1:]):
         _spare_collections()
