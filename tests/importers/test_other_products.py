@@ -1,10 +1,12 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.support.disk import as_windows_saves, snapshot, write
+from tests.support.repositories import git
 
 SAMPLES = Path(__file__).parents[1] / "samples" / "products"
 
@@ -161,3 +163,25 @@ def test_a_line_of_claudes_index_that_points_to_no_note_is_kept(khipu, tmp_path,
     write(folder / "MEMORY.md", f"- [DB](db.md)\n{line}")
     khipu("import", folder)
     assert any(line in memory["body"] for memory in khipu("export"))
+
+
+def test_mem0s_typescript_client_spells_every_key_in_camel_case(khipu, tmp_path):
+    record = {"memory": "On call", "expirationDate": "2099-06-01", "createdAt": "2026-03-03"}
+    file = write(tmp_path / "all.json", json.dumps([record]))
+    assert imported(khipu, file, "until", "created") == [("2099-06-01", "2026-03-03T00:00:00.000Z")]
+
+
+def test_a_memory_of_serena_that_is_named_as_hermes_would_stays_in_its_project(khipu, project):
+    write(project / ".serena" / "memories" / "user.md", "A user has one cart.")
+    assert imported(khipu, project / ".serena", "title", "scope") == [("user", "project")]
+
+
+def test_claudes_memory_serves_every_worktree_and_keeps_its_date(khipu, home, project, tmp_path):
+    name = re.sub("[^A-Za-z0-9]", "-", str(project.resolve()))
+    text = "---\ntype: project\nmodified: 2026-03-02T08:00:00.000Z\n---\nNo merges in March."
+    write(home / ".claude" / "projects" / name / "memory" / "freeze.md", text)
+    git(project, "worktree", "add", "-q", tmp_path / "fix")
+    khipu("import", home / ".claude", at=home)
+    assert [m["updated"] for m in khipu("list", at=tmp_path / "fix")] == [
+        "2026-03-02T08:00:00.000Z"
+    ]

@@ -92,7 +92,7 @@ def _read_notes(folder: Path, files: list[Path]) -> list[Source]:
     for path in files:
         if cursor.is_rule(path):
             groups[cursor.read, cursor.root_of(path.parent) or path.parent].append(path)
-        elif hermes.is_memory(path):
+        elif hermes.is_memory(path) and not serena.root_of(path.parent):
             groups[hermes.read, path.parent].append(path)
         else:
             groups[owner_of(path.parent)].append(path)

@@ -44,6 +44,9 @@ class Location:
             name = clean_namespace(folder.name)
             real = str(folder).lower() if sys.platform == "win32" else str(folder)
             names |= {name, f"{name[:40]}-{hashlib.sha512(os.fsencode(real)).hexdigest()[:12]}"}
+        # Claude Code keeps one memory for all worktrees, under the main one's path.
+        main = self.repository.main_worktree if self.repository else self.root
+        for folder in (self.root, self.directory, main):
             names.add(re.sub("[^A-Za-z0-9]", "-", str(folder)))
         return names - {"default"}
 

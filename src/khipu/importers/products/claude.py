@@ -41,8 +41,12 @@ def read(folder: Path, files: list[Path]) -> Source:
             source.problems.append(f"Skipped: {file.path} only lists the other notes.")
             continue
         with source.reading(file.path):
-            kind = file.values.get("type") or table(file.values, "metadata").get("type")
-            values = {"title": file.values.get("name"), "tags": str(kind or "").lower()}
+            about = table(file.values, "metadata") | file.values
+            values = {
+                "title": file.values.get("name"),
+                "tags": str(about.get("type") or "").lower(),
+                "updated": about.get("modified"),
+            }
             entry = file.entry(source, file.described(), values, prefix=f"{name}/")
             entry.project = GLOBAL if values["tags"] == "user" else project
             source.entries.append(entry)

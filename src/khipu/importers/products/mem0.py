@@ -27,14 +27,19 @@ def read(source: Source, records: Iterable[Record]) -> None:
 def _entry(source: Source, where: str, record: dict[str, Any]) -> Entry:
     if "memory" not in record:
         raise InvalidInput("It has no `memory`. Add one.")
-    owners = {key: record.get(key) or record.get(key.replace("_", "")) for key in _OWNERS}
+
+    def field(key: str) -> Any:
+        """The TypeScript libraries spell it in camel case, and keys arrive in lower case."""
+        return record.get(key) or record.get(key.replace("_", ""))
+
+    owners = {key: field(key) for key in _OWNERS}
     values = {
         "id": record.get("id"),
         "tags": listed(record.get("categories")),
         "evidence": as_lines(owners | table(record, "metadata")),
-        "until": record.get("expiration_date"),
-        "created": record.get("created_at") or record.get("createdat"),
-        "updated": record.get("updated_at") or record.get("updatedat"),
+        "until": field("expiration_date"),
+        "created": field("created_at"),
+        "updated": field("updated_at"),
     }
     memory = source.memory(where, record["memory"], values)
     return Entry(replace(memory, id=memory.id or derived_id(memory.body)))
