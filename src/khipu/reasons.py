@@ -56,7 +56,8 @@ class Cause(Enum):
     OWN_WORDS = "the person's own words are its text, and the other wording only helps search"
     SUPERSEDES = "it supersedes {}, which is now archived"
     CHANGE_OF_MIND = 'it replaces the person\'s earlier words in {} ("{}"), now archived'
-    STANDS_BESIDE = "it stands beside {}, since the person did not take that back"
+    STANDS_BESIDE = 'it stands beside {} ("{}"), since the person did not take that back'
+    SAME_SUBJECT = 'the rule {} ("{}") is on the same subject, and still stands'
     CONFLICTS = (
         'it conflicts with {} ("{}"). Both are kept; archive or supersede the one that is wrong'
     )

@@ -187,6 +187,16 @@ def test_a_pick_is_kept_with_what_it_picked(talk, store):
         ("Use Sentry for error reports.", "From now on use Rollbar for error reports.", "Rollbar."),
         ("Always sign release tags.", "以后不要给发布标签签名", "Never sign release tags."),
         ("Never commit without asking.", "From now on you may commit without asking.", "Commit."),
+        (
+            "Always use Decimal for money, never float.",
+            "Change of plan: from now on store money as integer cents, not Decimal.",
+            "Store money as cents.",
+        ),
+        ("Always use requests for HTTP.", "From now on use httpx instead of requests.", "httpx."),
+        ("Always use moment for dates.", "Stop using moment. Use dayjs from now on.", "dayjs."),
+        ("Use Emotion for styling.", "We switched from Emotion to Tailwind.", "Use Tailwind."),
+        ("Always use Redis for the cache.", "From now on never use Redis.", "No Redis."),
+        ("状态管理统一用 Redux。", "我们换成 Zustand 了，以后别用 Redux", "使用 Zustand。"),
         ("Always run mypy.", "Stop running mypy, it's too slow.", "No mypy."),
         ("Always run the full tests.", "Stop running the full tests. Run changed tests.", "Tests."),
         (
@@ -227,6 +237,47 @@ def test_other_words_leave_a_rule_standing(talk, store, old, said, topic):
     rule = store.add(old, "Old title", kind="rule")
     save(talk, store, said, said, topic=topic, kind="rule")
     assert (store.get(rule.id).body, store.get(rule.id).status) == (old, "active")
+
+
+@pytest.mark.parametrize(
+    ("old", "said"),
+    [
+        ("Always use Decimal for money.", "From now on use float for percentages, not Decimal."),
+        ("Always use Decimal for money, never float.", "From now on never use float."),
+        ("Always use requests for HTTP.", "From now on use httpx, not requests, in async code."),
+        ("Always use Redis for the cache.", "From now on sessions go to Postgres, not Redis."),
+        ("Always use Redis for the cache.", "From now on don't use Redis transactions."),
+        ("Always use Redis.", "From now on never restart Redis."),
+        ("请求一律用 axios。", "以后不要升级 axios"),
+        ("金额一律用 Decimal。", "以后百分比不要用 Decimal"),
+        ("Never use moment.", "From now on use dayjs, not moment."),
+        ("Use moment for dates, never commit build artefacts.", "From now on never use moment."),
+    ],
+)
+def test_naming_what_a_rule_uses_does_not_give_it_up(talk, store, old, said):
+    rule = store.add(old, "Old title", kind="rule")
+    save(talk, store, said, said, topic="New title", kind="rule")
+    assert store.get(rule.id).status == "active"
+
+
+@pytest.mark.parametrize(
+    ("old", "said"),
+    [
+        ("Always use Decimal for money.", "From now on use integer cents for money."),
+        ("Put widgets in src/widgets.", "From now on put widgets in lib/ui instead."),
+        ("图标都放在 assets 目录。", "以后图标改到 public 目录"),
+    ],
+)
+def test_a_rule_that_may_be_taken_back_is_put_to_the_person(talk, store, old, said):
+    rule = store.add(old, "Old title", kind="rule")
+    other = store.add("Never log card numbers.", kind="rule")
+    memory, note = save(talk, store, said, said, topic="New title", kind="rule")
+    question = f"Shall I archive the memory {rule.id}?"
+    assert old in note and question in note and other.id not in note
+    talk.answer(f'An earlier rule says "{old}" {question}')
+    talk.say("yes")
+    talk.call("archive", name=rule.id)
+    assert {m.id for m in store.list()} == {memory.id, other.id}
 
 
 def test_older_words_never_overrule_newer_ones(talk, store, later):

@@ -64,6 +64,8 @@ class Decision:
     overruled: Sequence[Memory] = ()
     #: What the model wanted to replace, and the person has not taken back.
     spared: Sequence[Memory] = ()
+    #: Rules that the person may have taken back. The model is to judge.
+    rivals: Sequence[Memory] = ()
 
 
 def plan(

@@ -200,7 +200,9 @@ def _settle_others(scoped: ScopedStore, decision: Decision, saved: Saved) -> Sav
     for earlier in decision.overruled:
         workspace.change(earlier, status="archived")
         remarks.append(Reason(Cause.CHANGE_OF_MIND, earlier.id, one_line(earlier.body, 100)))
-    remarks += [Reason(Cause.STANDS_BESIDE, spared.id) for spared in decision.spared]
+    remarks += [Reason(Cause.STANDS_BESIDE, m.id, one_line(m.body, 100)) for m in decision.spared]
+    unflagged = [m for m in decision.rivals if m.id not in memory.conflicts]
+    remarks += [Reason(Cause.SAME_SUBJECT, m.id, one_line(m.body, 100)) for m in unflagged]
     remarks += [Reason(Cause.OWN_WORDS)] if decision.plan.paraphrase else []
     if old or decision.overruled or memory.doubted:
         memory = workspace.catalog.get(memory.id) or memory

@@ -15,6 +15,7 @@ from khipu.trust import change_of_mind, language, negation, wording
 from khipu.trust.verdict import Force, Verdict
 
 _RULES_COMPARED = 200
+_RIVALS_NAMED = 2
 #: One sentence of the person does not take the place of a longer note, unless it covers it.
 _SHORT_NOTE_CHARS = 300
 _LASTING = (Force.ORDER, Force.STANDING)
@@ -53,7 +54,14 @@ def decide(scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author) ->
     edited = plan.target if plan.is_edit and target not in spared else None
     anew = _replanned(planning.plan(scoped, draft, author, home, edited), written)
     others = [old for old in overruled if old.id != anew.wanted.id and old != draft.supersedes]
-    return Decision(anew, verdict, overruled=others, spared=spared)
+    settled = {old.id for old in (*overruled, *named, anew.wanted)}
+    rivals = [
+        old
+        for old in (_earlier_rules(scoped, written, verdict, author) if not overruled else ())
+        if old.id not in settled
+        and change_of_mind.may_take_back(verdict.words, written.body, old.body)
+    ]
+    return Decision(anew, verdict, overruled=others, spared=spared, rivals=rivals[:_RIVALS_NAMED])
 
 
 def _restated(plan: Plan) -> list[Memory]:
@@ -89,21 +97,32 @@ def _overruled(
     scoped: ScopedStore, written: Memory, verdict: Verdict, author: Author
 ) -> list[Memory]:
     """The person's earlier words, under any title, that their new ones take back."""
-    earlier = []
-    if verdict.force in _LASTING:
-        rules = Filter(kind="rule")
-        earlier += scoped.workspace.catalog.select(scoped.own_view(), rules, limit=_RULES_COMPARED)
+    earlier = _earlier_rules(scoped, written, verdict, author)
     if language.CHANGE.found_in(verdict.words) and verdict.force is not Force.ONCE:
-        earlier += [memory for memory in planning.similar(scoped, written) if memory.kind != "rule"]
+        facts = [memory for memory in planning.similar(scoped, written) if memory.kind != "rule"]
+        earlier += [old for old in facts if _can_give_way(old, written, verdict, author)]
     return [
-        old
-        for old in earlier
-        if old.trust == "stated"
+        old for old in earlier if change_of_mind.takes_back(verdict.words, written.body, old.body)
+    ]
+
+
+def _earlier_rules(
+    scoped: ScopedStore, written: Memory, verdict: Verdict, author: Author
+) -> list[Memory]:
+    if verdict.force not in _LASTING:
+        return []
+    catalog = scoped.workspace.catalog
+    rules = catalog.select(scoped.own_view(), Filter(kind="rule"), limit=_RULES_COMPARED)
+    return [old for old in rules if _can_give_way(old, written, verdict, author)]
+
+
+def _can_give_way(old: Memory, written: Memory, verdict: Verdict, author: Author) -> bool:
+    return (
+        old.trust == "stated"
         and _is_newer(verdict, old, author)
         and permissions.grant(author.role, Action.REPLACE, old) is not Grant.NO
         and (old.branch == written.branch or not written.branch)
-        and change_of_mind.takes_back(verdict.words, written.body, old.body)
-    ]
+    )
 
 
 def _is_newer(verdict: Verdict, old: Memory, author: Author) -> bool:

@@ -1,11 +1,13 @@
 """Whether the person's newer words take the place of an older memory."""
 
 from khipu.search import terms
-from khipu.trust import alternatives, language, negation, similarity, wording
+from khipu.trust import alternatives, giving_up, language, negation, similarity, wording
 from khipu.trust.similarity import Clash
 
 #: How much of the old memory the new words must be about. Below it, the old one says more.
 _LEAST_COVERED = 0.6
+#: From here on the model is asked whether the two can both hold.
+_LEAST_SHARED = 0.4
 
 
 def takes_back(words: str, paraphrase: str, old: str) -> bool:
@@ -16,6 +18,8 @@ def takes_back(words: str, paraphrase: str, old: str) -> bool:
     """
     if language.ADDITION.found_in(words):
         return False
+    if giving_up.gives_up(words, old) and not _is_exception(language.FORM.removed_from(words), old):
+        return True
     announced, old = language.CHANGE.found_in(words), _orders(old)
     is_heard = paraphrase and (announced or _translates(paraphrase, words, old))
     texts = [words, paraphrase] if is_heard else [words]
@@ -24,6 +28,14 @@ def takes_back(words: str, paraphrase: str, old: str) -> bool:
     if rest and negation.is_negator(first) and not any(map(language.RESERVATION.opens, rest)):
         texts.append(first)
     return not _reaffirms(words, old) and any(_overrules(text, old, announced) for text in texts)
+
+
+def may_take_back(words: str, paraphrase: str, old: str) -> bool:
+    """They announce a change, and on the old memory's subject. Words alone cannot tell more."""
+    if not (language.CHANGE.found_in(words) or language.ONWARD.found_in(words)):
+        return False
+    shared = wording.share(wording.subject(_orders(old)), wording.subject(f"{words}; {paraphrase}"))
+    return shared >= _LEAST_SHARED and not _reaffirms(words, old)
 
 
 def is_about(words: str, paraphrase: str, old: str) -> bool:
@@ -80,7 +92,9 @@ def _overrules(new: str, old: str, announced: bool) -> bool:
     if _is_exception(new, old):
         return False
     subject = wording.subject(old)
-    denied = dict.fromkeys(negation.opposed(new, old), 1)
+    if _bans_something_else(new, subject):
+        return False
+    denied = dict.fromkeys(negation.opposed(new, old) & subject.keys(), 1)
     if wording.share(subject, denied) >= _LEAST_COVERED:
         return True
     starts_anew = announced or language.ONWARD.found_in(new)
@@ -92,6 +106,17 @@ def _overrules(new: str, old: str, announced: bool) -> bool:
     if clash is Clash.CHOICE:  # "check it on Safari" and "check it on Firefox" may both be meant
         return starts_anew
     return clash is not None and (announced or not _may_both_hold(new, old))
+
+
+def _bans_something_else(new: str, old_subject: dict[str, int]) -> bool:
+    """A ban such as "never restart Redis" leaves "use Redis" standing."""
+    bans = [
+        wording.subject(language.CHANGE.removed_from(clause[found.start() :]))
+        for clause in negation.clauses(new)
+        if (found := language.NEGATION.pattern.search(clause))
+    ]
+    shares = [wording.share(ban, old_subject) for ban in bans]
+    return 0 < max(shares, default=0) < _LEAST_COVERED
 
 
 def _is_exception(new: str, old: str) -> bool:

@@ -25,6 +25,7 @@ _ABOUT_THE_PERSON = {
     Cause.RULE_NEEDS_PERSON: f"{_QUOTE} If a call showed it, send it with `kind` fact or sop.",
     Cause.PERSONS_RULE: f"{_QUOTE} If they did not ask for the change, ask them.",
 }
+_STILL_STANDING = (Cause.STANDS_BESIDE, Cause.SAME_SUBJECT)
 
 
 def next_step(saved: Saved) -> list[str]:
@@ -34,9 +35,9 @@ def next_step(saved: Saved) -> list[str]:
         asking = confirmation.question(proposed)
         after = f"After a yes, {_AGAIN} and `kind` rule. After any other answer, leave it."
         return [f"For a rule, ask the user once: {asking} {after}"]
-    if spared := [r.details[0] for r in saved.remarks if r.cause is Cause.STANDS_BESIDE]:
-        asking = f"Shall I archive the memory {spared[0]}?"
-        return [f'If it is obsolete, ask the user "{asking}", then call memory_archive.']
+    if beside := [remark.details[0] for remark in saved.remarks if remark.cause in _STILL_STANDING]:
+        asking = f'tell the user what it says, and ask "Shall I archive the memory {beside[0]}?"'
+        return [f"If that one is obsolete, {asking} After a yes, call memory_archive."]
     if Cause.RULE_NEEDS_PERSON in causes:  # no call would help
         causes = [cause for cause in causes if cause in _ABOUT_THE_PERSON]
     steps = _ABOUT_CALLS | _ABOUT_THE_PERSON
