@@ -196,3 +196,17 @@ def test_a_lesson_that_both_devices_have_learned_stays_one(devices, project):
     settle(*devices)
     (lesson,) = devices[0]("lessons")
     assert learned[0] != learned[1] == lesson["body"]
+
+
+def test_a_lesson_keeps_its_cure_when_another_device_met_only_the_error(devices, project):
+    for device, tries in zip(devices, (["tool run"], []), strict=True):
+        with Workspace(device.root) as workspace:
+            talk = Talk(workspace, project)
+            talk.ran("tool run --fast", "error: unknown option '--fast'", 2)
+            for command in tries:
+                talk.ran(command)
+            talk.end_turn()
+    cured, uncured = (device("lessons")[0]["body"] for device in devices)
+    settle(*devices)
+    assert "Works" in cured and "Works" not in uncured
+    assert [[lesson["body"] for lesson in device("lessons")] for device in devices] == [[cured]] * 2

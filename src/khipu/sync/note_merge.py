@@ -45,7 +45,8 @@ def merge(
         body = merge_text(was.body, older.body, newer.body)
     conflict_copy = None
     if body is None and are_one_lesson(older, newer):
-        body = newer.body
+        has_cure = (memory for memory in (newer, older) if memory.receipt.get("works"))
+        body = next(has_cure, newer).body
     elif body is None:
         body = newer.body
         own: dict[str, Any] = content_of(older) | {
