@@ -76,3 +76,18 @@ def test_the_model_finds_a_session_in_another_language(khipu, transcript, found,
     assert found("数据库备份为什么失败？") == [backup.id] and found("上海明天的天气") == []
     monkeypatch.setenv("KHIPU_SEMANTIC", "off")
     assert found("数据库备份为什么失败？") == []
+
+
+def test_a_hit_shows_more_than_its_title_and_keeps_its_lines(khipu, transcript):
+    asked = transcript().say("Fix the upload timeout.").answer("The timeout was\nthe proxy's.")
+    asked.answer(CHATTER)
+    khipu("learn", "--yes")
+    assert "  > The timeout was\n  > the proxy's." in khipu.text("past", "fix the upload timeout")
+
+
+def test_projects_of_one_name_are_told_apart_by_learn(khipu, transcript, tmp_path):
+    folders = [tmp_path / parent / "app" for parent in ("old", "new")]
+    for folder in folders:
+        transcript(folder).say("Hello there.").answer("Hello.")
+    report = khipu.text("learn", "--yes").lower()
+    assert all(str(folder).lower() in report for folder in folders)

@@ -125,7 +125,8 @@ def _search(context: Context, query: str, limit: int, all_scopes: bool, as_json:
         session = hit.session
         about = [session.session, session.host, session.started[:10]]
         output.say("  ".join([*about, *[session.project] * all_scopes]))
-        output.say(f"  {session.title}\n  > {one_line(hit.excerpt)}\n")
+        lines = [f"  > {one_line(line)}" for line in hit.excerpt.splitlines() if line.strip()]
+        output.say("\n".join([f"  {session.title}", *lines, ""]))
     if not hits:
         output.say(reading.why_nothing(context.scoped, all_scopes=all_scopes), aside=True)
 
@@ -199,9 +200,10 @@ def _learn(context: Context, plan: Plan) -> Report:
 
 
 def _print_report(report: Report) -> None:
+    names = [project.name for project in report.projects]
     rows = [
         (
-            project.name,
+            project.name if names.count(project.name) == 1 else project.key.partition(":")[2],
             _counted(project.sessions, "session"),
             _counted(project.lessons, "new lesson"),
             "\n".join(project.commands) or "no commands",

@@ -35,6 +35,7 @@ class Match:
     #: The row of its best passage, or for a match by meaning alone the text that was near.
     passage: int = 0
     gist: str = ""
+    runner_up: int = 0
 
 
 def subject_of(query: str) -> str:
@@ -73,7 +74,8 @@ def rank(index: PastIndex, query: str, sessions: Sequence[PastSession]) -> list[
 
 def _match(session: PastSession, whole: float, parts: dict[int, float]) -> Match:
     score = sum(map(operator.mul, _PASSAGES, sorted(parts.values(), reverse=True)))
-    return Match(session, score + _WHOLE * whole, max(sorted(parts), key=parts.__getitem__))
+    best, second, *_ = *sorted(parts, key=lambda row: (-parts[row], row)), 0
+    return Match(session, score + _WHOLE * whole, best, runner_up=second)
 
 
 def _wanted(query: str) -> list[str]:

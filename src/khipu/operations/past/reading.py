@@ -63,11 +63,9 @@ def search(
         matches = ranking.rank(index, subject, among)
         if encoder:
             matches = meaning.rerank(index, encoder, subject, among, matches)
-        texts = index.texts([match.passage for match in matches[:limit]])
-        return [
-            PastHit(match.session, texts.get(match.passage, match.gist).strip(), match.score)
-            for match in matches[:limit]
-        ]
+        best = matches[:limit]
+        texts = index.texts([row for match in best for row in (match.passage, match.runner_up)])
+        return [PastHit(match.session, _excerpt(match, texts), match.score) for match in best]
 
     with Archive(workspace.root) as archive:
         encoder = workspace.embeddings.encoder() if archive.read(PastIndex.signatures) else None
@@ -76,6 +74,14 @@ def search(
             with suppress(StorageError):  # a read-only store is searched as far as it is embedded
                 meaning.catch_up(archive, encoder, progress, most)
         return archive.read(work)
+
+
+def _excerpt(match: ranking.Match, texts: dict[int, str]) -> str:
+    """The title is shown anyway, and is mostly the question. The reader wants its answer."""
+    best = texts.get(match.passage, match.gist).strip()
+    return (
+        texts.get(match.runner_up, best).strip() if one_line(best) == match.session.title else best
+    )
 
 
 def why_nothing(scoped: ScopedStore, *, all_scopes: bool = False) -> str:
@@ -93,9 +99,8 @@ def find(workspace: Workspace, name: str) -> PastSession:
         known = archive.read(PastIndex.sessions)
     wanted = name.strip().lower()
     named = [session for session in known if session.session.lower() == wanted]
-    starting = [
-        session for session in known if wanted and session.session.lower().startswith(wanted)
-    ]
+    starts = (wanted, f"session-{wanted}")  # every id of DSH begins with that word
+    starting = [s for s in known if wanted and s.session.lower().startswith(starts)]
     if len(found := named or starting) > 1:
         raise InvalidInput(f"{wanted!r} starts the ids of {len(found)} sessions. Type more of it.")
     if not found:
