@@ -58,6 +58,7 @@ class Cause(Enum):
     CHANGE_OF_MIND = 'it replaces the person\'s earlier words in {} ("{}"), now archived'
     STANDS_BESIDE = 'it stands beside {} ("{}"), since the person did not take that back'
     SAME_SUBJECT = 'the rule {} ("{}") is on the same subject, and still stands'
+    TEAM_HAS_OLD = "the team's copy, {}, still has the earlier text, until a person changes it"
     CONFLICTS = (
         'it conflicts with {} ("{}"). Both are kept; archive or supersede the one that is wrong'
     )

@@ -168,3 +168,20 @@ def test_on_a_read_only_or_full_disk_reads_work_and_a_write_says_why(
     refused = spawn("-C", project, "add", "more", prefix=sandbox)
     assert refused.status == 1 and len(refused.err.splitlines()) == 1
     assert ("Read-only" if disk == "read-only" else "No space") in refused.err
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("recal", "recall"), ("remember", "add"), ("delete", "archive")]
+)
+def test_an_unknown_command_names_the_one_that_is_meant(khipu, typed, meant):
+    assert f"`khipu {meant}`" in khipu.fails(typed, "x")
+    assert "Did you mean" not in khipu.fails("kumquat")
+
+
+def test_a_lesson_is_not_counted_as_waiting(khipu, talk):
+    talk.say("Remember that lunch ends at one.")
+    talk.ran("tool run --fast", "error: unknown option '--fast'", 2)
+    talk.end_turn()
+    assert "0 active, 1 pending" in khipu.text("stats") and "came anyway" in khipu.text("stats")
+    assert "Memories: 1. Lessons: 1." in khipu.text("doctor")
+    assert [project["lessons"] for project in khipu("projects")] == [1]

@@ -83,3 +83,9 @@ def test_dates_as_people_type_them(typed, day):
 def test_an_unclear_date_is_refused_with_its_cause(khipu, typed, cause):
     assert cause in khipu.fails("add", "text", "--until", typed)
     assert khipu("list") == []
+
+
+def test_the_last_day_is_spelled_out_for_the_person_and_the_model(khipu, talk):
+    assert "2027-03-12" in khipu.text("add", FREEZE, "--until", "friday")
+    assert "until 2027-03-12" in khipu.text("list") and "until 2027-03-12" in talk.say("hi")[0]
+    assert "2027-03-12 or 2027-03-19" in khipu.fails("add", FREEZE, "--until", "next friday")

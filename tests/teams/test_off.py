@@ -122,3 +122,9 @@ def test_a_session_that_no_hook_saw_is_known_by_its_time(khipu, project, root, t
     assert was_off(during, during) and was_off(before, after)
     assert not (was_off(before, before) or was_off(after, after))
     assert not was_off(during, during, new_repository(tmp_path / "other"))
+
+
+def test_recall_says_that_it_is_off(khipu):
+    khipu("add", "Staging listens on port 8443.")
+    khipu.text("off")
+    assert "khipu on" in khipu.text("recall", "staging port")

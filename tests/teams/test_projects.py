@@ -135,3 +135,30 @@ def test_link_says_what_is_wrong(khipu, tmp_path, home, root):
     assert "no project" in khipu.fails("projects", "link", key, at=home)
     assert "Only a person" in khipu.fails("--agent", "projects", "link", key)
     assert bodies(khipu) == []
+
+
+@pytest.mark.parametrize("remote", [None, WIKI])
+def test_a_project_that_lost_its_memories_is_told_where_they_are(khipu, tmp_path, remote):
+    folder = new_repository(tmp_path / "recipes", remote)
+    khipu("add", "Bake at 180.", at=folder)
+    link = f"khipu projects link {khipu('projects')[0]['key']}"
+    namesake = new_repository(tmp_path / "other" / "recipes")
+    assert link not in khipu.text("list", at=namesake)
+    if remote:
+        git(folder, "remote", "set-url", "origin", "git@git.invalid:team/cookbook")
+    else:
+        (tmp_path / "moved").mkdir()
+        folder = folder.rename(tmp_path / "moved" / "recipes")
+    for command in (["list"], ["lessons"], ["search", "bake"], ["recall", "bake"]):
+        assert link in khipu.text(*command, at=folder)
+        assert link not in khipu.text(*command)
+    khipu("add", "It is another project.", at=folder)
+    assert link not in khipu.text("list", at=folder)
+
+
+def test_doctor_does_not_miss_a_clone_that_its_remote_will_find(khipu, tmp_path):
+    before = new_repository(tmp_path / "a", WIKI)
+    khipu("add", "text", at=before)
+    before.rename(tmp_path / "b")
+    khipu("add", "of another project")
+    assert "projects link" not in khipu.text("doctor")

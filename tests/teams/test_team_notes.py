@@ -193,3 +193,23 @@ def test_a_store_called_khipu_is_no_teams_folder(khipu, project):
 def test_purge_names_the_teams_copy(khipu):
     shared = khipu("share", (own := khipu("add", PORT))["id"])
     assert shared["path"] in khipu.text("purge", own["id"], "--yes")
+
+
+def test_giving_up_a_shared_text_names_the_teams_copy(khipu, talk):
+    texts = ("Always use yarn.", "Use port 1.", "Lunch is at one.")
+    rule, port, lunch = (khipu("add", text, "--kind", "rule")["id"] for text in texts)
+    copies = [khipu("share", own)["path"] for own in (rule, port, lunch)]
+    assert "copy" not in khipu.text("edit", port, "--importance", "high")
+    talk.say("From now on use pnpm.")
+    told = [
+        talk.write("Packages", "Use pnpm.", "the user said so", kind="rule")["note"],
+        khipu.text("edit", port, "--body", "Use port 2."),
+        khipu.text("archive", lunch),
+    ]
+    assert [[copy for copy in copies if copy in text] for text in told] == [[c] for c in copies]
+
+
+def test_lessons_points_to_those_of_the_team(khipu, project):
+    write(project / ".khipu/make.md", "---\nsource: lesson\n---\n`make` fails: no rule.")
+    told = khipu.text("lessons")
+    assert ".khipu/" in told and "No lessons" not in told

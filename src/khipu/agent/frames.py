@@ -123,6 +123,7 @@ def _heading(memory: Memory, title: str) -> str:
         *([memory.kind] if memory.kind == "rule" else []),
         "unreviewed" if memory.status == "pending" else checked(memory),
         clock.age(memory.updated),
+        *([f"until {memory.until}"] if memory.until else []),
         *([f"doubted ({one_line(memory.doubted, 200)})"] if memory.doubted else []),
         *(f"conflicts with {other}" for other in memory.conflicts[:2]),
     ]

@@ -30,9 +30,30 @@ COMMANDS = {
     "servers": "serve mcp hook dsh-bridge",
     "completion": "completion",
 }
+#: What other tools call these commands.
+_ALSO_CALLED = {
+    "add": "remember save write new",
+    "archive": "forget delete remove rm",
+    "doctor": "status",
+    "list": "ls",
+    "serve": "board ui web",
+    "install": "init setup",
+}
 
 
 class _Group(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names, typed = self.list_commands(ctx), args[0]
+        if typed not in names and not ctx.resilient_parsing:
+            import difflib
+
+            meant = [name for name, others in _ALSO_CALLED.items() if typed in others.split()]
+            if meant := meant or difflib.get_close_matches(typed[:40], names, 1, 0.75):
+                ctx.fail(f"No such command {typed!r}. Did you mean `khipu {meant[0]}`?")
+        return super().resolve_command(ctx, args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return " ".join(COMMANDS.values()).split()
 

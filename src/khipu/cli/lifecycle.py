@@ -6,7 +6,7 @@ from khipu.cli import output
 from khipu.cli.context import Context, has_terminal, id_argument, pass_context
 from khipu.errors import InvalidInput
 from khipu.memory import one_line
-from khipu.operations import lifecycle, team_notes
+from khipu.operations import lifecycle, saving, team_notes
 from khipu.operations.purge import purge_memory
 
 
@@ -57,7 +57,8 @@ def rollback(context: Context, name: str, to: int | None, as_json: bool) -> None
 def archive(context: Context, name: str, as_json: bool) -> None:
     """Take a memory out of use. `restore` brings it back."""
     memory = lifecycle.archive(context.workspace, context.scoped.find(name), context.author)
-    output.done("Archived", memory, as_json)
+    copies = saving.outdated_copies(context.scoped, [memory])
+    output.done("Archived", memory, as_json, [copy.sentence for copy in copies])
 
 
 @click.command()

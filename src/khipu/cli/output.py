@@ -10,6 +10,8 @@ import click
 
 from khipu import clock
 from khipu.memory import Memory, one_line
+from khipu.operations import left_behind
+from khipu.operations.scoped_store import ScopedStore
 from khipu.search import passages
 from khipu.search.indexer import Progress
 
@@ -41,6 +43,11 @@ def done(verb: str, memory: Memory, as_json: bool, notes: Iterable[str] = ()) ->
         say(f"{verb} {memory.id} ({memory.scope}, {memory.trust}): {memory.title}")
     for note in notes:
         say(note, aside=True)
+
+
+def mention_a_move(scoped: ScopedStore) -> None:
+    if advice := left_behind.advice(scoped):
+        say(advice, aside=True)
 
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -75,7 +82,9 @@ def memory_table(
         body = passages.excerpt(memory.body, query, 158) if query else memory.body
         lines = [one_line(body, 200) if memory.title_from else memory.title]
         lines += [] if memory.title_from else [f"  {one_line(body[:1000], 160)}"]
-        lines += [f"  ({mark})" for mark in (*warnings(memory), *notes[position : position + 1])]
+        last_day = [f"until {memory.until}"] if memory.until and not memory.expired else []
+        marks = (*last_day, *warnings(memory), *notes[position : position + 1])
+        lines += [f"  ({mark})" for mark in marks]
         state = memory.trust if memory.status == "active" else memory.status
         scope = where(memory) if all_scopes else memory.scope
         rows.append((memory.id, scope, state, clock.age(memory.updated), "\n".join(lines)))

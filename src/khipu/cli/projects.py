@@ -23,8 +23,8 @@ def projects(context: Context, as_json: bool) -> None:
     if as_json:
         output.print_json([asdict(summary) for summary in found])
     elif found:
-        rows = [(summary.key, summary.name, summary.memories, _where(summary)) for summary in found]
-        output.table(("Key", "Name", "Memories", "Where"), rows)
+        rows = [(s.key, s.name, s.memories, s.lessons, _where(s)) for s in found]
+        output.table(("Key", "Name", "Memories", "Lessons", "Where"), rows)
     else:
         output.say("No project has memories yet.", aside=True)
 
@@ -44,7 +44,8 @@ def link(context: Context, key: str, as_json: bool) -> None:
     if as_json:
         output.print_json(asdict(joined))
     else:
-        output.say(f"Linked {joined.key} to this folder. Memories: {joined.memories}.")
+        counts = f"Memories: {joined.memories}. Lessons: {joined.lessons}."
+        output.say(f"Linked {joined.key} to this folder. {counts}")
 
 
 _everywhere = click.option("--everywhere", is_flag=True, help="In every project on this device.")

@@ -7,7 +7,7 @@ import click
 from khipu.cli import output
 from khipu.cli.context import TAKES_TEXT, Context, id_argument, pass_context, text_of
 from khipu.memory import STATUSES, Hit
-from khipu.operations import reading
+from khipu.operations import reading, switch
 from khipu.search.catalog import Filter
 from khipu.search.index import View
 
@@ -62,6 +62,7 @@ def list_memories(
         output.say(
             "No such memories here. `khipu add` saves one; --all-scopes looks further.", aside=True
         )
+    output.mention_a_move(context.scoped)
 
 
 @click.command(context_settings=TAKES_TEXT)
@@ -86,6 +87,7 @@ def search(
     view = View(team=context.scoped.view().team) if all_scopes else None
     hits = reading.search(context.scoped, text, limit, view)
     _print_hits(hits, text, "No memory matches.", explain=explain, as_json=as_json)
+    output.mention_a_move(context.scoped)
 
 
 @click.command(context_settings=TAKES_TEXT)
@@ -97,9 +99,10 @@ def recall(context: Context, prompt: tuple[str, ...], explain: bool, as_json: bo
     """Show what a prompt would recall: often nothing. `-` reads it from stdin."""
     text = text_of(prompt, may_cut=True)
     found = reading.recall(context.scoped, text, explain=explain)
-    _print_hits(
-        found.hits, text, "Nothing passes the relevance gate.", explain=explain, as_json=as_json
-    )
+    off = switch.state(context.workspace.root, context.scoped.location)
+    if_none = off.value if off else "Nothing passes the relevance gate."
+    _print_hits(found.hits, text, if_none, explain=explain, as_json=as_json)
+    output.mention_a_move(context.scoped)
     for hit in found.held_back:
         output.say(f"Not recalled: {hit.memory.id} {hit.memory.title} ({hit.why})", aside=as_json)
 

@@ -19,7 +19,7 @@ def share(context: Context, name: str, as_json: bool) -> None:
     memory = context.scoped.find(name)
     saved = sharing.share(context.scoped, memory, context.author)
     notes = [] if saved.action == "unchanged" else [f"Read {saved.memory.path}, then commit it."]
-    notes += ["The team's copy holds no call."] * memory.hold
+    notes += ["The hold stays yours: teammates get the rule, and no call is refused."] * memory.hold
     output.done(
         "Unchanged" if saved.action == "unchanged" else "Shared", saved.memory, as_json, notes
     )

@@ -46,8 +46,12 @@ def stats(context: Context, as_json: bool) -> None:
     if as_json:
         output.print_json(numbers)
         return
+    # A lesson's status is `pending`, but it waits for nobody, and has a row of its own.
+    numbers["status"]["pending"] -= numbers["lessons"]["known"]
     spelled = {
-        name.replace("_", " "): ", ".join(f"{n} {key}" for key, n in value.items())
+        name.replace("_", " "): ", ".join(
+            f"{n} {key.replace('_', ' ')}" for key, n in value.items()
+        )
         if isinstance(value, dict)
         else value
         for name, value in numbers.items()

@@ -140,5 +140,9 @@ def _in_editor(context: Context, memory: Memory) -> Saved:
 
 def _report(saved: Saved, as_json: bool) -> None:
     verb = "Queued for review" if saved.action == "pending" else saved.action.capitalize()
-    past = [f"{saved.memory.until} is past, so it is not served."] * saved.memory.expired
-    output.done(verb, saved.memory, as_json, [*saved.notes, *past])
+    memory, notes = saved.memory, saved.notes
+    if memory.expired:
+        notes.append(f"{memory.until} is past, so it is not served.")
+    elif memory.until:
+        notes.append(f"It is served through {memory.until}.")
+    output.done(verb, memory, as_json, notes)

@@ -56,8 +56,10 @@ def _from_today(text: str, today: date) -> date | None:
         if re.fullmatch(rf"下个?(周|星期)({names})", text):
             return today + timedelta(7 + weekday - today.weekday())
         if re.fullmatch(rf"next ({names})", text):
+            first = today + timedelta((weekday - today.weekday() - 1) % 7 + 1)
             raise InvalidInput(
-                f"{text!r} could be in this week or the next. Write it as 2026-03-02."
+                f"{text!r} could be in this week or the next. "
+                f"Write {first} or {first + timedelta(7)}."
             )
     return None
 

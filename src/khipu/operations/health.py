@@ -37,9 +37,12 @@ def check(workspace: Workspace) -> list[Finding]:
     if layout.exists(root):
         workspace.live_index.verify()
         total = workspace.catalog.count(EVERYTHING)
-        waiting = workspace.catalog.count(View(statuses=("pending",)), CANDIDATES)
-        todo = f"; {waiting} wait for `khipu review`" if waiting else ""
-        findings.append(Finding("ok", "store", f"{root} holds {total} memories{todo}."))
+        pending = View(statuses=("pending",))
+        waiting = workspace.catalog.count(pending, CANDIDATES)
+        learned = workspace.catalog.count(pending) - waiting
+        message = f"The store is {root}. Memories: {total - learned}. Lessons: {learned}."
+        message += f" Candidates for `khipu review --all-scopes`: {waiting}." * bool(waiting)
+        findings.append(Finding("ok", "store", message))
     else:
         findings.append(Finding("ok", "store", f"{root} will be created by the first write."))
     existing = next(folder for folder in (root, *root.parents) if folder.exists())
@@ -78,14 +81,16 @@ def check_project(scoped: ScopedStore) -> list[Finding]:
     if off := switch.state(scoped.workspace.root, location):
         findings.append(Finding("warning", "off", off.value))
     findings += [Finding("warning", "team", problem) for problem in team_notes.problems(scoped)]
-    if stranded := [project for project in known if project.stranded and project.memories]:
+    is_empty = location.is_project and not any(p.here and p.memories for p in known)
+    # One with a remote is found in any clone, unless that remote has changed as well.
+    lost = [project for project in known if is_empty or not project.remotes]
+    if stranded := [project for project in lost if project.stranded and project.memories]:
         names = ", ".join(f"{project.key} (was {project.paths[-1]})" for project in stranded[:10])
-        has_own = any(project.here and project.memories for project in known)
         message = (
             f"No folder on this device has the memories of {names}. If one has moved here: "
             "`khipu projects link KEY`. `khipu projects` lists all."
         )
-        level: Level = "warning" if location.is_project and not has_own else "ok"
+        level: Level = "warning" if is_empty else "ok"
         findings.append(Finding(level, "project", message))
     return findings
 

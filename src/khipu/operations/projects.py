@@ -10,6 +10,7 @@ from khipu.operations import lifecycle
 from khipu.operations.drafts import Author
 from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
+from khipu.search.catalog import CANDIDATES
 from khipu.search.index import View
 
 
@@ -24,7 +25,9 @@ class Summary:
     #: None of the folders where it was seen exists on this device.
     stranded: bool
     remotes: list[str]
+    #: Those that exist on this device come last.
     paths: list[str]
+    lessons: int
 
 
 def listing(scoped: ScopedStore) -> list[Summary]:
@@ -72,15 +75,18 @@ def _joined(projects: list[Project]) -> list[list[Project]]:
 def _summary(scoped: ScopedStore, parts: list[Project]) -> Summary:
     folders, first = tuple(part.folder for part in parts), parts[0]
     here = any(project.folder in folders for project in scoped.projects)
-    paths = first.values("path")
+    paths = sorted(first.values("path"), key=os.path.isdir)
+    catalog, own = scoped.workspace.catalog, View(folders, None, with_global=False)
+    pending = replace(own, statuses=("pending",))
     return Summary(
         key=first.folder,
         name=first.name,
-        memories=scoped.workspace.catalog.count(View(folders, None, with_global=False)),
+        memories=catalog.count(own),
         here=here,
         stranded=bool(paths) and not here and not any(map(os.path.isdir, paths)),
         remotes=first.values("remote"),
         paths=paths,
+        lessons=catalog.count(pending) - catalog.count(pending, CANDIDATES),
     )
 
 

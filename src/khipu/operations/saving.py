@@ -204,9 +204,26 @@ def _settle_others(scoped: ScopedStore, decision: Decision, saved: Saved) -> Sav
     unflagged = [m for m in decision.rivals if m.id not in memory.conflicts]
     remarks += [Reason(Cause.SAME_SUBJECT, m.id, one_line(m.body, 100)) for m in unflagged]
     remarks += [Reason(Cause.OWN_WORDS)] if decision.plan.paraphrase else []
+    ended = (decision.plan.target, old, *decision.overruled)
+    remarks += outdated_copies(scoped, [m for m in ended if m and m.body != memory.body])
     if old or decision.overruled or memory.doubted:
         memory = workspace.catalog.get(memory.id) or memory
     if memory.conflicts:
         rivals = workspace.catalog.get_all(memory.conflicts).values()
         remarks += [Reason(Cause.CONFLICTS, m.id, one_line(m.body, 100)) for m in rivals]
     return replace(saved, memory=memory)
+
+
+def outdated_copies(scoped: ScopedStore, ended: list[Memory]) -> list[Reason]:
+    """The team's copy of a text that the person has given up goes on being served."""
+    if not ended or not scoped.view().team:
+        return []
+    from khipu.operations import team_notes
+
+    copies = [
+        copy
+        for old in ended
+        if (copy := team_notes.counterpart(scoped, old))
+        and copy.body == team_notes.without_home_paths(old.body, scoped.location.root)
+    ]
+    return [Reason(Cause.TEAM_HAS_OLD, str(copy.path)) for copy in copies]
