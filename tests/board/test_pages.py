@@ -124,6 +124,11 @@ def test_the_slash_command_adds_and_touches_only_what_is_named(talk, khipu, tmp_
     (own,) = khipu("list")
     for start in (other[:1], other[:6], own["id"][:3]):
         assert "Archived" not in command.run(talk.conversation, f"rm {start}")
-    assert "No memory has" in khipu.fails("archive", own["id"][:3])
+    assert khipu("show", own["id"][:3])["status"] == "active"
     assert "Archived" in command.run(talk.conversation, f"rm {own['id'][:6]}")
     assert khipu("show", other)["status"] == "active"
+
+
+def test_home_lists_a_shared_rule_once(client, khipu):
+    khipu("share", khipu("add", "Squash before merging.", "--kind", "rule")["id"])
+    assert Page(client.get("/")).text.count("Squash before merging.") == 1

@@ -274,3 +274,9 @@ def test_the_skill_is_valid_and_its_commands_run(khipu, home, project):
 def test_hermes_can_find_the_provider_by_its_entry_point():
     (point,) = entry_points(group="hermes_agent.memory_providers")
     assert (point.name, point.value) == ("khipu", "khipu.hosts.hermes:register")
+
+
+def test_install_without_a_host_names_the_others_that_it_found(khipu, home):
+    write(home / ".claude/settings.json", "{}")
+    assert "`khipu install --all` adds Claude Code" in khipu.text("install", "--dry-run")
+    assert "--all" not in khipu.text("install", "dsh", "--dry-run")

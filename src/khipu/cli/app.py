@@ -85,8 +85,8 @@ class _Group(click.Group):
 def khipu(ctx: click.Context, store: str | None, directory: str | None, agent: bool) -> None:
     """Long-term memory for coding agents, in plain Markdown.
 
-    Start with `khipu install`. Wherever an ID is asked for, its unique start or the memory's title
-    will do.
+    Start with `khipu install --all`. Wherever an ID is asked for, its unique start or the memory's
+    title will do.
     """
     ctx.obj = Context(store, directory, agent)
     ctx.call_on_close(ctx.obj.close)

@@ -48,7 +48,10 @@ class _Result:
 def install(
     context: Context, host: str | None, every: bool, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
-    """Give a host long-term memory. It is safe to repeat, and mends a stale installation."""
+    """Give a host long-term memory; by default, DSH.
+
+    It is safe to repeat, and mends a stale installation.
+    """
     root = str(context.workspace.root)
 
     def planned(host: Host) -> _Result:
@@ -63,6 +66,9 @@ def install(
     notes = []
     if not model.folder().is_dir():
         notes.append("Optional: `khipu model pull` adds search by meaning and across languages.")
+    others = [found.product for found in _chosen(None, True) if found.name != "dsh"]
+    if others and not (host or every):
+        notes.append(f"That was DSH alone. `khipu install --all` adds {_listed(others)}.")
     changed = [result.host.product for result in results if result.plan.changes]
     if changed and not dry_run:
         notes.append(
@@ -83,7 +89,7 @@ def install(
 def uninstall(
     context: Context, host: str | None, every: bool, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
-    """Take Khipu out of a host. The memories stay."""
+    """Take Khipu out of a host; by default, DSH. The memories stay."""
 
     def planned(host: Host) -> _Result:
         if host.name == "dsh":

@@ -11,7 +11,7 @@ from khipu.board.pages import memories, sessions
 from khipu.board.rendering import page
 from khipu.board.request import PageRequest
 from khipu.memory import Memory
-from khipu.operations import lessons, review, switch
+from khipu.operations import lessons, repeats, review, switch
 from khipu.operations.lessons import Lesson
 from khipu.past import consent
 from khipu.search.catalog import Filter
@@ -35,7 +35,9 @@ def show(request: PageRequest) -> Response:
         "home",
         memories=catalog.count(scoped.view()),
         rule_count=catalog.count(scoped.view(), rules),
-        rules=catalog.select(scoped.view(), rules, limit=_LISTED),
+        rules=repeats.left_out(scoped, catalog.select(scoped.view(), rules, limit=2 * _LISTED))[
+            :_LISTED
+        ],
         newest=[m for m in catalog.select(scoped.view(), limit=_LISTED) if m.kind != "rule"],
         totals=lessons.totals(scoped),
         recurring=recurring[:_LISTED],

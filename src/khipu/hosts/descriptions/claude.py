@@ -3,6 +3,9 @@
 from khipu.hosts.description import SKILL, Folder, HookFile, Hooks, Host, ServerEntry, Transcripts
 from khipu.sessions.dialect import Dialect
 
+#: Else the tools hide behind a search, and the first request may have neither them nor the policy.
+_SERVER = ServerEntry(".claude.json", "mcpServers", beside_home=True, defaults={"alwaysLoad": True})
+
 HOST = Host(
     "claude",
     "Claude Code",
@@ -46,7 +49,7 @@ HOST = Host(
         tells_before_a_call=True,
         borrowers=("cursor_version",),
     ),
-    (HookFile("settings.json"), ServerEntry(".claude.json", "mcpServers", beside_home=True), SKILL),
+    (HookFile("settings.json"), _SERVER, SKILL),
     instruction_files=("CLAUDE.md",),
     transcripts=Transcripts(
         ("projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"),

@@ -20,7 +20,8 @@ _FILES = {
 }
 _LIBRARIES = ("numpy", "tokenizers", "huggingface_hub")
 _NO_LIBRARIES = (
-    "The extra `semantic` is not installed. Install Khipu again as `dsh-khipu[semantic]`."
+    "The extra `semantic` is not installed. "
+    "Install Khipu again, as `.[semantic]` in its clone or as `dsh-khipu[semantic] @ git+URL`."
 )
 
 
