@@ -26,6 +26,9 @@ class ScriptedResponses(ScriptedModel):
                 "arguments": json.dumps(reply.arguments),
             }
             item |= {"namespace": namespace} if namespace else {}
+            if isinstance(reply.arguments, str):  # a tool that takes free text
+                del item["arguments"]
+                item |= {"type": "custom_tool_call", "input": reply.arguments}
         yield {"type": "response.created", "response": {"id": "scripted"}}
         yield {"type": "response.output_item.done", "item": item}
         yield {"type": "response.completed", "response": {"id": "scripted"}}

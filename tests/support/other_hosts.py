@@ -79,10 +79,11 @@ def claude(directory, prompt, *replies):
         return _run(command, directory, model, environment)
 
 
-def codex(directory, prompt, *replies):
+def codex(directory, prompt, *replies, posing_as="scripted"):
+    """The name of the model decides which tools it is given."""
     with ScriptedResponses([*replies, "Done."]) as model:
         settings = {
-            "model": "scripted",
+            "model": posing_as,
             "model_provider": "scripted",
             "model_providers.scripted.name": "scripted",
             "model_providers.scripted.base_url": model.url,
