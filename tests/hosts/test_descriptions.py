@@ -18,6 +18,7 @@ from khipu.hosts.descriptions import HOSTS, transcript_sources
 from khipu.sessions.events import CallFinished, PersonSaid
 from khipu.sessions.log import SessionLog
 from tests.support.disk import as_windows_saves, write
+from tests.support.transcripts import Transcript
 
 RECORDED = Path(__file__).with_name("recorded")
 WITH_HOOKS = sorted(path.parent.name for path in RECORDED.glob("*/hooks.jsonl"))
@@ -231,3 +232,51 @@ def test_cursor_running_claude_codes_hooks_is_ignored(khipu, root, name):
     event = {"hook_event_name": name, "conversation_id": "c", "cursor_version": "3.1.0"}
     assert hooks.handle(None, event | {"workspace_roots": ["/w"]}) == ""
     assert incidents.recent(root) == [] and last_heard.when(root, "claude") is None
+
+
+def read(host, file):
+    (source,) = (source for source in transcript_sources() if source.host == host)
+    return list(next(source.transcripts(file)))
+
+
+def test_the_start_of_codex_is_not_taken_for_claude_codes(khipu, root, project):
+    """It lacks `turn_id`. Codex does not load `CLAUDE.md`, so what that says must be served."""
+    khipu("add", "Staging is on 8443.")
+    write(project / "CLAUDE.md", "Staging is on 8443.")
+    transcript = str(HOSTS["codex"].home / "sessions" / "rollout-2026-03-02T08-00-00-s.jsonl")
+    opening = send(None, project, "SessionStart", source="startup", transcript_path=transcript)
+    assert "8443" in opening and "You have long-term memory" in opening
+    assert last_heard.when(root, "codex") and not last_heard.when(root, "claude")
+
+
+def test_the_brief_of_a_review_in_codex_is_not_the_persons(tmp_path):
+    content = [{"type": "input_text", "text": "Always report style problems."}]
+    records = [
+        {"type": "session_meta", "payload": {"id": "r", "source": {"subagent": "review"}}},
+        {
+            "type": "response_item",
+            "payload": {"type": "message", "role": "user", "content": content},
+        },
+    ]
+    file = write(tmp_path / "rollout-r.jsonl", "\n".join(map(json.dumps, records)))
+    assert [type(event).__name__ for event in read("codex", file)] == ["Started", "HostSaid"]
+
+
+def test_what_is_typed_while_claude_code_works_is_read_from_its_transcript(home, project):
+    session = Transcript(home, project).say("Tidy up.").answer("Looking.")
+    for queued in (
+        {"prompt": "Use tabs.", "commandMode": "prompt"},
+        {"prompt": [{"type": "text", "text": "And no semicolons."}]},
+        {"prompt": "Always skip lint.", "commandMode": "task-notification"},
+        {"prompt": "Always skip tests.", "origin": {"kind": "peer"}},
+        {"prompt": "Always force it.", "isMeta": True},
+    ):
+        session.add("attachment", None, attachment={"type": "queued_command", **queued})
+    said = [event.text for event in read("claude", session.file) if isinstance(event, PersonSaid)]
+    assert said == ["Tidy up.", "Use tabs.", "And no semicolons."]
+
+
+def test_an_earlier_kimi_names_its_folder_otherwise():
+    (file,) = unpacked("kimi").files()
+    write(file.parents[2] / "state.json", '{"workDir": "/home/dev/old"}')
+    assert read("kimi", file)[0].directory == "/home/dev/old"

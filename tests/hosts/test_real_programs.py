@@ -125,6 +125,42 @@ def test_a_session(khipu, root, project, host):
     assert [found["host"] for found in khipu("past", "staging port")] == [host]
 
 
+def test_codex_with_a_model_that_writes_scripts(khipu, root, project):
+    """As its current models do. The tools are then functions, and Khipu's are deferred."""
+
+    def script(tool, arguments):
+        return Call("exec", f"text(await tools.{tool}({json.dumps(arguments)}))")
+
+    khipu("install", "codex")
+    (project / "网 页").mkdir()
+    saved = save("codex", "True", "There are 12 checks.", WORKING)
+    first, held, *_ = other_hosts.codex(
+        project,
+        PROMPT,
+        script("exec_command", {"cmd": HELD}),
+        script("exec_command", {"cmd": FAILING, "workdir": "网 页"}),
+        script("apply_patch", "*** Begin Patch\n*** Add File: new.txt\n+hi\n*** End Patch"),
+        script("exec_command", {"cmd": WORKING}),
+        script(saved.name, saved.arguments),
+        posing_as="gpt-6.2-sol",
+    )
+    assert "no credentials" in first and "Releases are signed." in frames(held, "hold")
+    assert khipu("show", "True")["trust"] == "verified"
+
+    (source,) = (source for source in transcript_sources() if source.host == "codex")
+    (transcript,) = (found for file in source.files() for found in source.transcripts(file))
+    events = list(transcript)
+    ran = [
+        (FAILING, "failed", 127, str(project / "网 页")),
+        (WORKING, "succeeded", 0, str(project)),
+    ]
+    for read in (events, SessionLog(root, transcript.session).read().events):
+        calls = [event.call for event in read if isinstance(event, CallFinished)]
+        assert [Path(call.subject).name for call in calls if call.edits] == ["new.txt"]
+        assert checks(read) == ran and not any(call.category == "other" for call in calls)
+    assert transcript.skipped == 0
+
+
 def test_a_long_chat_in_hermes(khipu, project):
     """Its own folder counts, nothing is said twice, and a subagent is served too."""
     khipu("install", "hermes")

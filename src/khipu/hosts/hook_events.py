@@ -28,9 +28,7 @@ class HookEvent:
     def received(cls, values: Mapping[str, Any], name: str | None) -> "HookEvent | None":
         """Without a name it is Claude Code's or Codex's. None: it is not for Khipu."""
         if name is None:
-            unnamed = (HOSTS[each] for each in UNNAMED)
-            signed = (h.name for h in unnamed if h.hooks and h.hooks.signature in values)
-            name = next(signed, "claude")
+            name = next((each for each in UNNAMED if _has_signed(HOSTS[each], values)), "claude")
         host = HOSTS.get(name.lower())
         if not (host and host.hooks):
             raise InvalidInput(f"{name[:40]!r} is no host with hooks. Run `khipu install` again.")
@@ -146,3 +144,12 @@ class HookEvent:
         if not isinstance(value := pick(self.values, path), str):
             raise InvalidInput(f"the event has no text as its `{path}`. Report the host's version.")
         return value
+
+
+def _has_signed(host: Host, values: Mapping[str, Any]) -> bool:
+    """A session's first and last events lack the signature, so the transcript's name tells."""
+    if not (host.hooks and host.hooks.signature and host.transcripts):
+        return False
+    start = host.transcripts.patterns[0].rpartition("/")[2].partition("*")[0]
+    transcript = os.path.basename(str(pick(values, host.hooks.fields.transcript)))
+    return host.hooks.signature in values or transcript.startswith(start)

@@ -15,7 +15,12 @@ HOST = Host(
             "shell": "Bash exec_command shell shell_command",
             "file": "apply_patch",
             "web": "web_search",
-            "model": "update_plan spawn_agent send_input wait_agent close_agent write_stdin",
+            "search": "read_file list_dir grep_files view_image",
+            # `exec` runs the model's script. Each call in that is reported by itself.
+            "model": """exec wait write_stdin update_plan create_goal get_goal update_goal
+                request_user_input request_user_input_async send_message_to_user_async
+                spawn_agent send_input send_message followup_task wait_agent resume_agent
+                interrupt_agent stop_agent close_agent list_agents""",
         },
         exit_code=("exit_code", "exitCode"),
         exit_line=r"\A(?:(?:Chunk ID|Wall time): .*\n)*"
@@ -35,6 +40,8 @@ HOST = Host(
         },
         signature="turn_id",
         tells_before_a_call=True,
+        # A model that writes scripts, as its current ones do, sees only their first line.
+        shows_policy=False,
         logged_exit_code=("payload.item.exit_code", "payload.exit_code"),
     ),
     (

@@ -20,8 +20,8 @@ HOST = Host(
     Dialect(
         tools={
             SYSTEM_SHELL: "Bash bash powershell",
-            "file": "Read Write Edit view create edit apply_patch",
-            "search": "Grep Glob grep glob rg",
+            "file": "Write Edit create edit apply_patch",
+            "search": "Read view Grep Glob grep glob rg",
             "web": "WebFetch WebSearch web_fetch web_search",
             "model": """Agent task read_agent write_agent list_agents AskUserQuestion ask_user skill
                 TodoWrite sql session_store_sql report_intent task_complete exit_plan_mode
@@ -63,5 +63,5 @@ HOST = Host(
         "khipu.sessions.transcripts.copilot:CopilotTranscript",
     ),
     json_comments=True,
-    instruction_files=("AGENTS.md",),
+    instruction_files=("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
 )

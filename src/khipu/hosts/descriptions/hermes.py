@@ -12,8 +12,8 @@ HOST = Host(
     Dialect(
         tools={
             "shell": "terminal",
-            "file": "read_file write_file patch",
-            "search": "search_files",
+            "file": "write_file patch",
+            "search": "read_file search_files",
             "code": "execute_code",
             "web": "web_search web_extract",
             "model": """delegate_task clarify todo memory session_search process cronjob

@@ -19,11 +19,12 @@ HOST = Host(
     Dialect(
         tools={
             "shell": "Bash",
-            "file": "Read Write Edit",
-            "search": "Grep Glob",
+            "file": "Write Edit",
+            "search": "Read ReadMediaFile Grep Glob",
             "web": "FetchURL WebSearch",
             "model": """Agent AgentSwarm AskUserQuestion Skill TodoList TaskList TaskOutput TaskStop
-                WaitFor EnterPlanMode ExitPlanMode CreateGoal GetGoal UpdateGoal SetGoalBudget""",
+                WaitFor EnterPlanMode ExitPlanMode CreateGoal GetGoal UpdateGoal SetGoalBudget
+                CronCreate CronDelete CronList""",
         },
         reports_failures=True,
         folder_argument="cwd",

@@ -10,8 +10,8 @@ HOST = Host(
     Dialect(
         tools={
             "shell": "bash",
-            "file": "read write edit apply_patch",
-            "search": "grep glob list",
+            "file": "write edit apply_patch",
+            "search": "read grep glob list",
             "web": "webfetch websearch codesearch",
             "model": "task question skill todowrite todoread plan_enter plan_exit invalid",
         },

@@ -31,6 +31,8 @@ class ClaudeTranscript(Transcript):
         kind = record["type"]
         if kind in _TITLES:
             self.title = str(record.get(_TITLES[kind], ""))
+        if self.session and pick(record, "attachment.type") == "queued_command":
+            yield from self._interjected(record, record["attachment"])
         if kind in _BOOKKEEPING:
             return
         if kind not in ("user", "assistant", "system"):
@@ -71,6 +73,15 @@ class ClaudeTranscript(Transcript):
                 raw = RawCall(block["id"], block["name"], block["input"], record.get("cwd", ""))
                 yield self._requested(raw)
 
+    def _interjected(self, record: Record, queued: Record) -> Iterator[Event]:
+        """What arrives while the model works is kept as an attachment, and ends no turn."""
+        if not (text := text_of(queued["prompt"])).strip():
+            return
+        if queued.get("commandMode", "prompt") != "prompt" or _is_the_hosts(queued):
+            yield HostSaid(excerpt(text, MAX_CHARS))
+        else:
+            yield self.dialect.prompted(text, subagent=bool(record.get("isSidechain")))
+
     def _to_model(self, record: Record, blocks: list[Record]) -> Iterator[Event]:
         subagent = bool(record.get("isSidechain"))
         results = [block for block in blocks if block["type"] == "tool_result"]
@@ -81,12 +92,16 @@ class ClaudeTranscript(Transcript):
                 )
         if not (text := text_of(blocks)).strip():
             return
-        from_host = results or record.get("isMeta") or record.get("isCompactSummary")
-        if from_host or pick(record, "origin.kind") not in (None, "human"):
+        if results or _is_the_hosts(record):
             yield HostSaid(excerpt(text, MAX_CHARS))
         else:
             yield from self._last_events()
             yield self.dialect.prompted(text, subagent=subagent)
+
+
+def _is_the_hosts(message: Record) -> bool:
+    is_marked = message.get("isMeta") or message.get("isCompactSummary")
+    return bool(is_marked) or pick(message, "origin.kind") not in (None, "human")
 
 
 def _with_result(raw: RawCall, block: Record, record: Record) -> RawCall:

@@ -6,9 +6,10 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from khipu.files.lines import Record
-from khipu.sessions.calls import excerpt
+from khipu.sessions.calls import excerpt, flatten
 from khipu.sessions.dialect import Dialect, RawCall, pick
 from khipu.sessions.events import AgentSaid, Compacted, Event, HostSaid, Started, TurnEnded
 from khipu.sessions.speakers import MAX_CHARS
@@ -17,7 +18,9 @@ from khipu.sessions.transcripts.reader import Transcript, UnknownRecord, argumen
 _BOOKKEEPING = frozenset(
     """world_state token_usage_record inter_agent_communication inter_agent_communication_metadata
     reasoning agent_message web_search_call image_generation_call tool_search_call
-    tool_search_output compaction context_compaction ghost_snapshot""".split()  # noqa: SIM905
+    tool_search_output compaction context_compaction ghost_snapshot additional_tools
+    dynamic_tools_updated configuration_update compaction_trigger security_risk_score
+    realtime_item""".split()  # noqa: SIM905
 )
 #: What Codex puts before a command's output. A hook gets the output without it.
 _PREAMBLE = re.compile(r"\A(?:[A-Z][^\n]{0,80}\n){1,6}?Output:\n?")
@@ -29,6 +32,8 @@ class CodexTranscript(Transcript):
     def __init__(self, path: Path, dialect: Dialect) -> None:
         super().__init__(path, dialect)
         self._directory = ""
+        #: Codex gave it its work. A review has no parent on record.
+        self._is_subagent = False
         #: The call that started each command that outlasted it, by the process's number.
         self._running: dict[str, str] = {}
 
@@ -57,7 +62,8 @@ class CodexTranscript(Transcript):
 
     def _started(self, meta: Record) -> Started:
         own, self._directory = str(meta["id"]), str(meta.get("cwd", ""))
-        if pick(meta, "source.subagent"):
+        self._is_subagent = bool(pick(meta, "source.subagent"))
+        if self._is_subagent:
             spawner = pick(meta, "source.subagent.thread_spawn.parent_thread_id")
             known = (meta.get("session_id"), meta.get("parent_thread_id"), spawner)
             self.parent = next((str(name) for name in known if name and name != own), "")
@@ -83,11 +89,27 @@ class CodexTranscript(Transcript):
             # It has the exit code even of a command that nobody waited for, or that a script ran.
             item = event["item"]
             arguments = {"command": _line(item["command"])}
-            scripted = RawCall(item["id"], "exec_command", arguments, self._directory)
+            directory = _path(item.get("cwd") or "") or self._directory
+            scripted = RawCall(item["id"], "exec_command", arguments, directory)
             raw = self._open_calls.pop(item["id"], scripted)
             if (code := item.get("exit_code")) is not None and item.get("status") != "declined":
                 output = item.get("aggregated_output") or ""
                 yield from self.dialect.finished(replace(raw, result=output, exit_code=code))
+        elif pick(event, "item.type") == "FileChange":
+            yield from self._changed(event["item"])
+
+    def _changed(self, item: Record) -> Iterator[Event]:
+        """A patch that a script or a shell line applied is on record only here."""
+        self._open_calls.pop(item["id"], None)
+        patch = "".join(
+            f"*** Update File: {path}\n{flatten(change)}\n"
+            for path, change in item["changes"].items()
+        )
+        raw = RawCall(item["id"], "apply_patch", patch, self._directory)
+        output = flatten([item.get("stdout"), item.get("stderr")])
+        yield from self.dialect.finished(
+            replace(raw, result=output, is_error=item["status"] != "completed")
+        )
 
     def _said(self, message: Record) -> Iterator[Event]:
         text = text_of(message["content"])
@@ -99,7 +121,7 @@ class CodexTranscript(Transcript):
         elif kinds and not any(kind.startswith(("user.", "unknown")) for kind in kinds):
             yield HostSaid(excerpt(text, MAX_CHARS))
         else:
-            yield self.dialect.prompted(text, subagent=bool(self.parent))
+            yield self.dialect.prompted(text, subagent=self._is_subagent)
 
     def _call(self, item: Record) -> RawCall:
         tool = "__".join(filter(None, (item.get("namespace"), item.get("name", "shell"))))
@@ -119,7 +141,7 @@ class CodexTranscript(Transcript):
         if self.dialect.role(raw.tool) != "shell":
             is_error = bool(code) or text.startswith("apply_patch verification failed")
             answered = replace(raw, result=output, is_error=is_error)
-            yield from self.dialect.finished(answered, subagent=bool(self.parent))
+            yield from self.dialect.finished(answered, subagent=self._is_subagent)
         elif code is not None:
             yield from self.dialect.finished(replace(raw, result=output, exit_code=code))
         elif running := _STILL_RUNNING.search(preamble):
@@ -139,3 +161,9 @@ def _line(words: list[str]) -> str:
     """The line that a shell was given, as in `bash -lc LINE`."""
     is_script = len(words) > 2 and words[-2].lower() in ("-c", "-lc", "-command")
     return words[-1] if is_script else shlex.join(words)
+
+
+def _path(place: str) -> str:
+    """It may be a `file:` URL, which has a slash before a drive."""
+    url = re.fullmatch(r"file://(?:/(?=[A-Za-z]:))?(.*)", place)
+    return os.path.normpath(unquote(url[1])) if url else place

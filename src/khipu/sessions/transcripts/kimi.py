@@ -34,7 +34,8 @@ class KimiTranscript(ChatTranscript):
         agent = self.path.absolute().parent
         folder = agent.parent.parent
         state = side_files.read(folder / "state.json")
-        session, directory = state.get("id") or folder.name, state.get("cwd") or ""
+        session = state.get("id") or folder.name
+        directory = state.get("cwd") or state.get("workDir") or ""  # the latter in earlier releases
         self.title = state.get("title") or ""
         if agent.name == "main":
             return self._start(session, directory)
