@@ -185,3 +185,14 @@ def test_a_lesson_is_not_counted_as_waiting(khipu, talk):
     assert "0 active, 1 pending" in khipu.text("stats") and "came anyway" in khipu.text("stats")
     assert "Memories: 1. Lessons: 1." in khipu.text("doctor")
     assert [project["lessons"] for project in khipu("projects")] == [1]
+
+
+def test_an_order_that_is_saved_as_a_fact_says_how_to_make_it_a_rule(khipu):
+    assert "--kind rule" in khipu.text("add", "Always answer in Chinese.")
+    assert "--kind rule" in khipu.text("add", "以后提交前先跑测试")
+    quiet = (
+        ["Staging is on port 8443."],
+        ["Never skip a review.", "--kind", "fact"],
+        ["Never edit it.", "--on-path", "schema.sql"],
+    )
+    assert not any("--kind" in khipu.text("add", *arguments) for arguments in quiet)

@@ -149,7 +149,13 @@ def test_a_project_that_lost_its_memories_is_told_where_they_are(khipu, tmp_path
     else:
         (tmp_path / "moved").mkdir()
         folder = folder.rename(tmp_path / "moved" / "recipes")
-    for command in (["list"], ["lessons"], ["search", "bake"], ["recall", "bake"]):
+    for command in (
+        ["list"],
+        ["lessons"],
+        ["search", "bake"],
+        ["recall", "bake"],
+        ["past", "bake"],
+    ):
         assert link in khipu.text(*command, at=folder)
         assert link not in khipu.text(*command)
     khipu("add", "It is another project.", at=folder)

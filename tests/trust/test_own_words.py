@@ -327,3 +327,14 @@ def test_one_sentence_of_the_person_does_not_replace_a_long_note(talk, store):
 )
 def test_corrections_are_told_from_other_messages(message, corrects):
     assert speech.is_correction(message) == corrects
+
+
+def test_a_wish_that_is_saved_a_turn_later_waits_no_longer(talk, khipu):
+    for wish in ("记住：周五不要发版。", "Remember that lunch ends at one."):
+        talk.say(wish)
+        talk.end_turn()
+    talk.say("继续")
+    assert (
+        talk.write("发版", "周五不要发版。", "用户说：周五不要发版", kind="rule")["kind"] == "rule"
+    )
+    assert [waiting["body"] for waiting in khipu("review")] == ["lunch ends at one."]

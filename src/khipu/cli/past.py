@@ -129,6 +129,7 @@ def _search(context: Context, query: str, limit: int, all_scopes: bool, as_json:
         output.say("\n".join([f"  {session.title}", *lines, ""]))
     if not hits:
         output.say(reading.why_nothing(context.scoped, all_scopes=all_scopes), aside=True)
+        output.mention_a_move(context.scoped)
 
 
 def _show(context: Context, name: str, as_json: bool) -> None:

@@ -14,6 +14,8 @@ from khipu.memory import IMPORTANCES, KINDS, SCOPES, TEAM, Memory
 from khipu.operations import saving
 from khipu.operations.drafts import Draft, Saved
 
+_ORDER_CHARS = 300
+
 _title = click.option("--title", help="A title that exists in the scope updates that memory.")
 _kind = click.option(
     "--kind", type=click.Choice(KINDS, case_sensitive=False), help="A new memory is a fact."
@@ -85,7 +87,22 @@ def add(
     """Save a memory. `-` reads the text from stdin."""
     old = context.scoped.find(supersedes) if supersedes else None
     draft = Draft(text_of(text), supersedes=old, **_options(given))
-    _report(saving.save(context.scoped, draft, context.author), as_json)
+    saved = saving.save(context.scoped, draft, context.author)
+    _report(saved, as_json)
+    if not (as_json or context.agent or draft.kind) and _is_an_unpinned_order(saved):
+        advice = f"To show it in every session: `khipu edit {saved.memory.id} --kind rule`."
+        output.say(f"It is a fact, so it may wait for a prompt about it. {advice}", aside=True)
+
+
+def _is_an_unpinned_order(saved: Saved) -> bool:
+    from khipu.trust import speech
+    from khipu.trust.verdict import Force
+
+    memory = saved.memory
+    if saved.action != "created" or memory.pinned or memory.commands or memory.paths:
+        return False
+    is_short = len(memory.body) <= _ORDER_CHARS
+    return is_short and speech.force(memory.body, memory.body) is Force.STANDING
 
 
 @click.command()

@@ -67,7 +67,12 @@ def capture_turn(scoped: ScopedStore, turn: Session) -> list[Memory]:
 
 
 def withdraw_for(workspace: Workspace, memory: Memory) -> None:
-    """A write that passed settles the failed tries at it."""
+    """A write that passed settles the failed tries at it, and the captured wish that it meets."""
+    if memory.quote:
+        for waiting in workspace.catalog.select(_scope_of(memory, "pending"), CANDIDATES):
+            is_captured = waiting.wait_reason == Reason(Cause.CAPTURED)
+            if is_captured and fold(waiting.body) in fold(memory.quote):
+                workspace.change(waiting, status="archived")
     for tried in workspace.catalog.titled(memory.title, _scope_of(memory, "pending")):
         if tried.replaces == memory.id:
             workspace.change(tried, status="archived")
