@@ -3,17 +3,14 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
 
 from khipu.errors import InvalidInput
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
 MAX_PATTERNS = 50
 MAX_PATTERN_CHARS = 200
-#: Matching a glob backtracks at each one.
 _MAX_WILDCARDS = 6
+#: What the braces of one memory's globs may spell. Each is matched at a call.
+_MAX_ALTERNATIVES = 100
 
 
 def checked_commands(given: str | Iterable[str]) -> list[str]:
@@ -45,16 +42,20 @@ def checked_commands(given: str | Iterable[str]) -> list[str]:
 def checked_paths(given: str | Iterable[str]) -> list[str]:
     """A string may hold several, separated by commas."""
     listed = split_paths(given) if isinstance(given, str) else given
-    globs = [g.replace("\\", "/").removeprefix("./") for g in _checked("path glob", listed)]
+    relative = (re.sub(r"^(?:\s*\./)+", "", str(glob).replace("\\", "/")) for glob in listed)
+    globs = _checked("path glob", relative)
+    spelled = 0
     for glob in globs:
         if re.match(r"[~!#]|[A-Za-z]:/|/(?:home|Users)/[^/*]+/", glob) or ".." in glob.split("/"):
             raise InvalidInput(
                 f"The path glob {glob!r} does not start at the project's root. "
                 "Write it as 'migrations/**'."
             )
-        if len(re.findall(r"\*+|\{", glob)) > _MAX_WILDCARDS or glob.count(",") > 20:
+        is_wild = len(re.findall(r"\*+|\{", glob)) > _MAX_WILDCARDS or glob.count(",") > 20
+        if is_wild or (spelled := spelled + len(alternatives(glob))) > _MAX_ALTERNATIVES:
             raise InvalidInput(f"The path glob {glob!r} has too many wildcards. Split it.")
-        if "[" in glob and _compiled(glob) is None:
+        sets = " ".join(re.findall(r"\[.*?\]", glob.lower()))
+        if any(low > high for low, high in re.findall(r"([^\[])-([^\]])", sets)):
             raise InvalidInput(
                 f"The path glob {glob!r} has a range that is not valid. Write it as [a-z]."
             )
@@ -90,17 +91,24 @@ def matches_command(pattern: str, words: Iterable[str]) -> bool:
 
 def matches_path(glob: str, relative: str) -> bool:
     """As in `.gitignore`, with `{a,b}` besides, and in any letter case."""
-    compiled = _compiled(glob)
-    return compiled is not None and compiled.match_file(relative.lower())
+    names = relative.lower().split("/")
+    return any(_matches_names(each, names) for each in alternatives(glob.lower()))
 
 
-def _compiled(glob: str) -> "GitIgnoreSpec | None":
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(alternatives(glob.lower()))
-    except (re.error, ValueError):
-        return None
+def _matches_names(glob: str, names: list[str]) -> bool:
+    """Name by name: one regular expression for the whole glob can backtrack for hours."""
+    parts = [part for part in glob.replace("[^", "[!").split("/") if part]
+    if parts and "/" not in glob.rstrip("/"):
+        parts.insert(0, "**")
+    if parts[-1:] == ["**"] or glob.endswith("/"):  # only a folder, whose path ends with a slash
+        parts.append("*")
+    reached = [0] if parts else []
+    for part in parts:
+        if part == "**":
+            reached = list(range(min(reached, default=len(names)), len(names)))
+        else:
+            reached = [at + 1 for at in reached if at < len(names) and fnmatchcase(names[at], part)]
+    return bool(reached)
 
 
 def fragments(commands: Iterable[str], paths: Iterable[str]) -> set[str]:
