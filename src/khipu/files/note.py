@@ -167,7 +167,15 @@ def masked(value: Any) -> Any:
 
 
 def render(memory: Memory) -> bytes:
-    return header.edit("", {key: getattr(memory, key) for key in KEYS}, memory.body).encode()
+    text = header.edit("", {key: getattr(memory, key) for key in KEYS}, memory.body)
+    return _encoded(text, memory)
+
+
+def _encoded(text: str, memory: Memory) -> bytes:
+    """Receipts share a line, where a word of one can make another's look like a secret."""
+    if memory.receipts:
+        text = re.sub(r"(?m)^receipts: .*", lambda line: secrets.mask(line[0]), text, count=1)
+    return text.encode()
 
 
 def rewrite(data: bytes, old: Memory, new: Memory) -> bytes:
@@ -188,4 +196,4 @@ def rewrite(data: bytes, old: Memory, new: Memory) -> bytes:
     # An edit can mend broken YAML or break it, and so change how an untouched key is read.
     now, _ = header.read(header.split(edited))
     drifted = [key for key in KEYS if key not in keys and now.get(key) != present.get(key)]
-    return header.edit(edited, {key: getattr(new, key) for key in drifted}).encode()
+    return _encoded(header.edit(edited, {key: getattr(new, key) for key in drifted}), new)

@@ -1,8 +1,10 @@
 """A sighting as one line: the form that fails, the error, and the form that worked."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from khipu import secrets, triggers
+from khipu.errors import InvalidInput
 from khipu.lessons import causes, shortening
 from khipu.lessons.causes import Cause
 from khipu.lessons.failures import Failure, is_inside
@@ -23,6 +25,12 @@ class Wording:
 
 
 def of(sighting: Sighting, root: str) -> Wording:
+    """Its parts are masked, yet side by side they may look like a secret, which would not sync."""
+    words = _unmasked(sighting, root)
+    return replace(words, title=secrets.mask(words.title), body=secrets.mask(words.body))
+
+
+def _unmasked(sighting: Sighting, root: str) -> Wording:
     if general := _about_machine(sighting):
         return general
     failure, cure = sighting.failure, sighting.cure
@@ -132,7 +140,10 @@ def _trigger(failure: Failure) -> str:
         words = words[:1]
     elif failure.culprit in words[1:]:
         words = words[: words.index(failure.culprit)]
-    return re.sub(r"[^\w .:+-]", "?", " ".join(words))
+    try:
+        return triggers.checked_commands([re.sub(r"[^\w .:+-]", "?", " ".join(words))])[0]
+    except (InvalidInput, IndexError):  # no program has such a name, so it waits for its error
+        return ""
 
 
 def _where(folder: str) -> str:
