@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -21,8 +22,12 @@ from khipu.cli import hook as hook_process
 from khipu.files import incidents
 from khipu.hosts import hooks
 from khipu.hosts.warm import channel, client, server
+from khipu.operations.workspace import Workspace
 from khipu.sessions.log import SessionLog
 from tests.support.command import PROGRAM, spawn
+from tests.support.disk import write
+from tests.support.faults import Process, interrupting
+from tests.support.machines import SOAK
 
 pytestmark = pytest.mark.skipif(not channel.IS_AVAILABLE, reason="Windows takes the cold path")
 
@@ -194,6 +199,70 @@ def test_a_server_killed_over_an_event_costs_neither_the_event_nor_its_reply(
         assert "8443" in hook(event())
         assert running.wait(60) == -signal.SIGKILL
     assert said(root) == [QUESTION] and not sockets(root)
+
+
+def serve_and_die(parent, step):
+    """The steps are counted from the first event on."""
+
+    def answer(host, event):
+        with pytest.MonkeyPatch.context() as patched:
+            tried = interrupting(patched, step - len(earlier), lambda: os.kill(os.getpid(), 9))
+            reply = hooks.handle_in_server(workspace, host, event)
+        earlier.extend(tried)
+        if b'"Stop"' in event:
+            ended.set()
+        return reply
+
+    channel.PARENT, earlier, ended = parent, [], threading.Event()
+    with Workspace() as workspace, server.listening(workspace.root, answer):
+        ended.wait(60)
+    return len(earlier)
+
+
+def test_a_server_killed_at_any_step_of_a_turn_loses_and_doubles_nothing(
+    event, hook, root, folder, khipu
+):
+    khipu("add", "Releases are signed.", "--on-command", "make release", "--hold")
+    failure = "Exit code 1\nerror: unexpected argument '--fast' found"
+    steps = [
+        ("SessionStart", "", {}),
+        ("UserPromptSubmit", "", {}),
+        ("PreToolUse", "make release", {}),
+        ("PreToolUse", "make release", {}),
+        ("PostToolUseFailure", "cargo build --fast", {"error": failure}),
+        ("PostToolUse", "cargo build", {"tool_response": {"stdout": "Finished"}}),
+        ("Stop", "", {}),
+    ]
+
+    def turn(step):
+        running, name = Process(serve_and_die, str(folder.parent), step), f"killed at {step}"
+        until(lambda: sockets(root))
+        replies = [
+            hook(
+                event(kind, session_id=name, tool_name="Bash", tool_input={"command": line}, **more)
+            )
+            for kind, line, more in steps
+        ]
+        said = ("8443" in replies[0], ['"deny"' in reply for reply in replies])
+        return running.result(), (said, SessionLog(root, name).read().events)
+
+    operations, expected = turn(-1)
+    chosen = range(operations) if SOAK else random.Random(1).sample(range(operations // 2), 2)
+    results = [turn(step) for step in chosen]
+    assert all(seen == expected for _, seen in results) and results[0][0] is None
+    (lesson,) = khipu("lessons")
+    assert lesson["sessions"] == min(50, len(chosen) + 1) and not incidents.recent(root)
+
+
+def test_check_knows_of_a_failure_that_a_server_has_logged(
+    event, hook, workspace, project, folder, khipu
+):
+    write(project / "AGENTS.md", "Run `cargo build --fast`.")
+    error = "Exit code 1\nerror: unexpected argument '--fast' found"
+    call = {"tool_name": "Bash", "tool_input": {"command": "cargo build --fast"}}
+    with serving(workspace) as got:
+        hook(event("PostToolUseFailure", error=error, **call))
+    assert got and "failed when it last ran" in khipu.run("check").out
 
 
 @pytest.mark.usefixtures("folder")

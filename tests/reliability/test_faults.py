@@ -13,28 +13,12 @@ import pytest
 
 from khipu import KhipuError, Store
 from scripts.surface import CHECKOUT
+from tests.support.faults import interrupting
 from tests.support.machines import SOAK
 from tests.support.soundness import assert_sound
 
 OLD, NEW = "old " * 2000 + "end", "new " * 2000 + "end"
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="forks real writers")
-
-
-def interrupting(monkeypatch, nth, act):
-    """Calls `act` in place of the nth file operation. Returns a list that says whether it did."""
-    count, happened = itertools.count(), []
-    for name in ("open", "fsync", "replace", "mkdir", "chmod"):
-        original = getattr(os, name)
-
-        def operation(*arguments, real=original, **options):
-            if next(count) == nth:
-                happened.append(True)
-                act()
-            return real(*arguments, **options)
-
-        monkeypatch.setattr(os, name, operation)
-    return happened
-
 
 STOPPED_AT = """
 import os, sys, pytest, khipu
@@ -77,7 +61,7 @@ def test_the_nth_file_operation_fails(tmp_path, project, monkeypatch, code, firs
         ):
             if not first_write:
                 store.add(OLD, "T")
-            happened = interrupting(patched, nth, fail)
+            tried = interrupting(patched, nth, fail)
             try:
                 allowed = [store.add(NEW, "T").body]
             except KhipuError as error:
@@ -86,7 +70,7 @@ def test_the_nth_file_operation_fails(tmp_path, project, monkeypatch, code, firs
         with Store(root, project) as store:
             store.add("it works again: end")
         assert assert_sound(root, project).get("T") in allowed
-        if not happened:
+        if len(tried) <= nth:
             break
     assert nth > 5
 

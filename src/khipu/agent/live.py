@@ -92,7 +92,7 @@ def of_turn(scoped: ScopedStore, session: str, turn: int) -> dict[str, list[Memo
     """What was saved and queued in that turn, what the opening brought, and what came after it."""
     logged = list(Told(scoped.workspace.root, session).during(turn))
     find = partial(scoped.workspace.catalog.get_all, view=scoped.by_id_view())
-    own = find([record["own"][0] for record in logged if "own" in record]).values()
+    own = find([record["own"][0] for record in logged if record.get("own")]).values()
     told = _tellings(logged)
     opening = find([name for one in told if one.occasion == "index" for name in one.ids]).values()
     later = find([name for one in told if one.occasion != "index" for name in one.ids]).values()

@@ -9,9 +9,16 @@ from typing import Any
 
 from khipu import clock
 from khipu.errors import EditConflict, StorageError
-from khipu.files.lines import Record
+from khipu.files.lines import Record, fits
 from khipu.memory import Memory
 from khipu.sessions.log import BoundedLog
+
+_TYPES = {
+    **dict.fromkeys(("at", "sent", "with_call", "held", "came anyway", "directory"), str),
+    "recalled": [str],
+    "warned": [str],
+    "own": [str],
+}
 
 
 @dataclass(eq=False, repr=False)
@@ -50,7 +57,7 @@ class Told:
         return block
 
     def records(self) -> list[Record]:
-        return self._log.records() if self._log else []
+        return [r for r in self._log.records() if fits(r, _TYPES)] if self._log else []
 
     def values(self, name: str) -> list[Any]:
         return [record[name] for record in self.records() if name in record]
@@ -60,13 +67,13 @@ class Told:
         for record in self.records():
             if "fresh" in record:
                 view = InView()
-            elif isinstance(record.get("sent"), str):
+            elif "sent" in record:
                 view.blocks.append(record["sent"])
-                call = str(record.get("with_call", ""))
+                call: str = record.get("with_call", "")
                 view.warned = dict.fromkeys(record.get("warned", ()), call) | view.warned
                 view.at_call[call] += len(record.get("recalled", ()))
-            elif isinstance(pair := record.get("own"), list) and len(pair) == 2:
-                view.own[str(pair[0])] = str(pair[1])
+            elif len(pair := record.get("own", ())) == 2:
+                view.own[pair[0]] = pair[1]
         return view
 
     def during(self, turn: int) -> Iterator[Record]:

@@ -83,11 +83,13 @@ def write(
     *,
     expected: bytes | None,
     keep: Callable[[bytes], object] | None = None,
+    new_mode: int | None = None,
 ) -> bool:
     """Replace the file if it still holds `expected` (None: no file). Say whether it changed.
 
     `keep` gets the old bytes before they go. On return the new bytes are durable; after an error
     or a crash the file is whole, old or new. A symbolic link stays a link, and the mode stays.
+    A new file is its owner's alone, unless it is given a `new_mode`.
     """
     _require(path, expected)
     if data == expected:
@@ -105,6 +107,8 @@ def write(
                 _flush(file.fileno(), may_wait=expected is None)
             if expected is not None:
                 scratch.chmod(stat.S_IMODE(target.stat().st_mode))
+            elif new_mode is not None:
+                scratch.chmod(new_mode)
             _require(path, expected)
             _with_retries(lambda: os.replace(scratch, target))
         except BaseException:

@@ -1,7 +1,7 @@
 """Every version of every note, one file each, so that devices never write the same file."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -98,10 +98,13 @@ class History:
     def purge(self, memory_id: str, stamps: set[str]) -> None:
         """Remove all versions, and leave a mark."""
         self.marks.leave(memory_id, stamps)
+        self.erase(memory_id, stamps)  # whatever a crash leaves, the mark still knows it
+
+    def erase(self, memory_id: str, last: Container[str] = ()) -> None:
+        """Remove all versions. Those saved at the moments `last` go last."""
         if (folder := self.folder(memory_id)).exists():
             with disk_errors("delete", folder):
-                # The listed ones go last: whatever a crash leaves, the mark still knows it.
-                for file in sorted(folder.iterdir(), key=lambda f: moment_of(f.name) in stamps):
+                for file in sorted(folder.iterdir(), key=lambda f: moment_of(f.name) in last):
                     file.unlink()
                 folder.rmdir()
 

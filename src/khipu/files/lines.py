@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ from khipu.errors import disk_errors
 from khipu.files import guarded
 
 Record = dict[str, Any]
+
+_MAX_VALUES = 5_000_000
 
 
 def encode(records: Iterable[Record]) -> bytes:
@@ -25,7 +27,10 @@ def append(path: Path, records: Iterable[Record]) -> int:
             size = file.seek(0, os.SEEK_END)
             file.seek(max(0, size - 1))
             torn = file.read(1) not in (b"", b"\n")
-            return size + file.write(b"\n" * torn + encode(records))
+            data, done = b"\n" * torn + encode(records), 0
+            while done < len(data):  # a disk that fills up takes a part, and refuses only the rest
+                done += file.write(data[done:])
+            return size + done
 
 
 def decode(data: bytes) -> list[Record]:
@@ -39,3 +44,21 @@ def decode(data: bytes) -> list[Record]:
         if isinstance(record, dict):
             records.append(record)
     return records
+
+
+def fits(record: object, types: Mapping[str, Any]) -> bool:
+    """Whether each of these keys that it has is of its type. `[str]` is a list of texts."""
+    if not isinstance(record, dict):
+        return False
+    for key, value in record.items():
+        if (wanted := types.get(key)) is None or type(value) is wanted:
+            continue
+        is_list = type(wanted) is type(value) is list
+        if not (is_list and all(type(item) is wanted[0] for item in value)):
+            return False
+    return True
+
+
+def is_crowded(text: str) -> bool:
+    """Whether it may hold over five million JSON values, which take far more memory than text."""
+    return len(text) > _MAX_VALUES and sum(map(text.count, ",[{")) > _MAX_VALUES

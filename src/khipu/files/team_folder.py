@@ -11,7 +11,7 @@ from pathlib import Path
 from khipu import clock
 from khipu.config import SETTINGS_FILE
 from khipu.errors import InvalidInput, disk_errors
-from khipu.files import header, layout, note
+from khipu.files import guarded, header, layout, note
 from khipu.memory import LESSON_SOURCES, TEAM, Memory, derived_id
 
 NAME = ".khipu"
@@ -123,6 +123,17 @@ def read(path: str) -> tuple[bytes, os.stat_result]:
         raise InvalidInput(f"{path} is a link, and is not read. Copy the text.")
     with disk_errors("read", path), open(path, "rb") as file:
         return file.read(MAX_NOTE_BYTES + 1), os.fstat(file.fileno())
+
+
+def write(file: Path, data: bytes, *, expected: bytes | None) -> bool:
+    """Any file of a checkout: with the rights that git would give it, and without what a killed
+    writer left beside it, which git would commit. The caller holds the store's lock."""
+    with disk_errors("write", file):
+        file.parent.mkdir(exist_ok=True)
+        for left in Path(os.path.realpath(file)).parent.glob(f".*{guarded.SCRATCH_SUFFIX}"):
+            left.unlink(missing_ok=True)
+        mode = file.parent.stat().st_mode & 0o666
+    return guarded.write(file, data, expected=expected, new_mode=mode)
 
 
 def parse(data: bytes, path: str, modified: float) -> note.Note:

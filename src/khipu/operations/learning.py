@@ -2,8 +2,8 @@
 
 import itertools
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -33,8 +33,15 @@ _SESSIONS_NAMED = 50
 _SESSIONS_AT_ONCE = 100
 
 
-def learn(scoped: ScopedStore, sessions: Iterable[Session]) -> list[Memory]:
-    """The sessions are one project's, oldest first. Return the lessons that are new."""
+def learn(
+    scoped: ScopedStore,
+    sessions: Iterable[Session],
+    is_forgotten: Callable[[Session], bool] | None = None,
+) -> list[Memory]:
+    """The sessions are one project's, oldest first. Return the lessons that are new.
+
+    `is_forgotten` is asked under the store's lock, which forgetting holds too.
+    """
     workspace, created = scoped.workspace, []
     if workspace.settings.capture == "off":
         return []
@@ -42,12 +49,19 @@ def learn(scoped: ScopedStore, sessions: Iterable[Session]) -> list[Memory]:
     while some := list(itertools.islice(unread, _SESSIONS_AT_ONCE)):
         rooted = [(session, project_root(scoped, session)) for session in some]
         read = [(session, root, sightings.read(session, root)) for session, root in rooted]
-        if telling := [(session, root, reading) for session, root, reading in read if reading.runs]:
-            with lessons.changing_ledger(scoped) as book:
-                batch = LessonBatch(scoped)
-                for session, root, reading in telling:
+        if not (telling := [each for each in read if each[2].runs]):
+            continue
+        may_write = is_forgotten or any(r.sightings for *_, r in telling) or lessons.all_of(scoped)
+        # Everyone takes the store's lock before a ledger's, so nobody waits in a circle.
+        with (
+            workspace.writing() if may_write else nullcontext(),
+            lessons.changing_ledger(scoped) as book,
+        ):
+            batch = LessonBatch(scoped)
+            for session, root, reading in telling:
+                if not (is_forgotten and is_forgotten(session)):
                     created += _Learning(scoped, session, root, book, batch).run(reading)
-                batch.write()
+            batch.write()
     return created
 
 

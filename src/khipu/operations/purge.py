@@ -45,14 +45,18 @@ def destroy(workspace: Workspace, memory_id: str, stamps: set[str] | None = None
 
 
 def unlearn(workspace: Workspace, taught: list[Memory]) -> None:
-    """Destroy lessons without a mark, so that another session may teach them again."""
+    """Destroy lessons without a mark, so that another session may teach them again.
+
+    A note goes after its history and the traces always go, so a second try finishes the first.
+    """
     for lesson in taught:
-        _erase(workspace, lesson.id, None)
-        workspace.history.unmark(lesson.id)
-    if taught:
-        workspace.live_index.expire()
-        workspace.live_index.scrub()
-        workspace.embeddings.prune()
+        workspace.history.erase(lesson.id)
+        workspace.usage.forget(lesson.id)
+        guarded.overwrite(lesson.path, None)
+    layout.clear_scratch(workspace.root)
+    workspace.live_index.expire()
+    workspace.live_index.scrub()
+    workspace.embeddings.prune()
 
 
 def _texts_of(workspace: Workspace, memory_id: str) -> list[Memory]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from khipu import clock
 from khipu.errors import KhipuError, Refused
-from khipu.files import guarded, side_files
+from khipu.files import guarded, lines, side_files
 from khipu.files.projects import Projects
 from khipu.frozen import frozen
 from khipu.memory import digest
@@ -21,6 +21,7 @@ from khipu.scope.location import Location
 _FOLDER = ".off"
 _EVERYWHERE = "everywhere"
 _STILL_OFF = b"off\n"
+_TYPES = {"keys": [str], "since": str, "until": str}
 
 
 class Off(Enum):
@@ -134,7 +135,7 @@ def _covering(root: Path, location: Location) -> set[str]:
 def _spans(root: Path) -> list[_Span]:
     listed = side_files.read(root / _FOLDER / "spans.json").get("spans", [])
     with suppress(TypeError):
-        return [_Span(**values) for values in listed]
+        return [_Span(**values) for values in listed if lines.fits(values, _TYPES)]
     return []
 
 

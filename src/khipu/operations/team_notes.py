@@ -2,12 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from khipu import secrets
-from khipu.errors import EditConflict, InvalidInput, Refused, disk_errors
-from khipu.files import guarded, layout, team_folder
+from khipu.errors import EditConflict, InvalidInput, Refused
+from khipu.files import layout, team_folder
 from khipu.memory import STATUSES, Memory, digest, title_from_body
 from khipu.operations import planning, revisions
 from khipu.operations.drafts import Author, Draft, Saved
@@ -27,9 +29,6 @@ def save(
 ) -> Saved:
     """Over `target`, else over the team's note with this title or this text, else anew."""
     author.require(scoped.workspace, Action.SHARE, target)
-    if target:
-        target = scoped.find(target.id)
-        revisions.require(target, if_revision)
     draft, secrets_found = draft.cleaned()
     if secrets_found:
         raise holds_secret(secrets_found)
@@ -40,8 +39,21 @@ def save(
     if draft.body is None and target is None:
         raise InvalidInput("The body is blank. Give the text to remember.")
     new = planning.with_draft(draft, Memory("", "", "", title_from="body"))
-    target = target or counterpart(scoped, new)
-    return put(scoped, planning.with_draft(draft, target) if target else new, target)
+    with writing(scoped):
+        if target:
+            target = scoped.find(target.id)
+            revisions.require(target, if_revision)
+        target = target or counterpart(scoped, new)
+        return put(scoped, planning.with_draft(draft, target) if target else new, target)
+
+
+@contextmanager
+def writing(scoped: ScopedStore) -> Iterator[None]:
+    """From finding a note's counterpart to writing it, no other process changes the notes."""
+    _folder(scoped)  # before the lock, which would create the store
+    with scoped.workspace.writing():
+        scoped.workspace.live_index.expire()
+        yield
 
 
 def counterpart(scoped: ScopedStore, memory: Memory) -> Memory | None:
@@ -69,7 +81,7 @@ def put(scoped: ScopedStore, wanted: Memory, target: Memory | None) -> Saved:
     if not target:
         _create(folder, path, data)
     else:
-        guarded.write(path, data, expected=old)
+        team_folder.write(path, data, expected=old)
     scoped.workspace.live_index.expire()
     written = team_folder.parse(data, str(path), path.stat().st_mtime).memory
     return Saved(written, "updated" if target else "created")
@@ -102,15 +114,11 @@ def _folder(scoped: ScopedStore) -> Path:
 
 
 def _create(folder: Path, path: Path, data: bytes) -> None:
-    """With the rights that git gives to any file of a checkout, not those of the private store."""
     if not team_folder.scan(folder).has_room_for(len(data)):
         raise InvalidInput(f"{folder} is at the limit of 2,000 notes or 4 MiB. Delete some.")
     if os.path.lexists(path):
         raise EditConflict(f"{path} is in the way. Rename or delete it.")
-    with disk_errors("write", path):
-        folder.mkdir(exist_ok=True)
-        guarded.write(path, data, expected=None)
-        path.chmod(folder.stat().st_mode & 0o666)
+    team_folder.write(path, data, expected=None)
 
 
 def without_home_paths(text: str, root: Path) -> str:

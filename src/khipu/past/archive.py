@@ -163,7 +163,8 @@ class Archive:
         index.remove(names)
         for file in (self.root / digests.FOLDER / name for name in names):
             signature = digests.signature(file)
-            if signature and (head := digests.head(file)):
+            head = digests.head(file) if signature else None
+            if head and digests.file_of(self.root, head.session) == file:
                 entries = digests.entries(file)
                 index.add(file.name, signature, head, [])
                 while some := list(itertools.islice(entries, _ENTRIES_AT_ONCE)):

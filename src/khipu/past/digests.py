@@ -68,7 +68,7 @@ def head(file: Path) -> Head | None:
 
 
 def entries(file: Path) -> Iterator[Entry]:
-    return (entry for entry in _read(file, Entry) if entry.kind in get_args(Kind))
+    return (e for e in _read(file, Entry) if e.kind in get_args(Kind) and 0 <= e.id < 2**63)
 
 
 def append(file: Path, items: Iterable[Head | Entry]) -> None:

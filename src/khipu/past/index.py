@@ -104,7 +104,7 @@ class PastIndex(Database):
         self.run(
             """UPDATE sessions SET title = ?, title_rank = ?, ended = max(ended, started, ?),
                length = length + ?, passages = passages + ? WHERE row = ?""",
-            *(title, rank, max((entry.at for entry in entries), default="")),
+            *(title, rank, _storable(max((entry.at for entry in entries), default=""))),
             *(sum(lengths), len(lengths), session),
         )
 

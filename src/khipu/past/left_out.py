@@ -9,6 +9,8 @@ from khipu.memory import digest
 from khipu.past import digests
 from khipu.sessions.log import Span
 
+_TYPES = {"forgotten": str, "entries": [int], "log": str, "start": str, "end": str}
+
 
 class LeftOut:
     def __init__(self, root: Path) -> None:
@@ -24,6 +26,8 @@ class LeftOut:
         self._signature = signature
         self._spans.clear()
         for record in lines.decode(guarded.read(self._file) or b""):
+            if not lines.fits(record, _TYPES):
+                continue
             if "forgotten" in record:
                 self._sessions.add(record["forgotten"])
                 self._entries.update(record.get("entries", ()))

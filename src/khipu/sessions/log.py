@@ -82,7 +82,7 @@ def recent(root: Path, folder: str) -> list[Event]:
     spelled = lines.encode([{"": folder}])[len('{"":"') : -len('"}\n')]
     logs = (guarded.read(file) or b"" for file in (root / layout.LOCAL / _FOLDER).glob("*.jsonl"))
     naming = (line for data in logs for line in data.split(b"\n") if spelled in line)
-    return _events(lines.decode(b"\n".join(naming)))
+    return _events(attempts.standing(root, lines.decode(b"\n".join(naming))))
 
 
 def scrub(root: Path, tells: Callable[[str], bool]) -> None:
@@ -101,7 +101,7 @@ def turns_with(root: Path, tells: Callable[[str], bool]) -> list[Span]:
     for file in (root / layout.LOCAL / _FOLDER).glob("*.jsonl"):
         turns = list[list[lines.Record]]([[]])
         for record in lines.decode(guarded.read(file) or b""):
-            turns[-1] += [record] if "event" in record and "at" in record else []
+            turns[-1] += [record] if "event" in record and _has_time(record) else []
             turns += [[]] if record.get("event") == "TurnEnded" else []
         for turn in turns:
             if any(tells(_contents(record)) for record in turn):
@@ -122,7 +122,7 @@ def delete(root: Path, sessions: Iterable[str] | None) -> None:
         if sessions is None or file in own:
             guarded.overwrite(file, None)
         elif b'"session":' in (guarded.read(file) or b""):
-            _rewrite(file, lambda found: [r for r in found if r.get("session") not in doomed])
+            _rewrite(file, lambda found: [r for r in found if str(r.get("session")) not in doomed])
 
 
 def _events(found: list[lines.Record]) -> list[Event]:
@@ -133,8 +133,14 @@ def _contents(record: lines.Record) -> str:
     """Its free text. A purged note may well share a word with the name of a tool or an event."""
     values = record["call"] if isinstance(record.get("call"), dict) else record
     keys = ("text", "pasted", "said", "subject", "output", "arguments", "sent")
-    words = [command.get("words") for command in values.get("commands", ())]
-    return flatten([*map(values.get, keys), words])
+    commands = values.get("commands", []) if lines.fits(values, {"commands": [dict]}) else []
+    return flatten([*map(values.get, keys), [command.get("words") for command in commands]])
+
+
+def _has_time(record: lines.Record) -> bool:
+    with suppress(KeyError, TypeError, ValueError, OverflowError, OSError):
+        return 0 < clock.to_seconds(record["at"]) < 1e11
+    return False
 
 
 def _rewrite(file: Path, choose: Callable[[list[lines.Record]], list[lines.Record]]) -> None:

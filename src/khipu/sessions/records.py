@@ -4,7 +4,7 @@ import re
 from dataclasses import fields, replace
 from typing import Any
 
-from khipu.files.lines import Record
+from khipu.files.lines import Record, fits
 from khipu.memory import one_line
 from khipu.sessions import events
 from khipu.sessions.calls import ToolCall, as_kept
@@ -13,6 +13,21 @@ from khipu.sessions.shell.command import SimpleCommand
 
 _KINDS = {kind.__name__: kind for kind in events.Event.__subclasses__()}
 _CALL_TEXTS = [item.name for item in fields(ToolCall) if item.name not in ("exit_code", "commands")]
+#: Of an event, its call and its commands, whose names do not clash.
+_TYPES = {
+    **dict.fromkeys((*_CALL_TEXTS, "at", "record", "text", "pasted"), str),
+    **dict.fromkeys(("source", "stdin", "stdout"), str),
+    "words": [str],
+    "prefix": [str],
+    "commands": [dict],
+    "call": dict,
+    "exit_code": int,
+}
+#: What an event needs, and its record lacks where it was empty.
+_LEFT_OUT: dict[type, Record] = {
+    events.Started: {"directory": ""},
+    **{kind: {"text": ""} for kind in (PersonSaid, events.HostSaid, events.AgentSaid)},
+}
 
 
 def encode(event: Event) -> Record:
@@ -28,10 +43,14 @@ def decode(record: Record) -> Event | None:
     values = dict(record)
     try:
         kind = _KINDS[values.pop("event")]
+        if not fits(values, _TYPES) or not fits(values.get("call", {}), _TYPES):
+            return None
         if "call" in values:
             commands = tuple(map(_command, values["call"]["commands"]))
-            values["call"] = ToolCall(**{"id": "", **values["call"], "commands": commands})
-        return kind(**values)
+            values["call"] = ToolCall(
+                **{"id": "", "tool": "", **values["call"], "commands": commands}
+            )
+        return kind(**_LEFT_OUT.get(kind, {}) | values)
     except (KeyError, TypeError):
         return None
 
@@ -64,5 +83,7 @@ def _filled(item: object) -> Record:
 
 
 def _command(values: Record) -> SimpleCommand:
+    if not (fits(values, _TYPES) and values["words"]):
+        raise TypeError
     lists: Record = {key: tuple(values.get(key, ())) for key in ("words", "prefix")}
     return SimpleCommand(**values | lists)

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from khipu import secrets
-from khipu.errors import InvalidInput, decode, disk_errors
-from khipu.files import guarded
+from khipu.errors import InvalidInput, decode
+from khipu.files import guarded, team_folder
 from khipu.memory import Memory
 from khipu.operations import lessons, team_notes
 from khipu.operations.drafts import Author
@@ -39,7 +39,12 @@ def block(scoped: ScopedStore) -> str:
 def write(scoped: ScopedStore, author: Author) -> bool:
     """Keep the block current, and every other byte as it is. Say whether the file changed."""
     author.require(scoped.workspace, Action.SHARE)
-    file, new = scoped.location.root / FILE, block(scoped)
+    with scoped.workspace.writing():
+        scoped.workspace.live_index.expire()
+        return _write(scoped.location.root / FILE, block(scoped))
+
+
+def _write(file: Path, new: str) -> bool:
     old = _read(file)
     text = (old or b"").decode()
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -51,11 +56,9 @@ def write(scoped: ScopedStore, author: Author) -> bool:
     else:
         return False
     data = (before + (new or _framed([])).replace("\n", newline) + after).encode()
-    changed = guarded.write(file, data, expected=old)
-    if old is None:
-        with disk_errors("write", file):
-            file.chmod(file.parent.stat().st_mode & 0o666)
-    return changed
+    if len(data) > _MAX_FILE_BYTES:
+        raise InvalidInput(f"{file} would be over the limit of 1 MiB. Delete some team notes.")
+    return team_folder.write(file, data, expected=old)
 
 
 def _framed(parts: list[str]) -> str:

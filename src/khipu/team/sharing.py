@@ -27,7 +27,8 @@ def share(scoped: ScopedStore, memory: Memory, author: Author) -> Saved:
     _refuse_secrets(memory, copy)
     earlier = [version.memory for version in scoped.workspace.history.versions(memory.id)]
     found = (team_notes.counterpart(scoped, text) for text in (copy, *reversed(earlier)))
-    return team_notes.put(scoped, copy, next(filter(None, found), None))
+    with team_notes.writing(scoped):
+        return team_notes.put(scoped, copy, next(filter(None, found), None))
 
 
 def _refuse_secrets(memory: Memory, copy: Memory) -> None:

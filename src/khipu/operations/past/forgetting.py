@@ -42,6 +42,8 @@ def forget(workspace: Workspace, name: str, author: Author) -> Forgotten:
         taught = _unlearn(workspace, set(map(lessons.session_mark, names)))
         log.delete(root, None if everything else names)
         archive.forget(sessions)
+        for damaged in digests.all_files(root) if everything else ():  # its head names no session
+            guarded.overwrite(damaged, None)
     return Forgotten(sessions, taught)
 
 

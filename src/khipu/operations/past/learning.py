@@ -147,15 +147,17 @@ class _Run:
 
     def _teach(self) -> None:
         """A transcript counts as read only once its lessons are safe."""
-        left_out = self._archive.left_out
-        left_out.refresh()  # a session may have been forgotten meanwhile
         for project in self._projects.values():
-            kept = [s for s in project.waiting if not left_out.has_session(s.id.partition("/")[0])]
-            project.lessons += len(lesson_learning.learn(project.scoped, kept)) if kept else 0
+            taught = lesson_learning.learn(project.scoped, project.waiting, self._is_forgotten)
+            project.lessons += len(taught)
             project.waiting.clear()
         if self._read:
             self._archive.mark_read(self._read)
         self._read, self._waiting_chars = [], 0
+
+    def _is_forgotten(self, session: Session) -> bool:
+        self._archive.left_out.refresh()
+        return self._archive.left_out.has_session(session.id.partition("/")[0])
 
     def _begin(self, found: Found) -> _Begun | None:
         transcript = found.opened()
@@ -163,7 +165,9 @@ class _Run:
             start = transcript.beginning()
         except StorageError as error:
             self._report.problems.append(str(error))
-            return None
+            if not transcript.is_past_a_limit:
+                return None
+            start = None
         if not start:
             self._report.unreadable += transcript.skipped
             self._read.append((found.unread.address, found.extent, ""))
@@ -172,7 +176,7 @@ class _Run:
         return _Begun(found, transcript.session, transcript.parent or transcript.session, start)
 
     def _digest(self, begun: _Begun, scoped: ScopedStore, start: Started) -> bool:
-        """Say whether the transcript could be read to its end."""
+        """Say whether the transcript was read as far as it ever will be."""
         location, transcript = scoped.location, begun.found.opened()
         host = begun.found.source.host
         head = Head(begun.owner, host, start.at, start.directory, location.name, location.key)
@@ -188,7 +192,7 @@ class _Run:
         if digests.signature(file) != before:
             project.sessions.add(begun.owner)
         self._report.unreadable += transcript.skipped
-        return len(self._report.problems) == problems
+        return len(self._report.problems) == problems or transcript.is_past_a_limit
 
     def _events(self, transcript: Transcript, session: str) -> Iterator[Event]:
         spans = self._archive.left_out.spans(session)
@@ -197,7 +201,7 @@ class _Run:
                 is_withheld = any(start <= event.at <= end for start, end in spans)
                 if not (is_withheld or isinstance(event, Started | CallRequested)):
                     yield event
-        except StorageError as error:  # its host has deleted it, or it is closed to us
+        except StorageError as error:  # its host has deleted it, or it is closed, or endless
             self._report.problems.append(str(error))
 
     def _keep(self, head: Head, begun: _Begun, events: list[Event], title: str) -> list[Event]:
