@@ -22,7 +22,7 @@ def main(store: str | None, host: str | None) -> None:
     with running:
         try:
             _thread.start_new_thread(_end_if_late, (running, store))
-            if reply := _reply(store, host, sys.stdin.buffer.read(_MAX_INPUT_BYTES)):
+            if reply := _reply(store, host, sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)):
                 print(reply, flush=True)
         except Exception as error:  # noqa: BLE001 - memory must never break the turn
             from khipu.hosts import hooks
@@ -31,6 +31,8 @@ def main(store: str | None, host: str | None) -> None:
 
 
 def _reply(store: str | None, host: str | None, event: bytes) -> str:
+    if len(event) > _MAX_INPUT_BYTES:
+        raise ValueError("its event is over the limit of 64 MiB.")
     abandoned = ""
     if not os.environ.get("KHIPU"):  # it speaks for this process, of which no server knows
         try:

@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from khipu import clock, secrets
-from khipu.errors import decode
+from khipu.errors import InvalidInput, decode
 from khipu.files import guarded
 
 #: In a host's home.
 BACKUPS = "khipu-backups"
+#: In MiB, where it is not 1. Claude Code keeps its history of prompts among its settings.
+_LIMITS = {".claude.json": 32}
 
 
 @dataclass(frozen=True)
@@ -109,5 +111,8 @@ class TextFile:
 
     @classmethod
     def read(cls, path: Path) -> "TextFile":
-        data = guarded.read(path)
+        mebibytes = _LIMITS.get(path.name, 1)
+        data = guarded.read(path, mebibytes << 20)
+        if data and len(data) > mebibytes << 20:
+            raise InvalidInput(f"{path} is over the limit of {mebibytes} MiB. Shorten it.")
         return cls(path, data, decode(data or b"", path))

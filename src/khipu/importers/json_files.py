@@ -8,6 +8,7 @@ from typing import Any
 
 from khipu.config import MAX_REQUEST_BYTES
 from khipu.errors import InvalidInput, decode
+from khipu.files import lines
 from khipu.importers import jsonl
 from khipu.importers.products import knowledge_graph, mem0
 from khipu.importers.source import Record, Source, json_object, json_value, listed, read_bytes
@@ -25,7 +26,9 @@ def read(path: Path) -> Source:
     is_one_value = path.suffix.lower() == ".json" and not _OBJECT_A_LINE.match(data)
     if is_one_value or _LIST_OPENING.match(data):
         source = Source("JSON", path)
-        records = _in_value(source, json_value(decode(data, path), path))
+        if lines.is_crowded(text := decode(data, path)):
+            raise InvalidInput(f"{path} is over the limit of five million values. Split it.")
+        records = _in_value(source, json_value(text, path))
     else:
         source = Source("JSON Lines", path)
         records = _in_lines(source, data)

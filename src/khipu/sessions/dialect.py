@@ -145,8 +145,9 @@ class Dialect:
         if role == "file" and not key:  # a patch names its files in its own text
             written = flatten(raw.arguments)
             subject = "\n".join(re.findall(r"(?m)^\*\*\* (?:\w+ File|Move to): (.+)", written))
+        directory = raw.directory if isinstance(raw.directory, str) else ""
         return ToolCall(
-            raw.id, raw.tool, category, "unknown", subject, "", written, None, raw.directory
+            str(raw.id), raw.tool, category, "unknown", subject, "", written, None, directory
         )
 
     def _output(self, raw: RawCall) -> str:

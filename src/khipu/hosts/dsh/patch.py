@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ class Patch:
         ]
 
     def adding(self, entry: Row) -> "Patch":
-        top, text = self._top(), self.text
+        top, text = self._top, self.text
         newline = "\r\n" if "\r\n" in text else "\n"
         if top is not None and top.flow_style and top.value:
             end = top.value[-1].end_mark.index
@@ -65,7 +66,7 @@ class Patch:
 
     def without(self, unwanted: Callable[[Row], bool]) -> "Patch":
         """Remove the last entry that is `unwanted`, be it top-level or inserted."""
-        top = self._top()
+        top = self._top
         for node in reversed(top.value if top else []):
             inner = _inserts(node)
             ours = [row for row in _inserted_nodes(node) if unwanted({"insert": _plain(row)})]
@@ -78,7 +79,7 @@ class Patch:
     def _verified(self, text: str, count: int) -> "Patch":
         changed = Patch(self.path, text)
         try:
-            if changed._top() is not None and len(changed._items()) == count:
+            if changed._top is not None and len(changed._items()) == count:
                 return changed
         except InvalidInput:
             pass
@@ -87,9 +88,10 @@ class Patch:
         )
 
     def _items(self) -> list[Any]:
-        top = self._top()
+        top = self._top
         return top.value if top else []
 
+    @cached_property
     def _top(self) -> Any:
         """None for a file without content."""
         try:

@@ -1,7 +1,11 @@
 """A host's JSON, TOML or YAML configuration, changed in one place and otherwise kept."""
 
+import json
 import re
+import reprlib
+import tomllib
 from collections.abc import Callable, MutableMapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
@@ -34,18 +38,30 @@ def edited(file: TextFile, changes: Changes, *, json_comments: bool = False) -> 
 
 
 def _edited_toml(file: TextFile, changes: Changes) -> str:
-    document = _parsed(file, "TOML", tomlkit.parse)
+    # Without its line end, a last comment would swallow what is added after it.
+    document = _parsed(file, "TOML", lambda text: tomlkit.parse(text.rstrip() + "\n" * bool(text)))
     before = document.unwrap()
     _change(file, changes, document)
-    if document.unwrap() == before:
+    if repr(document.unwrap()) == repr(before):  # `nan` differs even from itself
         return file.text
     text = tomlkit.dumps(document).rstrip()
-    return _with_line_ends(file, text and f"{text}\n")
+    with suppress(tomllib.TOMLDecodeError):
+        if _spelled(tomllib.loads(text)) == _spelled(document.unwrap()):
+            ending = file.text[len(file.text.rstrip()) :] if file.text.strip() else "\n"
+            return _with_line_ends(file, text and text + ending)
+    raise InvalidInput(f"{file.path} has a layout that cannot be edited safely. Edit it by hand.")
+
+
+def _spelled(values: object) -> str:
+    return json.dumps(values, sort_keys=True, default=str).replace("\\r\\n", "\\n")
 
 
 def yaml_value(file: TextFile, section: str, key: str) -> str:
     inner = _parsed(file, "YAML", lambda text: yaml.load(text, yaml.BaseLoader) or {}).get(section)
-    return str(inner.get(key, "")) if isinstance(inner, dict) else ""
+    if not isinstance(inner, dict) and inner not in (None, "", "null", "~"):
+        raise _unexpected(file)
+    value = inner.get(key, "") if isinstance(inner, dict) else ""
+    return value if isinstance(value, str) else reprlib.repr(value)  # aliases can make it endless
 
 
 def with_yaml_value(file: TextFile, section: str, key: str, value: str) -> str:
@@ -94,9 +110,13 @@ def _change(file: TextFile, changes: Changes, values: Table) -> None:
         for change in changes:
             change(values)
     except (AttributeError, TypeError, KeyError):
-        raise InvalidInput(
-            f"{file.path} has settings of an unexpected shape, and was left alone. Mend it first."
-        ) from None
+        raise _unexpected(file) from None
+
+
+def _unexpected(file: TextFile) -> InvalidInput:
+    return InvalidInput(
+        f"{file.path} has settings of an unexpected shape, and was left alone. Mend it first."
+    )
 
 
 def _with_line_ends(file: TextFile, text: str) -> str:

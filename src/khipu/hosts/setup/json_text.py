@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\r\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]++|\\.)*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _SEPARATORS = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
@@ -64,7 +64,7 @@ class _Editor:
 
     def _members(self, start: int) -> tuple[list[_Member], int]:
         """And the position of the closing bracket."""
-        members: list[_Member] = []
+        members, keys = list[_Member](), set[str | int]()
         position = self._next_token(start + 1)
         while self._bare[position] not in "]}":
             key: str | int = len(members)
@@ -72,8 +72,9 @@ class _Editor:
             if self._bare[start] == "{":
                 key, after_key = _DECODER.raw_decode(self._bare, position)
                 value_start = self._next_token(after_key)
-            if any(member.key == key for member in members):
+            if key in keys:
                 raise ValueError(f"the key {key} stands twice")
+            keys.add(key)
             end = _DECODER.raw_decode(self._bare, value_start)[1]
             members.append(_Member(key, position, value_start, end))
             position = self._next_token(end)

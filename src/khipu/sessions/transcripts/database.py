@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import ClassVar, Self
 
+from khipu.config import MAX_REQUEST_BYTES
 from khipu.files.lines import Record
 from khipu.sessions.dialect import Dialect
 from khipu.sessions.transcripts.chat import ChatTranscript
@@ -38,7 +39,12 @@ class DatabaseTranscript(ChatTranscript):
     def _records(self) -> Iterator[Record]:
         yield self._row
         try:
-            yield from _rows(self.path, self.RECORDS, self._row["id"])
+            for row in _rows(self.path, self.RECORDS, self._row["id"]):
+                self._line_bytes = sum(len(v) for v in row.values() if isinstance(v, str | bytes))
+                if self._line_bytes > MAX_REQUEST_BYTES:
+                    self.skipped += 1
+                else:
+                    yield row
         except sqlite3.Error:
             self.skipped += 1
 

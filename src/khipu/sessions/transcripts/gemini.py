@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from khipu.files.lines import Record
+from khipu.files.lines import Record, is_crowded
 from khipu.sessions.calls import flatten
 from khipu.sessions.dialect import Dialect, pick
 from khipu.sessions.events import Event
@@ -13,6 +13,7 @@ from khipu.sessions.transcripts.chat import ChatTranscript
 
 _ENDED = ("success", "error", "cancelled")
 _MAX_DOCUMENT_BYTES = 64 * 1024 * 1024
+_MAX_PATH_BYTES = 4096
 
 
 class GeminiTranscript(ChatTranscript):
@@ -56,7 +57,8 @@ class GeminiTranscript(ChatTranscript):
             with self._open() as file:
                 document = file.read(_MAX_DOCUMENT_BYTES)
             try:
-                header = json.loads(document)
+                text = document.decode("utf-8-sig")
+                header = {} if is_crowded(text) else json.loads(text)
                 yield from [header, *header.pop("messages")]
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 self.skipped += 1
@@ -69,8 +71,8 @@ class GeminiTranscript(ChatTranscript):
     def _project(self) -> str:
         """Only a file beside the project's chats names it."""
         for folder in self.path.absolute().parents[:3]:
-            with suppress(OSError, ValueError):
-                return (folder / ".project_root").read_text("utf-8").strip()
+            with suppress(OSError, ValueError), open(folder / ".project_root", "rb") as file:
+                return file.read(_MAX_PATH_BYTES).decode("utf-8-sig").strip()
         return ""
 
 

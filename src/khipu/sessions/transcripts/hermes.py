@@ -19,10 +19,13 @@ _ENCODED = "\x00json:"
 
 
 class HermesTranscript(DatabaseTranscript):
+    #: `LIMIT` keeps the inner query apart, so that SQLite sorts lengths and not whole texts.
     SESSIONS = """
         SELECT sessions.id, source, parent_session_id, cwd, title, started_at AS timestamp,
-            sum(length(content)) AS size, max(timestamp) AS changed
-        FROM sessions JOIN messages ON session_id = sessions.id
+            sum(chars) AS size, max(timestamp) AS changed
+        FROM sessions JOIN (
+            SELECT session_id, timestamp, length(content) AS chars FROM messages LIMIT -1
+        ) ON session_id = sessions.id
         GROUP BY sessions.id ORDER BY started_at"""
     RECORDS = """
         SELECT role, content, tool_call_id, tool_calls, timestamp

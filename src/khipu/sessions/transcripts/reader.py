@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from typing import IO, Self
 
 from khipu import clock
 from khipu.config import MAX_REQUEST_BYTES
-from khipu.errors import InvalidInput, disk_errors
+from khipu.errors import InvalidInput, StorageError, disk_errors
 from khipu.files.lines import Record
 from khipu.sessions.dialect import Dialect, RawCall
 from khipu.sessions.events import Event, Started
@@ -23,7 +22,11 @@ else:
     from backports import zstd
 
 _MAX_OPEN_CALLS = 1000
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
+#: Of the calls that wait for their results, those on lines past this size share the next bound.
+_LARGE_CALL_BYTES, _MAX_OPEN_BYTES = 16 * 1024, 16 * 1024 * 1024
+#: A compressed file is read up to so many times its size, or up to the second number.
+_MAX_EXPANSION, _ALWAYS_READ_BYTES = 200, 16 * 1024 * 1024
+_MAX_IDLE_LINES = 100_000
 #: A file that has not begun a session after so many unreadable records is not this host's.
 _MAX_STRANGE_RECORDS = 200
 
@@ -57,7 +60,11 @@ class Transcript(ABC):
         self.title = ""
         #: Lines that were torn, too long, malformed or of an unknown type.
         self.skipped = 0
+        #: Reading has stopped with an error that trying again would not mend.
+        self.is_past_a_limit = False
         self._open_calls: dict[str, RawCall] = {}
+        self._large_calls: dict[str, int] = {}
+        self._line_bytes = 0
 
     @classmethod
     def within(cls, path: Path, dialect: Dialect) -> Iterator[Self]:
@@ -79,7 +86,7 @@ class Transcript(ABC):
         with disk_errors("read", self.path):
             for record in self._records():
                 try:
-                    events = list(self._events(record))
+                    events = self._checked_events(record)
                     at, name = self._checked_stamp(record) if events else ("", "")
                 except _UNREADABLE:
                     self.skipped += 1
@@ -94,7 +101,7 @@ class Transcript(ABC):
         with disk_errors("read", self.path):
             for record in self._records():
                 try:
-                    for event in self._events(record):
+                    for event in self._checked_events(record):
                         if isinstance(event, Started):
                             return replace(event, at=self._checked_stamp(record)[0])
                 except _UNREADABLE:
@@ -111,11 +118,21 @@ class Transcript(ABC):
         """The record's time, in ISO 8601, and its id."""
         return str(record.get("timestamp", "")), str(record.get("uuid", ""))
 
+    def _checked_events(self, record: Record) -> list[Event]:
+        """Whatever a record has where a name belongs, the names are text."""
+        try:
+            events = list(self._events(record))
+        finally:
+            self.session, self.parent, self.title = map(
+                _text, (self.session, self.parent, self.title)
+            )
+        return [Started(_text(e.directory)) if isinstance(e, Started) else e for e in events]
+
     def _checked_stamp(self, record: Record) -> tuple[str, str]:
         """The time is spelled as Khipu spells it, so that times sort. One that is none is empty."""
-        at, name = self._stamp(record)
+        at, name = map(_text, self._stamp(record))
         try:
-            return at if not at or _TIMESTAMP.fullmatch(at) else clock.parse(at), name
+            return at and clock.parse(at), name
         except InvalidInput:
             return "", name
 
@@ -127,6 +144,11 @@ class Transcript(ABC):
         self._open_calls[raw.id] = raw
         if len(self._open_calls) > _MAX_OPEN_CALLS:
             del self._open_calls[next(iter(self._open_calls))]
+        if self._line_bytes > _LARGE_CALL_BYTES:
+            large = {name: n for name, n in self._large_calls.items() if name in self._open_calls}
+            self._large_calls = large = large | {raw.id: self._line_bytes}
+            while sum(large.values()) > _MAX_OPEN_BYTES:
+                del large[oldest := next(iter(large))], self._open_calls[oldest]
         return self.dialect.requested(raw)
 
     def _records(self) -> Iterator[Record]:
@@ -146,13 +168,32 @@ class Transcript(ABC):
         return open(self.path, "rb")
 
     def _lines(self, file: IO[bytes]) -> Iterator[bytes]:
+        is_packed = isinstance(file, zstd.ZstdFile)
+        most = max(self.extent()[0] * _MAX_EXPANSION, _ALWAYS_READ_BYTES)
+        blank, is_too_long = 0, False
         while line := file.readline(MAX_REQUEST_BYTES + 1):
-            if len(line) > MAX_REQUEST_BYTES:
-                self.skipped += 1
-                while line and not line.endswith(b"\n"):
-                    line = file.readline(65536)
-            elif not line.isspace():
+            if is_packed and file.tell() > most:
+                raise self._past_a_limit(f"{self.path} unpacks to over 200 times its size.")
+            if self.skipped + blank > _MAX_IDLE_LINES:
+                raise self._past_a_limit(f"{self.path} has over 100,000 lines that are no records.")
+            self._line_bytes = len(line)
+            if is_too_long or len(line) > MAX_REQUEST_BYTES:
+                self.skipped += not is_too_long
+                is_too_long = not line.endswith(b"\n")
+            elif line.isspace():
+                blank += 1
+            else:
                 yield line
+
+    def _past_a_limit(self, cause: str) -> StorageError:
+        self.is_past_a_limit = True
+        return StorageError(f"{cause} The rest of it is not read.")
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str) and value.isascii():
+        return value
+    return str(value or "").encode("utf-8", "replace").decode()
 
 
 def arguments_of(given: object) -> object:

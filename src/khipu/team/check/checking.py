@@ -4,8 +4,8 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from khipu.errors import InvalidInput, KhipuError, decode
@@ -50,9 +50,10 @@ def check(location: Location, failures: Mapping[str, str] | None = None) -> list
         except KhipuError as error:
             findings.append(Finding(file, 1, str(error).replace(str(location.root / file), file)))
             continue
+        problems = cache(partial(judge.problems, file=file, folder=folder))
         for mention in mentions.find(text):
             findings += [
-                Finding(file, mention.line, p) for p in judge.problems(mention, file, folder) if p
+                Finding(file, mention.line, p) for p in problems(replace(mention, line=0)) if p
             ]
     return sorted(set(findings), key=lambda found: (found.file, found.line, found.problem))
 

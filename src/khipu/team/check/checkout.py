@@ -17,6 +17,9 @@ _GENERATED = (
     *("coverage", "htmlcov", ".next", ".cache", ".tox", "tmp", "vendor", "generated"),
 )
 _MAX_FILE_BYTES = 1024 * 1024
+#: Matching backtracks at each star, so a rule with more is left out, and so is a longer path.
+_MAX_STARS, _MAX_PATH_CHARS = 3, 300
+_ANY_FOLDERS = r"(?<![^/!])\*\*(?![^/])"
 
 
 class Checkout:
@@ -27,7 +30,9 @@ class Checkout:
         self._ignores: dict[str, GitIgnoreSpec] = {}
         self._by_name: dict[str, list[str]] = {}
         self.files: list[str] = []
-        self._submodules = re.findall(r"(?m)^\s*path\s*=\s*(.*\S)", self.text(".gitmodules"))
+        self._submodules = re.findall(
+            r"(?m)^[ \t]*path[ \t]*=[ \t]*(\S(?:.*\S)?)", self.text(".gitmodules")
+        )
         self._walk()
 
     def has(self, path: str) -> bool:
@@ -82,7 +87,7 @@ class Checkout:
         return not self.has(f"{folder}/.git") and not self._is_ignored(f"{folder}/")
 
     def _is_ignored(self, path: str) -> bool:
-        return any(
+        return len(path) > _MAX_PATH_CHARS or any(
             path.startswith(prefix) and rules.match_file(path.removeprefix(prefix))
             for prefix, rules in self._ignores.items()
         )
@@ -90,6 +95,8 @@ class Checkout:
 
 def _ignore_rules(text: str) -> GitIgnoreSpec:
     def is_valid(line: str) -> bool:
+        if line.count("**") > _MAX_STARS or re.sub(_ANY_FOLDERS, "", line).count("*") > _MAX_STARS:
+            return False
         try:
             GitIgnoreSpec.from_lines([line])
         except (ValueError, re.error):  # git skips such a line too
