@@ -6,6 +6,7 @@ from khipu.compat import tools
 
 TEXT = "Remember: `cd api && APP_ENV=test make check | tail` failed, error: APP_ENV 未设置 8443"
 _ODD = (None, True, 0, -1, 10**30, 1e308, [], {}, "", "\ud800", "\0")
+_GONE = object()
 _ARGUMENTS = {
     **dict.fromkeys(("name", "id", "topic", "title"), "Checks"),
     **dict.fromkeys(("content", "query", "evidence", "text"), TEXT),
@@ -52,15 +53,31 @@ def bridge_requests(tool_names):
 
 
 def varied(messages, data):
-    """Three bytes choose the message, the place and the kind of value. The rest is its text."""
-    which, where, kind = data[:3].ljust(3, b"\0")
-    text = data[3:].decode("utf-8", "surrogateescape")
-    message = copy.deepcopy(messages[which % len(messages)])
-    places = list(_places(message["params"]))
-    holder, key = places[where % len(places)]
-    values = (text, text, text, [text], {text: text}, len(text), *_ODD)
-    holder[key] = values[kind % len(values)]
-    return message
+    """The first byte chooses the message."""
+    message = messages[sum(data[:1]) % len(messages)]
+    return message | {"params": changed(message["params"], data[1:])}
+
+
+def changed(value, data):
+    """Two bytes choose the place and the kind of value. The rest is its text."""
+    where, kind = data[:2].ljust(2, b"\0")
+    text, value = data[2:].decode("utf-8", "surrogateescape"), copy.deepcopy(value)
+    if places := list(_places(value)):
+        holder, key = places[where % len(places)]
+        values = (text, text, text, [text], {text: text}, len(text), *_ODD, _GONE)
+        holder[key] = values[kind % len(values)]
+        if holder[key] is _GONE:
+            del holder[key]
+    return value
+
+
+def seeds(count):
+    """For each of so many messages, a few places and kinds."""
+    return [
+        bytes([at, (at + turn) * 7 % 256, (at * turn) % 18]) + TEXT.encode()
+        for at in range(min(count, 256))
+        for turn in range(2)
+    ]
 
 
 def _places(holder):

@@ -17,14 +17,8 @@ from khipu.journal import logs
 from khipu.journal.diary import Diary, NewEntry
 from khipu.journal.document import Document
 from khipu.journal.state import State
-from tests.fuzz import shapes
-
-SAMPLES = Path(__file__).parents[1] / "samples"
-
-
-def _files(folder, pattern="*"):
-    found = sorted(path for path in folder.rglob(pattern) if path.is_file())
-    return [path for path in found if path.name != "expected.json"]
+from tests.fuzz import documents, language, sessions, shapes
+from tests.fuzz.seeds import SAMPLES, files
 
 
 def _parsed(data):
@@ -34,7 +28,7 @@ def _parsed(data):
 class Notes:
     def __init__(self, _):
         folders = SAMPLES / "markdown", SAMPLES.parent / "promises" / "format-1" / "store"
-        self.seeds = [path.read_bytes() for store in folders for path in _files(store, "*.md")]
+        self.seeds = [path.read_bytes() for store in folders for path in files(store, "*.md")]
 
     def __call__(self, data):
         try:
@@ -49,7 +43,7 @@ class Notes:
 
 class Journal:
     def __init__(self, _):
-        self.seeds = [path.read_bytes() for path in _files(SAMPLES / "journal")]
+        self.seeds = [path.read_bytes() for path in files(SAMPLES / "journal")]
 
     def __call__(self, data):
         document = Document(data)
@@ -75,9 +69,9 @@ class Importers:
         self.files = []
         for name in ("layered", "markdown", "vault"):
             home = Path(shutil.copytree(SAMPLES / name, scratch / name))
-            self.files += [(home, path) for path in _files(home)]
+            self.files += [(home, path) for path in files(home)]
         products = Path(shutil.copytree(SAMPLES / "products", scratch / "products"))
-        self.files += [(path, path) for path in _files(products)]
+        self.files += [(path, path) for path in files(products)]
         lines = scratch / "records.jsonl"
         record = {"body": "text", "tags": ["a"], "created": "2 March 2026", "project": {"keys": []}}
         lines.write_text(json.dumps(record | {"receipt": {"a": "b"}, "order": 1}))
@@ -149,4 +143,12 @@ TARGETS = {
     "importers": Importers,
     "bridge": BridgeMessages,
     "hooks": HookEvents,
+    "commands": language.Commands,
+    "speech": language.Speech,
+    "values": language.Values,
+    "transcripts": sessions.Transcripts,
+    "hosts": sessions.HostEvents,
+    "state": sessions.OwnFiles,
+    "configuration": documents.Configuration,
+    "checkout": documents.Checkout,
 }

@@ -1,0 +1,95 @@
+"""Inputs on which the fuzzer found a fault, with the right value for each."""
+
+import json
+
+import pytest
+
+from khipu import secrets
+from tests.support.disk import write
+from tests.support.hooks import Hooked
+from tests.support.transcripts import Transcript, stumble
+
+
+@pytest.mark.parametrize("count", [2, 12])
+def test_masking_twice_changes_nothing_more(count):
+    masked = secrets.mask(
+        "トークンemqp2@:d@h" + "{}@tcp(d(}@tcp}@tcp(dp:" * count + "{}mmmmm2= do\nnext"
+    )
+    assert secrets.mask(masked) == masked and masked.endswith("\nnext")
+    assert "secret" not in masked.replace(secrets.MASK, "") and "]]" not in masked
+
+
+@pytest.mark.parametrize(
+    ("line", "output"),
+    [
+        ("| 甲 | 乙 |", "| 甲 | shell |"),
+        ("a" * 250, "error: it has refused"),
+        (
+            "error: a hook has sign in _SIGa SN hoon has refused",
+            f"error: a hook {'v' * 56}has refused",
+        ),
+    ],
+)
+def test_a_lesson_is_a_sound_note_whatever_has_failed(talk, workspace, line, output):
+    talk.ran(line, output, 1), talk.ran(f"{line} -q", "3 passed"), talk.end_turn()
+    assert len(list(workspace.root.glob("projects/*/*.md"))) == 1
+    assert workspace.catalog.problems() == []
+
+
+@pytest.mark.parametrize("text", ['[[hooks]] # mine\r\nevent = "Stop"\r\n# end', "a = nan\n\n\n"])
+def test_toml_ends_as_it_did(khipu, home, text):
+    file = write(home / ".kimi-code/config.toml", text)
+    khipu("install", "kimi")
+    assert khipu("install", "kimi")["changes"] == []
+    khipu("uninstall", "kimi")
+    assert file.read_bytes() == text.encode()
+
+
+def test_a_yaml_section_that_is_text_is_left_alone(khipu, home):
+    write(home / ".hermes/config.yaml", "memory:\n  provider:'' #\n")
+    assert "unexpected shape" in khipu.fails("install", "hermes")
+
+
+@pytest.mark.parametrize("name", ["a\udcae", 7, ["a"]])
+def test_a_session_of_any_name_can_be_shown(khipu, home, project, name):
+    record = {"projectHash": "a", "sessionId": name}
+    said = {"type": "user", "id": 1, "content": "Feed the walrus."}
+    write(home / ".gemini/tmp/a/chats/session-1.jsonl", f"{json.dumps(record)}\n{json.dumps(said)}")
+    khipu("learn", "--yes")
+    (hit,) = khipu("past", "walrus", "--all-scopes")
+    assert khipu("past", "--show", hit["session"])["entries"][0]["text"] == "Feed the walrus."
+
+
+def test_a_mistyped_record_of_khipus_own_costs_only_itself(khipu, home, project, root):
+    Transcript(home, project).say("Feed the walrus.")
+    khipu("learn", "--yes")
+    khipu("add", "Staging is on port 8443.")
+    session = Hooked(project)
+    session.start(), stumble(session)
+    call = {"tool": "a", "category": "shell", "outcome": "failed", "subject": "", "commands": ["a"]}
+    odd = [
+        {"event": "CallFinished", "call": call},
+        {"event": "TurnEnded", "at": 1.5},
+        {"sent": "", "warned": 1.5},
+        {"forgotten": "a", "entries": 1},
+        {"kind": "person", "text": "a", "id": 10**30},
+    ]
+    for file in (
+        *root.glob(".local/sessions/*"),
+        *root.glob(".past/*.jsonl"),
+        root / ".past/left-out.jsonl",
+    ):
+        with open(file, "a", encoding="utf-8") as log:
+            log.writelines(f"{json.dumps(record)}\n" for record in odd)
+    session.say("Which port?"), session.stop()
+    assert len(khipu("lessons")) == len(khipu("past", "walrus")) == 1
+    assert khipu("learn", "--yes")["problems"] == []
+
+
+def test_forgetting_all_takes_a_digest_whose_head_is_damaged(khipu, home, project, root):
+    Transcript(home, project).say("Feed the walrus.")
+    khipu("learn", "--yes")
+    (file,) = root.glob(".past/*.jsonl")
+    write(file, file.read_bytes()[5:])
+    khipu("past", "--forget", "all")
+    assert not file.exists()
