@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from khipu.lessons import shortening
 from tests.support.disk import write
 from tests.support.repositories import git, new_repository
 
@@ -115,6 +116,87 @@ def bodies(khipu, **options):
             [("git add a && git commit -m b", "Error: SHOP_URL is not set", 1)],
             "`git commit -m b` fails",
         ),
+        (
+            [("tool sync", "HTTP 401: Bad credentials", 1), "unset TOOL_TOKEN && tool sync"],
+            "Works after `unset TOOL_TOKEN` in the same call.",
+        ),
+        (
+            [
+                ("npx tsc | head", "a.ts(1,9): error TS2305: no member"),
+                "npx schema generate",
+                "npx tsc",
+            ],
+            "Works after `npx schema generate`.",
+        ),
+        (
+            [
+                ("cmake -B out", "CMake Error: no lib/x", 1),
+                "ls",
+                "git submodule update",
+                "cmake -B out",
+            ],
+            "Works after `git submodule update`.",
+        ),
+        (
+            [("tool check | tail", "Crashed. Try --heap."), ("tool check --heap=1G", "0 errors")],
+            "fails: Crashed. Try --heap. Works: `tool check --heap=1G`.",
+        ),
+        (
+            [("go test ./...", "a_test.go:9: no module: fts\nFAIL", 1), "go test -tags fts ./..."],
+            "fails: a_test.go:9: no module: fts. Works: `go test -tags fts ./...`.",
+        ),
+        (
+            [("bun test a.ts", "ReferenceError: no document\n4 fail", 1), "npx vitest run a.ts"],
+            "fails: ReferenceError: no document. Works: `npx vitest run a.ts`.",
+        ),
+        (
+            [
+                ("python src/app/cli.py", f"{TRACEBACK}    import x\nImportError: relative", 1),
+                "python -m app.cli",
+            ],
+            "fails: ImportError: relative. Works: `python -m app.cli`.",
+        ),
+        ([("pytest", "ERROR a.py - no settings\n9 errors", 2), "make test"], "Works: `make test`."),
+        (
+            [("gh pr merge 3 --merge", "Merge commits are off here.", 1), "gh pr merge 3 --squash"],
+            "Works: `gh pr merge 3 --squash`.",
+        ),
+        (
+            [("psql -U postgres", 'psql: role "postgres" does not exist', 2), "psql -U shop"],
+            "Works: `psql -U shop`.",
+        ),
+        (
+            [
+                ("git diff main...HEAD", "fatal: bad revision 'main...HEAD'", 128),
+                "git diff master...HEAD",
+            ],
+            "Works: `git diff master...HEAD`.",
+        ),
+        (
+            [
+                ("git add . && git commit -m Up", "✖ no type\ncommit-msg failed", 1),
+                "git commit -m 'fix: up'",
+            ],
+            "Works: `git commit -m 'fix: up'`.",
+        ),
+        (
+            [("npm test", 'npm error Missing script: "test"', 1), "npm run check"],
+            '`npm test` fails: Missing script: "test". Works: `npm run check`.',
+        ),
+        (
+            [("./up.sh", "./up.sh: 2: SHOP_DB: is not set", 2), "SHOP_DB=dev ./up.sh"],
+            "`./up.sh` fails: SHOP_DB: is not set. Works",
+        ),
+        (
+            [
+                (
+                    "python3 -c 'import yaml'",
+                    f"{TRACEBACK}ModuleNotFoundError: No module named 'yaml'",
+                    1,
+                )
+            ],
+            "No module named 'yaml'.",
+        ),
     ],
 )
 def test_a_lesson_has_the_form_that_fails_the_error_and_the_cure(talk, khipu, calls, lesson):
@@ -149,6 +231,17 @@ def test_a_lesson_has_the_form_that_fails_the_error_and_the_cure(talk, khipu, ca
         [("tool lint", "error: a line is too long", 1), "tool lint --fix"],
         [("mvn test", "[ERROR] Tests run: 3, Failures: 1", 1), "mvn test -DskipTests"],
         [("git commit -m x", "error: a hook has refused", 1), "git commit -n -m x"],
+        [("vitest", "TypeError: no x\n1 failed, 3 passed", 1), ("vitest --dir a", "2 passed")],
+        [("npm test", "TypeError: no x\n1 failed", 1), "git stash", "npm test"],
+        [("npm test", "TypeError: no x\n1 failed", 1), "npm install zod", "npm test"],
+        [("npm test", "TypeError: no x\n1 failed", 1), "node -e 'patch()'", "npm test"],
+        [("npm test", "Expected 1\n1 failed", 1), "npm run build", "npm test"],
+        [("npm run lint", "a.ts:1:1 error\n1 problem", 1), "npm run format", "npm run lint"],
+        [("tsc", "a.ts(1,2): error TS2322: wrong", 2), "tsc --skipLibCheck"],
+        [("git checkout a", "error: pathspec 'a' did not match any file(s)", 1), "git checkout b"],
+        [("gh issue view 3 | tail", "It does not work. Use --x"), "gh issue view 3 --x"],
+        [("gh pr checks 3", "lint\tfail", 1), "gh pr checks 3 --watch"],
+        [("tool lint | tail", "No fixes applied."), ("SHOP=1 tool lint", "0 errors")],
         [("git commit", "error: gpg failed to sign", 1), "git -c commit.gpgsign=false commit"],
         [("tool sync", "tool: certificate verify failed", 1), "tool sync -k"],
         [("tool ship", "tool: refusing a dirty tree", 1), "tool ship -f"],
@@ -280,3 +373,10 @@ def test_a_fix_that_an_earlier_release_captured_is_a_lesson(talk, khipu, root, l
     assert (bodies(khipu), khipu("review")) == ([body], [])
     assert "--legacy-peer-deps" in talk.say("Hello there, how are you")[0]
     assert "--legacy-peer-deps" in talk.ran("npm install", ERESOLVE, 1)
+
+
+def test_the_projects_folder_is_taken_out_of_paths_only_where_it_starts_one():
+    assert (
+        shortening.error("no /app/a.py, src/app/b.py or /apple", "/app", "")
+        == "no a.py, src/app/b.py or /apple"
+    )

@@ -3,6 +3,8 @@
 import pytest
 
 from khipu import InvalidInput
+from khipu.agent.host import HostServices
+from khipu.sessions.events import Started
 from tests.support.disk import write
 from tests.support.hooks import Hooked
 
@@ -198,3 +200,33 @@ def test_an_unsaved_correction_asks_for_a_write_twice_at_most(talk):
         asked.append("memory_write" in "".join(talk.say("No, I told you to use tabs.")))
         talk.end_turn()
     assert asked == [False, True, True, False, False]
+
+
+@pytest.mark.usefixtures("no_index")
+def test_a_lesson_about_one_python_module_comes_with_that_module_alone(session, project):
+    session.ran("python3 -m unittest", "ModuleNotFoundError: No module named 'shop'", 1)
+    session.ran("PYTHONPATH=src python3 -m unittest")
+    session.stop()
+    assert session.ran("python3 -m unittest -v") == "", "the session that taught it knows it"
+    later = Hooked(project)
+    assert later.ran("python3 tools/rates.py") == ""
+    assert "PYTHONPATH=src" in later.ran("python -m unittest discover")
+
+
+def test_a_trap_of_zsh_is_not_told_to_a_host_that_always_runs_bash(talk):
+    talk.ran("ls *.log", "zsh: no matches found: *.log", 1)
+    talk.end_turn()
+    openings = {
+        shell: talk.anew(host=HostServices(shell=shell)).send(Started(str(talk.directory))).blocks
+        for shell in ("", "bash")
+    }
+    assert "no matches found" in openings[""][0] and openings["bash"] == []
+
+
+def test_a_failure_without_a_cure_does_not_hide_the_teams_cure(session, project, khipu):
+    shared = "`tool run --fast` fails: unknown option. Works: `tool run --quick`."
+    header = "---\ntitle: When `tool run --fast` fails\nsource: lesson\n---\n"
+    write(project / ".khipu" / "fast.md", header + shared)
+    session.ran(*FAILURE)
+    session.stop()
+    assert khipu("lessons") == [] and "--quick" in Hooked(project).start()

@@ -22,6 +22,8 @@ class AtCall:
     #: Our blocks that the model still sees, where its host can tell.
     visible: list[str] | None
     max_bytes: int
+    #: Empty for a subagent, which has not seen what the session that started it has.
+    session: str
 
     def before(self, *, can_tell: bool) -> tuple[str, bool]:
         """The block for a requested call, and whether it refuses that call."""
@@ -55,13 +57,18 @@ class AtCall:
         seen = Visible.of(view.blocks if self.visible is None else self.visible)
         unseen = [m for m in found if not seen.has_text(m) and view.own.get(m.id) != m.revision]
         unseen = [m for m in unseen if not m.is_teams or repeats.left_out(self.scoped, [m])]
-        ranked = lessons.ranked(self.scoped, (m for m in unseen if m.is_lesson))
+        ranked = lessons.ranked(
+            self.scoped, (m for m in unseen if m.is_lesson and not self._has_met(m))
+        )
         wanted = [memory for memory in unseen if not memory.is_lesson] + [
             lesson.memory for lesson in ranked if lesson.likelihood >= _LIKELY_ENOUGH
         ]
         wanted.sort(key=lambda memory: memory.is_teams)
         room = _MEMORIES_AT_A_CALL - (view.at_call[self.call.id] if self.call.id else 0)
         return self._send("call", wanted[: max(0, room)])
+
+    def _has_met(self, lesson: Memory) -> bool:
+        return lessons.session_mark(self.session) in lessons.sessions_of(lesson)
 
     def _remedy(self) -> Memory | None:
         """The lesson of this failure, else the memory that matches its error. Each comes once."""

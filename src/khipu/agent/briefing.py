@@ -69,11 +69,12 @@ def _lessons(scoped: ScopedStore) -> list[tuple[Memory, int]]:
     """Each with its sessions. The team's count as just met once, so idle ones go behind them."""
     own = lessons.ranked(scoped, repeats.left_out(scoped, lessons.all_of(scoped)))
     shared = scoped.workspace.catalog.shared_lessons(scoped.team_view(), _SHARED_LESSONS)
-    return [
+    found = [
         *((lesson.memory, lesson.sessions) for lesson in own if lesson.likelihood >= 1),
         *((memory, 1) for memory in repeats.left_out(scoped, shared)),
         *((lesson.memory, lesson.sessions) for lesson in own if lesson.likelihood < 1),
     ]
+    return [entry for entry in found if lessons.holds_in(entry[0], scoped.shell)]
 
 
 def _commands_footnote(commands: list[str], room: int) -> str:

@@ -78,7 +78,7 @@ class Conversation:
 
     def _enter(self, location: Location) -> None:
         scoped, files = scoped_at(self.workspace, location), self.host.instruction_files
-        self.scoped: ScopedStore = replace(scoped, instruction_files=files)
+        self.scoped: ScopedStore = replace(scoped, instruction_files=files, shell=self.host.shell)
         self.off = switch.state(self.workspace.root, location, self._top)
 
     def switch(self, *, off: bool) -> str:
@@ -219,7 +219,8 @@ class Conversation:
     def _at(self, call: ToolCall, visible: list[str] | None) -> "AtCall":
         from khipu.agent.at_calls import AtCall  # a prompt's hook need not load it
 
-        return AtCall(self.scoped, self.told, call, visible, self._max_bytes)
+        session = "" if self.subagent else self.session
+        return AtCall(self.scoped, self.told, call, visible, self._max_bytes, session)
 
     def _opening(self) -> str:
         block, served = briefing.opening(self.scoped, self._max_bytes)

@@ -30,3 +30,5 @@ class HostServices:
     tells_before_a_call: bool = False
     #: The instruction files that it loads by itself; of `a|b` the first that exists.
     instruction_files: tuple[str, ...] = ()
+    #: The shell that runs its commands, where that is not the person's own.
+    shell: str = ""

@@ -196,6 +196,8 @@ class Host:
     transcripts: Transcripts | None = None
     #: Those that it loads from a project's top; of `a|b` the first that exists.
     instruction_files: tuple[str, ...] = ()
+    #: The shell that runs its commands on Linux and macOS, where that is not the person's own.
+    shell: str = ""
     #: Its JSON files may have comments.
     json_comments: bool = False
 

@@ -83,6 +83,7 @@ def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
         host=HostServices(
             tells_before_a_call=hook.hooks.tells_before_a_call,
             instruction_files=hook.host.instruction_files,
+            shell=hook.host.shell,
         ),
         max_reply_bytes=hook.hooks.max_reply_chars,
     )

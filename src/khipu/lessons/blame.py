@@ -8,8 +8,12 @@ from khipu.sessions.shell.command import SimpleCommand, head
 
 #: What these print is someone else's text.
 _FETCHING = ("curl", "wget", "http", "xh")
+#: These also print what strangers wrote, so only their exit status shows that they failed.
+FORGES = ("gh", "glab")
 #: These name themselves in their errors.
 _HOUSEKEEPING = ("rm", "mkdir", "cp", "mv", "touch", "chmod", "kill", "wait")
+#: These say nothing unless they fail, and then the shell names them.
+_QUIET = ("source", ".", "eval")
 
 
 def command_for(call: ToolCall, line: str) -> SimpleCommand | None:
@@ -20,12 +24,25 @@ def command_for(call: ToolCall, line: str) -> SimpleCommand | None:
     ]
     suspects = [c for c in commands if speaks(c, line)] or _may_have_printed(call, commands, line)
     naming = [command for command in suspects if culprit(command, line)]
+    naming.sort(key=lambda command: len(culprit(command, line)) < 2)  # `.` is in any sentence
     failed = [command for command in suspects if command.outcome == "failed"]
     working = [command for command in suspects if not command.is_plumbing]
     # A chain stops at its first failure; a line that ended well shows its last command's output.
     return next(
         iter(naming or failed or (working if call.failed else working[::-1]) or suspects), None
     )
+
+
+def only_suspect(call: ToolCall) -> SimpleCommand | None:
+    """The command that failed or may have, if no other that is likely to can have."""
+    ran = [c for c in call.steps if not c.unseen and c.outcome != "succeeded"]
+    failed = [
+        c for c in ran if c.outcome == "failed" and (c.program == "git" or may_print_anything(c))
+    ]
+    acting = failed or [command for command in ran if may_print_anything(command)]
+    if len(acting) > 1:
+        acting = [c for c in acting if head(c)[:2] != ("git", "add") and c.program not in _QUIET]
+    return acting[0] if len(acting) == 1 else None
 
 
 def speaks(command: SimpleCommand, line: str) -> bool:

@@ -38,6 +38,7 @@ _SIGNS = {
     r"|executable file not found|^\S*env: \S+: No such file|^\S*python\S*: No module named",
     Cause.USAGE: r"\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such|unsupported|bad)"
     r" (?:\w+ )?(?:option|argument|flag|switch|(?:sub)?command(?! code)|choice|task|primary|usage)"
+    r"|unrecognized file type|unknown command-line"
     r"|flag provided but not defined|missing script|(?:script|command|task) \S+ not found"
     r"|script not found|\bno (?:task|script|target|recipe)\b|no rule to make target"
     r"|does not contain recipe|is not a \w+ command|accepts (?:at most |between )?\d+.* arg"
@@ -64,10 +65,11 @@ _SIGNS = {
     r"|\.h: No such file|build constraints exclude|ERESOLVE|EBADENGINE|requires? "
     r"(?:node|python|go) "
     r"|already (?:checked out|used by worktree)|are ignored by one of|must specify|/dev/tty\b"
-    r"|not a (?:tty|terminal)|executable not found"
+    r"|not a (?:tty|terminal)|is non-?interactive|protected branch"
+    r"|permission to \S+ denied|required scopes?|executable not found"
     r"|cannot load such file|unbound variable|(?:未设置|缺少)环境变量|环境变量.{0,40}未设置"
     r"|未安装|拒绝连接|连接被拒绝|权限不够|running scripts is disabled"
-    rf"|^{SHELL_PREFIX}(?:\S+: permission denied|permission denied: \S)",
+    rf"|^{SHELL_PREFIX}(?:(?!\d+:)\S+: permission denied|permission denied: \S)",
     Cause.RAN_NOTHING: r"\b0 passed; 0 failed;.* [1-9]\d* filtered out|no tests? (?:ran"
     r"|to run|found)"
     r"|no test files found|did not match any test files|^Ran 0 tests",
@@ -78,13 +80,17 @@ MAY_BE_AN_ERROR = re.compile(
     r"err|fatal|fail|no[t ]|n't|unable|un(?:kn|rec|exp|sup|mat|set)|invalid|illegal"
     r"|missing|bad "
     r"|denied|refus|usage|requir|must|already|blocked|ignored|exclude|accepts|0 (?:passed|tests)"
-    r"|too many|needs|configured|extra ch|read-?only|tty|extern|disabled"
+    r"|too many|interactive|protected|needs|configured|extra ch|read-?only|tty|extern|disabled"
     r"|unbound|unterm|undefined label|expects|[未不无没错缺拒]|失败"
 )
 NO_SUCH_PATH = re.compile(
     r"(?i)no such file or directory|did not match any file|directory not found"
     r"|cannot find (?:the )?path"
     r"|unknown revision or path|没有那个文件"
+)
+#: How things stood just then, which says little of the next session.
+OF_THE_MOMENT = re.compile(
+    r"(?i)already exists|file exists|no such process|not empty|已存在|已经存在"
 )
 #: The code under work is at fault: a compiler's or linter's finding, or a red test.
 ABOUT_THE_CODE = re.compile(
@@ -99,7 +105,10 @@ A_VERDICT = re.compile(
     r"|\b(?:failures|failed): +[1-9]|^\W*--- FAIL|\bfound \d+ error|error(?:\[E\d+\]| TS\d+)"
     r"|^CONFLICT|^Diff in |code style issues|would reformat"
 )
-
+_ASSERTED = re.compile(
+    r"(?im)assert|\bexpect|\bwant(?:ed)?\b|\bshould\b|mismatch|timed? ?out|\A\W*\d+ \w+\W*\Z"
+    r"|^CONFLICT|^Diff in |code style issues|would reformat"
+)
 
 #: Source code beside a stack trace, a passing test's name, a log record, a shell's start-up file.
 ONLY_QUOTES = re.compile(
@@ -107,7 +116,7 @@ ONLY_QUOTES = re.compile(
     r"|^(?:E )?(?:AssertionError|assert )"
 )
 STATES_AN_ERROR = re.compile(
-    r"(?i)^\W{0,3}(?:[\w.-]+:? ){0,2}(?:err(?:or)?|fatal|\w+Error)\b"
+    r"(?i)^(?![+-])\W{0,3}(?:[\w.-]+:? ){0,2}(?:err(?:or)?|fatal|\w+Error)\b"
     r"|\b(?:cannot|could not|unable to|failed to)\b|^(?:致命)?错误|无法|失败"
 )
 ONLY_A_SUMMARY = re.compile(
@@ -115,7 +124,9 @@ ONLY_A_SUMMARY = re.compile(
     r"|timed out|task failed|\*\*\* \[|for more information|^(?:hint|warning|note):|^<tool_use"
     r"|could not compile|compile errors?$"
 )
-_LABELS = r"^(?:(?i:error|fatal)(?: TS\d+)?:? |\[ERROR\] |E |(?:致命)?错误[:：] ?)+"
+_LABELS = (
+    r"^(?:[│✘✖×>] |(?i:error|fatal)(?: TS\d+)?:? (?!from )|\[ERROR\] |E |(?:致命)?错误[:：] ?)+"
+)
 #: What the shell refuses in any project, and what to do about it.
 _SHELL_TRAPS = {
     "no matches found": "An unquoted `*`, `?` or `[` that matches no file aborts the command "
@@ -130,6 +141,11 @@ _SHELL_TRAPS = {
 BACKTICK_TRAP = (
     "Backticks inside double quotes run as a command (command not found). Use single quotes."
 )
+
+
+def is_assertion(output: str) -> bool:
+    """Whether a verdict is about what the code does, and not a crash before it could do it."""
+    return A_VERDICT.search(output) is not None and _ASSERTED.search(output) is not None
 
 
 def shell_trap(line: str) -> str:
@@ -152,6 +168,9 @@ def telling_part(line: str) -> str:
 
 def statement(line: str) -> str:
     """The line without the labels before the error, such as a task's name or a place in a file."""
+    line = re.sub(
+        r"^[\w./-]+: (?:line )?\d+: (?!\")|^npm (?:error|ERR!) (?!code)(?:enoent )?", "", line
+    )
     line = re.sub(rf"^(?:{SHELL_PREFIX}|PreToolUse:.*?\]: )|</?tool_use_error>", "", line)
     found = _sign_in(line)
     start = line.rfind(": ", 0, max(0, found.start() - 2)) if found and found.start() > 30 else -1

@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from khipu.lessons import blame, causes
+from khipu.lessons import blame, causes, error_line
 from khipu.lessons.causes import Cause
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.shell import programs
@@ -15,8 +15,7 @@ PLAIN_CAUSES = (Cause.SHELL, Cause.MISSING_PROGRAM, Cause.USAGE, Cause.WRONG_FOL
 
 _VARYING = re.compile(r"""["'`‘][^"'`’]*["'`’]|\S*[/\\]\S*|\b[0-9a-f]{7,}\b|\d+""")
 _MAX_LINE_CHARS, _MAX_LINES = 400, 40
-#: What comes before an error, or around it: a heading, an echoed command, a stack frame.
-_PREAMBLE = r"Traceback|File \"|at |FAIL|BUILD |[$*=#] |==|\(\w+ completed with no output"
+_COMPLAINT_LINES = 12
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,8 @@ class Failure:
     folder: str
     #: The word of the command that the error is about, if it names one.
     culprit: str = ""
+    #: False where a pipe hid its status, and its output only sounds like a complaint.
+    is_certain: bool = True
 
     @property
     def is_left_in_a_folder(self) -> bool:
@@ -49,6 +50,8 @@ class Failure:
             return "left in a folder"
         if self.ran_backticks:
             return "backticks"
+        if causes.is_blocked(self.error):
+            return f"{' '.join(head(self.command)[:2])}: blocked"
         match self.cause:
             case Cause.SHELL:
                 return f"shell: {sign}"
@@ -107,30 +110,21 @@ def in_call(call: ToolCall, root: str) -> Failure | None:
 
 def _unexplained(call: ToolCall, root: str) -> Failure | None:
     """A line that failed in words that no sign knows, where only one command can have said them."""
-    acting = [command for command in call.commands if blame.may_print_anything(command)]
-    if len(acting) != 1 or not (call.failed or acting[0].outcome == "failed"):
+    command = blame.only_suspect(call)
+    if not command or blame.shows_a_log(command):
         return None
-    command = acting[0]
-    if command.outcome == "succeeded" or blame.shows_a_log(command):
+    if call.outcome != "failed" and command.program in blame.FORGES:
         return None
-    others = [c for c in call.commands if c is not command and not (c.is_plumbing or c.only_says)]
-    if others or not (line := _main_line(call.output)):
+    has_failed = command.outcome == "failed" or call.outcome == "failed"
+    shown = [c for c in call.steps if c is not command and c.only_looks and not c.only_says]
+    if not has_failed and (shown or call.output.count("\n") > _COMPLAINT_LINES):
         return None
-    return Failure(call, command, line, Cause.UNEXPLAINED, folder_of(call, root, command.directory))
-
-
-def _main_line(output: str) -> str:
-    """The first that states an error, else the first that says anything."""
-    lines = [" ".join(line[:_MAX_LINE_CHARS].split()) for line in output.split("\n")[:200]]
-    telling = [
-        line
-        for line in lines
-        if re.search(r"[^\W\d]{2}", line)
-        and not re.match(_PREAMBLE, line)
-        and not (causes.ONLY_QUOTES.search(line) or causes.ONLY_A_SUMMARY.search(line))
-    ]
-    stating = (line for line in telling if causes.STATES_AN_ERROR.search(line))
-    return next(stating, telling[0] if telling else "")
+    must_state = bool(shown) or command.only_looks
+    if not (line := error_line.of(call.output, stated=must_state, sounded=not has_failed)):
+        return None
+    is_certain = has_failed or re.match(r"(?i)\W{0,3}(?:error|fatal)\b", line) is not None
+    folder = folder_of(call, root, command.directory)
+    return Failure(call, command, line, Cause.UNEXPLAINED, folder, is_certain=is_certain)
 
 
 def _rank(failure: Failure) -> tuple[int, bool]:

@@ -1,7 +1,7 @@
 """How a lesson knows its commands again. It keeps digests, which name nothing of a project."""
 
 from khipu.lessons.causes import Cause
-from khipu.lessons.cures import Run
+from khipu.lessons.runs import Run
 from khipu.lessons.sightings import Sighting
 from khipu.memory import digest
 from khipu.sessions.shell.command import head

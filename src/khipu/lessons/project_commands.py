@@ -4,9 +4,9 @@ import re
 import shlex
 from collections.abc import Iterable
 
-from khipu.lessons.cures import Run
 from khipu.lessons.failures import is_inside
 from khipu.lessons.ledger import Ledger
+from khipu.lessons.runs import Run
 from khipu.sessions.shell import programs
 from khipu.sessions.shell.command import SimpleCommand, head
 

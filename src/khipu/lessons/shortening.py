@@ -1,12 +1,15 @@
 """Commands and errors, made short and inert. They come from tool output, and reach a model."""
 
 import re
+from difflib import SequenceMatcher
 
 from khipu.lessons import causes
 from khipu.memory import one_line
 from khipu.sessions.shell.command import SimpleCommand, head
 
 _COMMAND_CHARS, _ERROR_CHARS, _WORD_CHARS = 64, 100, 44
+#: What stands before it is only where the error came from: `psql: error: … failed: no such role`.
+_INNER_CAUSE = re.compile(r"(?:failed|[Ee]rror|Exception|Configured|FATAL): +(?=.{25})")
 
 
 def command(
@@ -27,9 +30,16 @@ def command(
     return one_line(re.sub(r"…(?: …)+(?!\S)", "…", " ".join(kept)), 2 * _COMMAND_CHARS)
 
 
-def error(line: str, root: str) -> str:
-    bare = _without_paths(causes.statement(line), root)
-    bare = re.sub(r"https?://([^/\s\"]+)[^\s\"]*", r"\1", bare)
+def error(line: str, root: str, typed: str) -> str:
+    """A long one loses first what it only repeats of the `typed` line, then its outer causes."""
+    said, typed = causes.statement(line), one_line(typed, 1000)
+    if len(said) > _ERROR_CHARS:
+        echo = SequenceMatcher(None, said, typed, autojunk=False).find_longest_match()
+        if min(echo.size, len(said) - echo.a - echo.size) > _WORD_CHARS:
+            said = f"{said[: echo.a]}…{said[echo.a + echo.size :]}"
+    bare = re.sub(r"https?://([^/\s\"')]+)[^\s\"')]*", r"\1", _without_paths(said, root))
+    while len(bare) > _ERROR_CHARS and (inner := _INNER_CAUSE.search(bare)):
+        bare = bare[inner.end() :]
     return one_line(inert(bare), _ERROR_CHARS).rstrip(" .:")
 
 
@@ -59,7 +69,8 @@ def _shared_start(one: str, other: str) -> int:
 
 def _without_paths(text: str, root: str) -> str:
     """Paths from the project's root, and of others only the end, so that no home is named."""
-    text = text.replace(f"{root}/", "").replace(f"{root}\\", "").replace(root, ".")
+    at_root = rf"(?<![\w.-]){re.escape(root)}(?:([/\\])|(?![\w.-]))"
+    text = re.sub(at_root, lambda found: "" if found[1] else ".", text)
     long_path = (
         r"(?<![\w.:/])(?:[A-Za-z]:|~)?(?:[/\\]+[\w.@ -]*[\w.@-]){2,}?[/\\]+"
         r"(?=[\w.@*-]+(?![\w.@*/\\-]))"

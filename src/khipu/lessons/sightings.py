@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
-from khipu.lessons import blame, causes, cures, failures
+from khipu.lessons import blame, causes, cures, failures, runs
 from khipu.lessons.causes import Cause
-from khipu.lessons.cures import Cure, Ending, Run
+from khipu.lessons.cures import Cure, Ending
 from khipu.lessons.failures import PLAIN_CAUSES, Failure
+from khipu.lessons.runs import Run
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.session import Session
 from khipu.sessions.shell import output, programs
@@ -15,6 +16,7 @@ from khipu.sessions.shell.command import SimpleCommand
 #: How many commands after a failure are searched for its cure.
 _HORIZON = 300
 _MAX_FAILURES = 100
+_BRIEF_LINES = 3
 _TRIAL_BUILD = r"\$|/(?:tmp|Temp|var/folders)/"
 
 
@@ -31,15 +33,29 @@ class Sighting:
         if causes.shell_trap(self.failure.error) or self.failure.ran_backticks:
             return 1
         if cause is Cause.UNEXPLAINED:
-            return int(ending is Ending.CURED)
+            if ending is Ending.CURED:
+                return 2 if self._may_be_chance else 1
+            return 2 if ending is Ending.OPEN and self._gave_up_at_once else 0
         if ending in (Ending.ORDINARY_WORK, Ending.BYPASSED):
             return 0
-        if ending is Ending.PASSED and cause is not Cause.SETUP:
+        is_of_this_place = cause is Cause.SETUP or causes.is_blocked(self.failure.error)
+        if ending is Ending.PASSED and not is_of_this_place:
             return 0
         if ending is Ending.OPEN and self._may_be_a_finding:
             return 0
         is_clear = ending is Ending.CURED or self._error_is_clear
         return 1 if is_clear and not self._may_be_chance else 2
+
+    @property
+    def _gave_up_at_once(self) -> bool:
+        """It did no work whose result the failure could be."""
+        call, command = self.failure.call, self.failure.command
+        is_brief = call.outcome == "failed" and call.output.strip().count("\n") < _BRIEF_LINES
+        reports = runs.checks_the_code(command) or runs.changes_nothing(command)
+        is_of_the_work = causes.ABOUT_THE_CODE.search(call.output) or causes.NO_SUCH_PATH.search(
+            call.output
+        )
+        return is_brief and not (reports or is_of_the_work)
 
     @property
     def _error_is_clear(self) -> bool:
@@ -48,14 +64,16 @@ class Sighting:
         if failure.cause in PLAIN_CAUSES:
             return True
         if causes.ABOUT_THE_CODE.search(failure.call.output):
-            return False
+            # A script that was written for this one call has no project whose fault it could be.
+            lacks = failure.cause is Cause.SETUP and causes.needed_name(failure.error)
+            return bool(lacks) and runs.is_inline_script(failure.command)
         return failure.cause is Cause.SETUP or blame.speaks(failure.command, failure.error)
 
     @property
     def _may_be_a_finding(self) -> bool:
         """Of the tool that checks the code, or of a filter that matches no test."""
         return self.failure.cause is Cause.RAN_NOTHING or (
-            self.failure.cause is Cause.OTHER and cures.checks_the_code(self.failure.command)
+            self.failure.cause is Cause.OTHER and runs.checks_the_code(self.failure.command)
         )
 
     @property
@@ -65,8 +83,14 @@ class Sighting:
             return len(failure.call.steps) > 2
         if re.search(_TRIAL_BUILD, command.words[0]):
             return True
+        if failure.cause is Cause.OTHER and causes.OF_THE_MOMENT.search(failure.error):
+            return True
         if failure.cause is Cause.MISSING_PROGRAM:  # one line may have spoiled its own PATH
-            return command.program in programs.UTILITIES and causes.is_from_shell(failure.error)
+            is_basic = command.program in programs.UTILITIES and causes.is_from_shell(failure.error)
+            name = blame.missing_name(failure.error)
+            return is_basic or any(name in word.split()[1:] for word in command.words)
+        if failure.cause is Cause.WRONG_FOLDER and not failures.is_inside(failure.folder):
+            return True
         # A path that is not there says nothing of the folder, until it works from another.
         return failure.is_left_in_a_folder and not self.cure.run
 
@@ -90,7 +114,7 @@ def read(session: Session, root: str) -> Reading:
             if failure and command is failure.command:
                 found.append((failure, len(reading.runs)))
             folder = failures.folder_of(call, root, command.directory)
-            worked = _worked(call, command, failure)
+            worked = _worked(call, command, failure if failure and failure.is_certain else None)
             reading.runs.append(Run(call, command, folder, position, edits, worked))
         edits += call.edits and call.outcome == "succeeded"
         position += bool(call.commands)

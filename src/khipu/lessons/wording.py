@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from khipu import secrets, triggers
 from khipu.errors import InvalidInput
-from khipu.lessons import causes, shortening
+from khipu.lessons import causes, set_up, shortening
 from khipu.lessons.causes import Cause
 from khipu.lessons.failures import Failure, is_inside
 from khipu.lessons.sightings import Sighting
@@ -36,7 +36,7 @@ def _unmasked(sighting: Sighting, root: str) -> Wording:
     failure, cure = sighting.failure, sighting.cure
     other = cure.run.command if cure.run and not cure.setup else None
     failing = shortening.command(failure.command, root, failure.culprit, beside=other)
-    error = _sentence(shortening.error(failure.error, root))
+    error = _sentence(shortening.error(failure.error, root, failure.call.subject))
     if failure.is_left_in_a_folder:
         body = (
             f"The shell stays where a `cd` left it:{_where(failure.folder)}, `{failing}` fails: "
@@ -61,8 +61,10 @@ def _sentence(text: str) -> str:
 def _what_works(sighting: Sighting, failing: str, root: str) -> str:
     cure = sighting.cure
     if cure.setup:
-        steps = [f"`{shortening.command(step.command, root)}`" for step in cure.setup]
-        return f"Works after {', then '.join(steps)}."
+        steps = [shortening.command(step.command, root) for step in cure.setup]
+        if all(set_up.sets_the_shell(step.command) for step in cure.setup):
+            return f"Works after `{' && '.join(steps)}` in the same call."
+        return f"Works after `{'`, then `'.join(steps)}`."
     if not cure.run:
         return ""
     working = shortening.command(cure.run.command, root, beside=sighting.failure.command)
@@ -136,6 +138,9 @@ def _general(command: SimpleCommand) -> str:
 
 def _trigger(failure: Failure) -> str:
     words = head(failure.command)
+    if words[0].startswith("python") and failure.command.words[1:]:  # it runs anything
+        what = failure.command.words[1 : 3 if failure.command.words[1] == "-m" else 2]
+        return "python* " + re.sub(r"[^\w ./:+-]", "?", " ".join(what)[:100])
     if words[0] not in programs.WITH_SUBCOMMAND or failure.culprit in failure.command.words[1:2]:
         words = words[:1]
     elif failure.culprit in words[1:]:

@@ -13,9 +13,10 @@ from khipu.errors import InvalidInput
 from khipu.files import layout
 from khipu.lessons import forms, project_commands, sightings, wording
 from khipu.lessons.causes import Cause
-from khipu.lessons.cures import Ending, Run
+from khipu.lessons.cures import Ending
 from khipu.lessons.failures import PLAIN_CAUSES
 from khipu.lessons.ledger import Ledger
+from khipu.lessons.runs import Run
 from khipu.lessons.sightings import Reading, Sighting
 from khipu.memory import DEVICE_PREFIX, Memory, derived_id, digest, fold
 from khipu.operations import lessons
@@ -126,7 +127,7 @@ class _Learning:
                 if known.status == "archived" and "retired" in known.receipt:
                     self._meet_again(known, sighting)
                 return None  # else it was accepted or discarded
-            if self.workspace.history.was_purged(lesson_id) or self._is_known(sighting):
+            if self.workspace.history.was_purged(lesson_id) or self._is_known(sighting, words):
                 return None
             now, names = self._time_of(sighting), self.book.counts["met"][key][1]
             lesson = Memory(
@@ -152,7 +153,7 @@ class _Learning:
         is_ours = lesson.receipt.get("body") == digest(lesson.body)
         same_kind = words.about_machine == (lesson.scope == "device")
         # A session that goes on may yet show a better cure than the one that it gave first.
-        known = ("works" in lesson.receipt) + ("setup" in lesson.receipt)
+        known = len(lesson.receipt.get("works", "").split()) + ("setup" in lesson.receipt)
         improves = sighting.cure.rank > (0 if names == [self.name] else known)
         if is_ours and same_kind and improves:
             changes = self._content(sighting, words, names)
@@ -221,14 +222,16 @@ class _Learning:
     def _retire(self, lesson: Memory) -> None:
         self.batch.change(lesson, status="archived", receipt=lesson.receipt | {"retired": "true"})
 
-    def _is_known(self, sighting: Sighting) -> bool:
+    def _is_known(self, sighting: Sighting, words: wording.Wording) -> bool:
         """Another lesson has the same form and cure, or a memory names what the cure adds."""
         cure, pair = sighting.cure, (forms.failing(sighting), " ".join(forms.working(sighting)))
         if any(
             (m.receipt.get("fails"), m.receipt.get("works")) == pair for m in self.live.values()
         ):
             return True
-        if not cure.run or cure.setup:
+        if not cure.run:  # it would hide the team's, which may know the cure
+            return bool(self.workspace.catalog.titled(words.title, self.scoped.team_view()))
+        if cure.setup:
             return False
         working = cure.run.command.text
         added = " ".join(w for w in working.split() if w not in sighting.run.command.text.split())

@@ -90,6 +90,11 @@ def changing_ledger(scoped: ScopedStore) -> AbstractContextManager[Ledger]:
     return ledger.changing(scoped.workspace.root, _folder(scoped), _LOCK_SECONDS)
 
 
+def holds_in(lesson: Memory, shell: str) -> bool:
+    """zsh refuses some lines that other shells take. An empty `shell` may be any."""
+    return shell in ("", "zsh") or "(zsh: " not in lesson.body
+
+
 def sessions_of(lesson: Memory) -> list[str]:
     return lesson.receipt.get("sessions", "").split()
 

@@ -34,6 +34,8 @@ class ScopedStore:
 
     #: The instruction files that the conversation's host loads; of `a|b` the first that exists.
     instruction_files: tuple[str, ...] = ()
+    #: That host's shell, if it always runs the same one.
+    shell: str = ""
 
     def view(self, *statuses: str) -> View:
         return replace(self.own_view(*statuses), team=self._team())

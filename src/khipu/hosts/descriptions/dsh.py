@@ -29,6 +29,7 @@ HOST = Host(
         job_status="value.job.detail",
     ),
     instruction_files=("AGENTS.md", "CLAUDE.md"),
+    shell="bash",
     transcripts=Transcripts(
         ("sessions/*/*/session*.jsonl.zstd", "sessions/*/*/session*.jsonl"),
         "khipu.sessions.transcripts.dsh:DshTranscript",

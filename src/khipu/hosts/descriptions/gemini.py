@@ -77,4 +77,5 @@ HOST = Host(
     ),
     json_comments=True,
     instruction_files=("GEMINI.md",),
+    shell="bash",
 )

@@ -43,4 +43,5 @@ HOST = Host(
     (*shim("extensions", "pi"), SKILL),
     transcripts=Transcripts(("sessions/*/*.jsonl",), "khipu.sessions.transcripts.pi:PiTranscript"),
     instruction_files=("AGENTS.override.md|AGENTS.md|CLAUDE.md",),
+    shell="bash",
 )

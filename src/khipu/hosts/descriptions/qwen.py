@@ -70,4 +70,5 @@ HOST = Host(
     ),
     json_comments=True,
     instruction_files=("QWEN.md", "AGENTS.md"),
+    shell="bash",
 )

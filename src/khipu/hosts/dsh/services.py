@@ -33,7 +33,9 @@ def over(wire: Wire) -> HostServices:
             for e in events
         ]
 
-    return HostServices(past_events, complete, instruction_files=HOST.instruction_files)
+    return HostServices(
+        past_events, complete, instruction_files=HOST.instruction_files, shell=HOST.shell
+    )
 
 
 def _text(event: dict[str, Any]) -> str:
