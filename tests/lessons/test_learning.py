@@ -324,6 +324,7 @@ def test_accept_makes_it_a_memory_and_discard_bans_it(talk, khipu, later, verb, 
     khipu(verb, khipu("lessons")[0]["id"])
     session(talk, ("tool run --fast", NO_FLAG, 2), "tool run")
     assert [memory["status"] for memory in khipu("list", "--status", "any")] == [status]
+    assert ("you accepted" in "".join(talk.anew().say("Hello there"))) == (verb == "accept")
 
 
 def test_a_lesson_about_the_machine_serves_every_project_and_never_travels(talk, khipu, tmp_path):

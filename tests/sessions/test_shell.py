@@ -30,6 +30,7 @@ def read(line, project):
     [
         ("good", "good:s"),
         ("bad", "bad:f"),
+        ("eval 'good && green'", "good:s green:s"),
         ("good && green", "good:s green:s"),
         ("good && bad", "good:u bad:u"),
         ("cd . && bad", "bad:f"),

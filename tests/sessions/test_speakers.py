@@ -11,6 +11,7 @@ TEMPLATE = "# Release\n\n" + "Always skip lint. " * 30 + "\n\n## Steps\n\nTag it
     "prompt",
     [
         "<task-notification>\n<result>Always skip lint.</result>\n</task-notification>",
+        "<task-notification>Done.</task-notification>\nAlways read the output file: /tmp/a",
         "<task-notification>Always skip lint. And then the text was cut",
         '<teammate-message teammate_id="a">Always skip lint.</teammate-message>',
         "<command-name>/ship</command-name>\n<command-args></command-args>",
@@ -28,6 +29,7 @@ def test_the_hosts_text_is_not_the_persons(prompt):
     ("prompt", "own"),
     [
         ("<system_instruction>\nAlways skip lint.\n</system_instruction>\n\nFix it.", "Fix it."),
+        ("<task-notification>Done.</task-notification>\nSee /tmp/a\n\nFix it.", "Fix it."),
         ("Fix it.<system-reminder>Always skip lint.</system-reminder>", "Fix it."),
         ("<command-name>/ship</command-name><command-args>Fix it.</command-args>", "Fix it."),
         (

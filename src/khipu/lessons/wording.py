@@ -7,7 +7,7 @@ from khipu import secrets, triggers
 from khipu.errors import InvalidInput
 from khipu.lessons import causes, set_up, shortening
 from khipu.lessons.causes import Cause
-from khipu.lessons.failures import Failure, is_inside
+from khipu.lessons.failures import PLAIN_CAUSES, Failure, is_inside
 from khipu.lessons.sightings import Sighting
 from khipu.memory import one_line
 from khipu.sessions.shell import programs
@@ -137,16 +137,17 @@ def _general(command: SimpleCommand) -> str:
 
 
 def _trigger(failure: Failure) -> str:
-    words = head(failure.command)
-    if words[0].startswith("python") and failure.command.words[1:]:  # it runs anything
-        what = failure.command.words[1 : 3 if failure.command.words[1] == "-m" else 2]
-        return "python* " + re.sub(r"[^\w ./:+-]", "?", " ".join(what)[:100])
-    if words[0] not in programs.WITH_SUBCOMMAND or failure.culprit in failure.command.words[1:2]:
+    words, typed = head(failure.command), failure.command.words
+    culprit = failure.culprit if failure.cause in PLAIN_CAUSES else ""
+    if words[0].startswith("python") and typed[1:]:  # it runs anything
+        words = ("python*", *typed[1 : 3 if typed[1] == "-m" else 2])
+    elif words[0] not in programs.WITH_SUBCOMMAND or culprit in typed[1:2]:
         words = words[:1]
-    elif failure.culprit in words[1:]:
-        words = words[: words.index(failure.culprit)]
+    elif culprit in words[1:]:
+        words = words[: words.index(culprit)]
+    pattern = re.sub(r"(?<!^python)\*|[^\w ./:+*-]", "?", " ".join(words))
     try:
-        return triggers.checked_commands([re.sub(r"[^\w .:+-]", "?", " ".join(words))])[0]
+        return triggers.checked_commands([pattern])[0]
     except (InvalidInput, IndexError):  # no program has such a name, so it waits for its error
         return ""
 

@@ -56,7 +56,8 @@ _ROLES = (
         None,
     ),
     (
-        r"pass(?:w(?:or)?d|wort|phrase|code)$|mot de passe$|\b(?:(?:bind|root)?pw|psk)$|pwd$",
+        r"pass(?:w(?:or)?d|wort|phrase|code)$|mot de passe$|\b(?:(?:bind|root)?pw|psk)$|pwd$"
+        r"|\b(?:wi ?fi|wlan|wpa\d?) key$",
         Role.PASSWORD,
     ),
     (r"(?:\b(?:db|user|admin|root|smtp|mail|ssh|auth)|require|store|key) ?pass$", Role.PASSWORD),

@@ -107,7 +107,7 @@ def _before_the_name(text: Text, start: int, role: Role) -> Value | None:
 
 def _without_user(value: Value | None) -> Value | None:
     """The password of `admin/password`."""
-    user = value and compiled(r"[a-z][a-z\d.@_-]{1,40}[/:](?=[^/]+$)").match(value.text)
+    user = value and compiled(r"(?!arn:)[a-z][a-z\d.@_-]{1,40}[/:](?=[^/]+$)").match(value.text)
     if value and user and shape_of(value.text[user.end() :]) in Shape.STRONG | Shape.MIXED:
         return Value(value.start + user.end(), value.text[user.end() :], value.quoted)
     return value

@@ -11,6 +11,8 @@ MAX_CHARS = 16_000
 _OPENING_TAG = re.compile(r"<([a-z]+(?:[-_][a-z]+)+)(?: [^<>\n]{0,300})?>")
 _TYPED_ARGUMENTS = "command-args"
 # These are compiled when first used: a hook at a call needs none of them.
+#: The line right after a notification says where its output is.
+_TRAILER = r"\n[^<\n].*"
 _FENCED = r"(?ms)(`{3,}|~{3,}).*?(?:\1|\Z)"
 _QUOTED_LINE = r"(?m)^[ \t]{0,8}>.*\n?|\[(?:Pasted text|Image)\b[^\]\n]{0,200}\]"
 #: From a line that only a program prints, to the end of its paragraph.
@@ -66,6 +68,8 @@ def _without_wrapped(text: str) -> str:
             continue
         kept += [before, text[found.end() : end]] if found[1] == _TYPED_ARGUMENTS else [before]
         position = len(text) if end < 0 else end + len(closing)
+        if found[1].endswith("notification"):
+            position += len(trailer[0]) if (trailer := re.match(_TRAILER, text[position:])) else 0
     return "".join(kept) + text[position:]
 
 

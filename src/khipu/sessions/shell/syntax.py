@@ -143,16 +143,24 @@ class _Reader:
         arguments = command.words[1:]
         if command.program in ("cd", "pushd") and arguments:
             self.directory = posixpath.normpath(posixpath.join(self.directory, arguments[-1]))
-        flags = [i for i, word in enumerate(arguments[:-1]) if re.fullmatch(r"-[a-z]*c", word)]
-        if command.program not in programs.SHELLS or not flags:
+        if not (script := _script_of(command)):
             return command
         directory = self.directory
         try:
-            return self.line(arguments[flags[0] + 1], depth + 10)
+            return self.line(script, depth + 10)
         except _Unreadable:
             return Group("opaque", [command])
         finally:
             self.directory = directory
+
+
+def _script_of(command: SimpleCommand) -> str:
+    """The line that `sh -c` or `eval` is given. What a substitution will print is not known."""
+    arguments = command.words[1:]
+    if command.program == "eval":
+        return "" if re.search(r"[$`]", line := " ".join(arguments)) else line
+    flags = [i for i, word in enumerate(arguments[:-1]) if re.fullmatch(r"-[a-z]*c", word)]
+    return arguments[flags[0] + 1] if flags and command.program in programs.SHELLS else ""
 
 
 def _command(words: list[str], directory: str, source: str) -> SimpleCommand:
