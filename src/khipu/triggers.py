@@ -84,9 +84,24 @@ def _checked(name: str, given: Iterable[str]) -> list[str]:
 
 
 def matches_command(pattern: str, words: Iterable[str]) -> bool:
-    """Further arguments make no difference, so `git push` matches `git push origin`."""
-    text, wanted = " ".join(words), re.sub("[\"']", "", pattern)
-    return fnmatchcase(text, wanted) or fnmatchcase(text, f"{wanted} *")
+    """Further arguments make no difference, nor does the place of a flag.
+
+    So `git push --force*` matches `git push origin --force`.
+    """
+    typed, wanted = list(words), re.sub("[\"']", "", pattern)
+    if _starts_with(wanted, typed):
+        return True
+    start, *flags = wanted.split(" -")
+    if not flags or any(" " in flag for flag in flags):  # it goes on after a flag, so order counts
+        return False
+    return _starts_with(start, typed) and all(
+        any(fnmatchcase(word, f"-{flag}") for word in typed) for flag in flags
+    )
+
+
+def _starts_with(pattern: str, words: list[str]) -> bool:
+    text = " ".join(words)
+    return fnmatchcase(text, pattern) or fnmatchcase(text, f"{pattern} *")
 
 
 def matches_path(glob: str, relative: str) -> bool:

@@ -31,7 +31,7 @@ def test_masking_twice_changes_nothing_more(count):
     ],
 )
 def test_a_lesson_is_a_sound_note_whatever_has_failed(talk, workspace, line, output):
-    talk.ran(line, output, 1), talk.ran(f"{line} -q", "3 passed"), talk.end_turn()
+    talk.ran(line, output, 1), talk.ran(f"{line} --offline", "3 passed"), talk.end_turn()
     assert len(list(workspace.root.glob("projects/*/*.md"))) == 1
     assert workspace.catalog.problems() == []
 

@@ -156,6 +156,14 @@ def bodies(khipu, **options):
             ],
             "fails: ImportError: relative. Works: `python -m app.cli`.",
         ),
+        (
+            [("git add a.ts out", "These are ignored by one of your files:\nout\nhint: -f", 1)],
+            "`git add a.ts out` fails: These are ignored by one of your files: out.",
+        ),
+        (
+            [("make test", "make: *** No rule to make target 'test'.  Stop.", 2)],
+            "`make test` fails: No rule to make target 'test'.",
+        ),
         ([("pytest", "ERROR a.py - no settings\n9 errors", 2), "make test"], "Works: `make test`."),
         (
             [("gh pr merge 3 --merge", "Merge commits are off here.", 1), "gh pr merge 3 --squash"],

@@ -126,6 +126,8 @@ def test_a_hold_refuses_the_first_matching_call_of_a_session(session, khipu, pro
     session.start("compact")
     assert session.request(line) == {}
     assert Hooked(project).request(line)["permissionDecision"] == "deny"
+    assert Hooked(project).request("git push origin --force")["permissionDecision"] == "deny"
+    assert Hooked(project).request("git push -m 'not --force' origin") == {}
 
 
 def test_a_hold_on_a_folders_files_covers_the_folder_itself(session, store, project, root):

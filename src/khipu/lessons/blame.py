@@ -4,6 +4,7 @@ import re
 
 from khipu.lessons import causes
 from khipu.sessions.calls import ToolCall
+from khipu.sessions.shell import programs
 from khipu.sessions.shell.command import SimpleCommand, head
 
 #: What these print is someone else's text.
@@ -27,6 +28,10 @@ def command_for(call: ToolCall, line: str) -> SimpleCommand | None:
     naming.sort(key=lambda command: len(culprit(command, line)) < 2)  # `.` is in any sentence
     failed = [command for command in suspects if command.outcome == "failed"]
     working = [command for command in suspects if not command.is_plumbing]
+    if working[1:] and not causes.ABOUT_THE_CODE.search(call.output):
+        # A build that fails names the code, so this is likelier what it built, or what followed.
+        builds = [c for c in working[:-1] if "build" in programs.activities(" ".join(head(c)))]
+        working = [c for c in working if c not in builds or "/" not in working[-1].words[0]]
     # A chain stops at its first failure; a line that ended well shows its last command's output.
     return next(
         iter(naming or failed or (working if call.failed else working[::-1]) or suspects), None
@@ -71,7 +76,10 @@ def culprit(command: SimpleCommand, line: str) -> str:
     named = [
         word for word in command.words[1:] if word in mentioned and word not in head(command)[:-1]
     ]
-    return named[-1] if named else ""
+    inside = (
+        word for word in command.words[1:] if word.rpartition("/")[0] in mentioned - {"", "."}
+    )
+    return named[-1] if named else next(inside, "")
 
 
 def missing_name(error: str) -> str:

@@ -169,7 +169,10 @@ def telling_part(line: str) -> str:
 def statement(line: str) -> str:
     """The line without the labels before the error, such as a task's name or a place in a file."""
     line = re.sub(
-        r"^[\w./-]+: (?:line )?\d+: (?!\")|^npm (?:error|ERR!) (?!code)(?:enoent )?", "", line
+        r"^[\w./-]+: (?:line )?\d+: (?!\")|^npm (?:error|ERR!) (?!code)(?:enoent )?"
+        r"|^g?make(?:\[\d+\])?: \*\*\* | +Stop\.$",
+        "",
+        line,
     )
     line = re.sub(rf"^(?:{SHELL_PREFIX}|PreToolUse:.*?\]: )|</?tool_use_error>", "", line)
     found = _sign_in(line)

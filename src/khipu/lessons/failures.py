@@ -16,6 +16,8 @@ PLAIN_CAUSES = (Cause.SHELL, Cause.MISSING_PROGRAM, Cause.USAGE, Cause.WRONG_FOL
 _VARYING = re.compile(r"""["'`‘][^"'`’]*["'`’]|\S*[/\\]\S*|\b[0-9a-f]{7,}\b|\d+""")
 _MAX_LINE_CHARS, _MAX_LINES = 400, 40
 _COMPLAINT_LINES = 12
+#: "These files are ignored:" says little without the line that follows it.
+_ANNOUNCES_A_PATH = r"(?m)(?<=\w):\r?\n[ \t]{0,8}(?=[\w./-]{1,200}\r?$)"
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,7 @@ def _rank(failure: Failure) -> tuple[int, bool]:
 
 
 def _suspect_lines(output: str) -> list[str]:
+    output = re.sub(_ANNOUNCES_A_PATH, ": ", output)
     lines = (line[:_MAX_LINE_CHARS] for line in dict.fromkeys(output.split("\n")))
     alarming = (line for line in lines if causes.MAY_BE_AN_ERROR.search(line.lower()))
     suspects = (" ".join(line.split()) for line in alarming)

@@ -22,7 +22,12 @@ def command(
     named = [i for i, word in enumerate(words) if culprit and word.partition("=")[0] == culprit]
     differing = [i for i, word in enumerate(words) if beside and word not in others]
     differing.sort(key=lambda i: not words[i].startswith("-"))
-    needed = {*range(len(settings) + len(head(shown))), *named[:1], *differing[:2]}
+    has_script = re.fullmatch(r"\S+\.(?:py|sh|[cm]?[jt]s|rb|pl)", "".join(shown.words[1:2]))
+    needed = {
+        *range(len(settings) + (2 if has_script else len(head(shown)))),
+        *named[:1],
+        *differing[:2],
+    }
     kept, room = [], _COMMAND_CHARS - sum(len(spelled[i]) + 1 for i in needed)
     for index, word in enumerate(spelled):
         room -= 0 if index in needed else len(word) + 1

@@ -11,9 +11,10 @@ from khipu.past.entries import Entry
 from khipu.search import index as note_index
 from khipu.search import terms
 from khipu.search.database import Database
+from khipu.search.everyday import content_words
 
 #: Raise the second number when the tables or the passages change. The first follows the terms.
-VERSION = f"{note_index.VERSION}.2"
+VERSION = f"{note_index.VERSION}.3"
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS sessions (
@@ -33,7 +34,8 @@ CREATE TABLE IF NOT EXISTS transcripts (address TEXT PRIMARY KEY, extent TEXT, f
 PRAGMA user_version = 1;
 """
 #: The host's latest title wins. Else the first words of the person, of a task, or of the agent.
-_TITLE_RANKS = {"agent": 1, "task": 2, "person": 3, "title": 4}
+#: Words such as "continue" rank below all of these.
+_TITLE_RANKS = {"agent": 2, "task": 3, "person": 4, "title": 5}
 _TITLE_CHARS, _GIST_CHARS = 100, 300
 LISTED = "(SELECT value FROM json_each(?))"
 
@@ -95,6 +97,8 @@ class PastIndex(Database):
         ((session, title, rank),) = self.run(sql, file)
         for entry in entries:
             own = 0 if entry.subagent else _TITLE_RANKS.get(entry.kind, 0)
+            if own > rank and entry.kind != "title" and not content_words(entry.text[:1000]):
+                own = 1
             if own > rank or entry.kind == "title":
                 title, rank = _storable(one_line(entry.text[:1000], _TITLE_CHARS)), own
         sql = f"INSERT OR IGNORE INTO entries SELECT value, ? FROM {LISTED}"

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 from khipu.errors import InvalidInput
@@ -74,6 +75,24 @@ def locate(directory: str | os.PathLike[str]) -> Location:
         repository=repository,
         former_key=f"remote:{host_and_path(written[-1], main)}" if written else "",
     )
+
+
+def locate_even_if_gone(directory: str) -> Location:
+    """Tools keep a project's worktrees side by side, and delete each when its work is merged."""
+    location = locate(directory)
+    if location.repository or os.path.lexists(location.directory):
+        return location
+    try:
+        beside = [path for path in location.directory.parent.iterdir() if path.is_dir()]
+    except OSError:
+        return location
+    shared = None
+    for folder in beside:
+        found = find_repository(folder, ceiling=_home())
+        if not found or found.git_dir == found.common_dir or shared not in (None, found.common_dir):
+            return location
+        shared = found.common_dir
+    return replace(locate(beside[0]), branch="") if beside else location
 
 
 def clean_namespace(name: str) -> str:

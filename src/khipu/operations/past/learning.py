@@ -15,7 +15,7 @@ from khipu.operations.workspace import Workspace
 from khipu.past import consent, digests, entries, meaning
 from khipu.past.archive import Archive
 from khipu.past.digests import Head
-from khipu.scope.location import Location, locate
+from khipu.scope.location import Location, locate, locate_even_if_gone
 from khipu.search.indexer import Progress
 from khipu.sessions.events import CallFinished, CallRequested, Event, Started
 from khipu.sessions.log import SessionLog
@@ -245,7 +245,7 @@ def _located(directory: str) -> Location:
     if directory and not os.path.isabs(directory):
         directory = "/" + PureWindowsPath(directory).as_posix().replace(":", "")
     try:
-        return locate(directory or home)
+        return locate_even_if_gone(directory or home)
     except InvalidInput:
         return locate(home)
 
