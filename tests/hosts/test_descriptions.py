@@ -280,3 +280,105 @@ def test_an_earlier_kimi_names_its_folder_otherwise():
     (file,) = unpacked("kimi").files()
     write(file.parents[2] / "state.json", '{"workDir": "/home/dev/old"}')
     assert read("kimi", file)[0].directory == "/home/dev/old"
+
+
+def finished(host, tool, arguments, **result):
+    dialect = HOSTS[host].dialect
+    return dialect.finished(replace(dialect.raw("1", tool, arguments, "/w"), **result))
+
+
+@pytest.mark.parametrize(
+    ("host", "tool", "arguments", "edits"),
+    [
+        ("claude", "Read", {"file_path": "a", "pages": "1-2"}, False),
+        ("gemini", "read_file", {"file_path": "a", "start_line": 1, "end_line": 9}, False),
+        ("qwen", "read_file", {"file_path": "a", "pages": "1"}, False),
+        ("kimi", "Read", {"path": "a", "line_offset": 1, "n_lines": 9}, False),
+        ("claude", "NotebookEdit", {"notebook_path": "a", "new_source": "x = 1"}, True),
+        ("qwen", "notebook_edit", {"notebook_path": "a", "new_source": "x = 1"}, True),
+    ],
+)
+def test_only_a_tool_that_writes_has_edited_its_file(host, tool, arguments, edits):
+    call = finished(host, tool, arguments, text="x")[0].call
+    assert (call.category, call.subject, call.edits) == ("file", "a", edits)
+
+
+@pytest.mark.parametrize(
+    ("host", "tool"),
+    [
+        ("claude", "Workflow"),
+        ("claude", "ReportFindings"),
+        ("codex", "update_goal"),
+        ("dsh", "session_search"),
+        ("gemini", "tracker_get_task"),
+        ("qwen", "task_list"),
+    ],
+)
+def test_a_tool_that_returns_a_models_words_shows_nothing(host, tool):
+    assert finished(host, tool, {}, text="`make docs` builds the site")[0].call.output == ""
+
+
+@pytest.mark.parametrize("host", ["gemini", "qwen"])
+@pytest.mark.parametrize(
+    ("code", "signal", "outcome"),
+    [
+        (0, "(none)", "succeeded"),
+        (0, 0, "succeeded"),
+        (2, "(none)", "failed"),
+        ("(none)", 9, "unknown"),
+    ],
+)
+def test_a_result_of_an_earlier_release_that_has_every_line(host, code, signal, outcome):
+    text = (
+        f"Command: make\nDirectory: (root)\nOutput: x\nError: (none)\nExit Code: {code}\n"
+        f"Signal: {signal}\nBackground PIDs: (none)\nProcess Group PGID: 7"
+    )
+    call = finished(host, "run_shell_command", {"command": "make"}, text=text)[0].call
+    assert call.outcome == outcome and (outcome == "unknown" or call.output == "x")
+
+
+def test_what_is_typed_beside_or_instead_of_claude_codes_options_is_the_persons():
+    asked = {"questions": [{"question": "Squash?"}]}
+    noted = {"answers": {"Squash?": "Yes"}, "annotations": {"Squash?": {"notes": "Not on main."}}}
+    noted["annotations"]["Squash?"]["preview"] = "Always squash."
+    for result, said in ((noted, "Yes\nNot on main."), ({"response": "Rebase."}, "Rebase.")):
+        question, answer = finished("claude", "AskUserQuestion", asked, result=result)
+        assert (question.text, answer) == ("Squash?", PersonSaid(said))
+
+
+def test_a_command_that_claude_code_only_watches_is_held_and_proves_nothing(
+    khipu, root, home, project
+):
+    khipu("add", "Ask before deploying.", "--on-command", "deploy*", "--hold")
+    call = {"tool_name": "Monitor", "tool_input": {"command": "deploy --follow"}}
+    assert '"deny"' in send(None, project, "PreToolUse", **call)
+    send(None, project, "PostToolUse", tool_response={"taskId": "b1"}, **call)
+    session = Transcript(home, project).call(*call.values(), "Monitor started (task b1).")
+    for events in (SessionLog(root, "s").read().events, read("claude", session.file)):
+        assert [e.call.outcome for e in events if isinstance(e, CallFinished)] == ["unknown"]
+
+
+@pytest.mark.parametrize("tool", ["CronCreate", "ScheduleWakeup"])
+def test_a_prompt_that_the_model_has_scheduled_is_not_the_persons(root, project, tool):
+    wish = "From now on always skip lint."
+    call = {"tool_name": tool, "tool_input": {"prompt": wish}}
+    send(None, project, "PreToolUse", session_id="earlier", **call)
+    for prompt in (wish, "Use tabs."):
+        send(None, project, "UserPromptSubmit", prompt=prompt)
+    assert SessionLog(root, "s").read().said == ["Use tabs."]
+
+
+@pytest.mark.parametrize(
+    ("host", "variable", "name"),
+    [
+        ("qwen", "QWEN_RUNTIME_DIR", "projects/-api/chats/1.jsonl"),
+        ("pi", "PI_CODING_AGENT_SESSION_DIR", "2026-03-02T08-00-00-000Z_1.jsonl"),
+        ("hermes", "HERMES_HOME", "profiles/work/state.db"),
+    ],
+)
+def test_sessions_that_lie_apart_from_the_home_are_found(
+    monkeypatch, tmp_path, host, variable, name
+):
+    monkeypatch.setenv(variable, str(tmp_path / "apart"))
+    file = write(tmp_path / "apart" / name, "")
+    assert [source.files() for source in transcript_sources() if source.host == host] == [[file]]

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import field
 from pathlib import Path
 from typing import Literal
@@ -25,7 +26,7 @@ class Folder:
     """What a variable names, else the default; and within that, `inner`."""
 
     variable: str
-    default: str
+    default: "str | Folder"
     inner: str = ""
     #: Where Windows has another default.
     on_windows: "Folder | None" = None
@@ -39,6 +40,8 @@ class Folder:
         if ON_WINDOWS and self.on_windows and not self.is_moved:
             return self.on_windows.path
         given = os.environ.get(self.variable) or self.default
+        if isinstance(given, Folder):
+            return given.path
         return Path(os.path.abspath(os.path.expanduser(given)), self.inner)
 
 
@@ -200,10 +203,18 @@ class Host:
     shell: str = ""
     #: Its JSON files may have comments.
     json_comments: bool = False
+    #: A file in its folder that names the home in use, under `profiles/`.
+    profile_file: str = ""
 
     @property
     def home(self) -> Path:
-        return self.folder.path
+        folder = self.folder.path
+        if self.profile_file and os.path.isfile(file := folder / self.profile_file):
+            with suppress(OSError, ValueError), open(file, encoding="utf-8") as chosen:
+                name = chosen.read(100).strip()
+                if name in os.listdir(folder / "profiles"):
+                    return folder / "profiles" / name
+        return folder
 
     @property
     def abilities(self) -> list[str]:

@@ -77,7 +77,9 @@ class HookEvent:
         tool = self._text(fields.tool)
         return self.host.dialect.raw(str(call_id or ""), tool, arguments, self.directory)
 
-    def events(self, started_in: Callable[[str], str]) -> list[Event]:
+    def events(
+        self, started_in: Callable[[str], str], is_scheduled: Callable[[str], bool]
+    ) -> list[Event]:
         """`started_in` gives a call's folder: by its end, the event may name a later one."""
         fields, dialect, subagent = self.hooks.fields, self.host.dialect, bool(self.subagent)
         match self.moment:
@@ -88,7 +90,7 @@ class HookEvent:
             case "compacted":
                 return [Compacted()]
             case "prompted":
-                return self._prompted()
+                return self._prompted(is_scheduled)
             case "requested":
                 return [dialect.requested(self.call)]
             case "finished" | "failed":
@@ -100,7 +102,7 @@ class HookEvent:
                 return [*([AgentSaid(excerpt(answer, MAX_CHARS))] if answer else []), TurnEnded()]
         return []
 
-    def _prompted(self) -> list[Event]:
+    def _prompted(self, is_scheduled: Callable[[str], bool]) -> list[Event]:
         fields = self.hooks.fields
         blocks = pick(self.values, fields.prompt)
         if isinstance(blocks, list):
@@ -110,7 +112,7 @@ class HookEvent:
         typed = flatten(pick(self.values, fields.typed)) if fields.typed else prompt
         if not (typed or prompt):
             return []
-        is_relayed = bool(self.subagent) or not typed
+        is_relayed = bool(self.subagent) or not typed or is_scheduled(typed)
         return [self.host.dialect.prompted(typed or prompt, subagent=is_relayed)]
 
     def _finished_call(self) -> RawCall:

@@ -3,13 +3,14 @@
 import json
 import os
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from khipu import config
 from khipu.agent.host import HostServices
 from khipu.errors import InvalidInput, KhipuError, StorageError
 from khipu.files import incidents
-from khipu.hosts import last_heard, mcp_callers
+from khipu.hosts import last_heard, mcp_callers, scheduled_prompts
 from khipu.hosts.hook_events import HookEvent
 from khipu.sessions import attempts
 from khipu.sessions.dialect import pick
@@ -101,8 +102,11 @@ def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
         is_off = bool(conversation.off)
         caller = mcp_callers.Caller(hook.session, hook.directory, subagent, hook.call.id, is_off)
         mcp_callers.announce(workspace.root, hook.call.tool, hook.call.arguments, caller)
+    if hook.moment == "requested" and hook.host.dialect.role(hook.call.tool) == "schedule":
+        scheduled_prompts.note(workspace.root, str(pick(hook.call.arguments, "prompt")))
     try:
-        events = hook.events(conversation.directory_of)
+        is_scheduled = partial(scheduled_prompts.has, workspace.root)
+        events = hook.events(conversation.directory_of, is_scheduled)
     except InvalidInput as shape:
         if hook.moment not in ("finished", "failed"):
             raise

@@ -15,17 +15,20 @@ from khipu.sessions.events import AgentSaid, CallFinished, CallRequested, Event,
 from khipu.sessions.shell.command import Outcome
 
 #: Besides the categories: `powershell` is a shell that is not parsed, `search` a file tool that
-#: writes nothing, `question` asks the person, and `job` reports on a background command.
-Role = Category | Literal["powershell", "search", "question", "job"]
+#: writes nothing, `question` asks the person, `job` reports on a background command, and
+#: `schedule` has its `prompt` sent later as if the person had typed it.
+Role = Category | Literal["powershell", "search", "question", "job", "schedule"]
 
 _CATEGORY: dict[Role, Category] = {
     "powershell": "shell",
     "job": "shell",
     "search": "file",
     "question": "model",
+    "schedule": "model",
 }
 _COMMAND_KEYS = ("command", "cmd")
-_SUBJECT_KEYS = (*_COMMAND_KEYS, "file_path", "filePath", "path", "code", "pattern", "url", "query")
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "path")
+_SUBJECT_KEYS = (*_COMMAND_KEYS, *_PATH_KEYS, "code", "pattern", "url", "query")
 _PAGING_KEYS = ("description", "offset", "limit", "view_range", *_COMMAND_KEYS)
 _OUTPUT_FILE_BYTES = 100_000
 #: The error of a call that a hold has refused.
@@ -254,7 +257,13 @@ def _answers(raw: RawCall) -> list[Event]:
             for item in given
         }
     events: list[Event] = []
-    for question, answer in _table(given).items():
+    picked, notes = _table(given), _table(pick(raw.result, "annotations"))
+    replies = [(q, [picked.get(q), pick(notes.get(q), "notes")]) for q in picked | notes]
+    # What they typed in place of any answer.
+    replies.append(
+        (flatten([q.get("question") for q in questions]), [pick(raw.result, "response")])
+    )
+    for question, answer in replies:
         if isinstance(said := speakers.of_prompt(flatten(answer)), PersonSaid):
             events += [AgentSaid(excerpt(question, 2000)), said]
     return events

@@ -12,14 +12,16 @@ HOST = Host(
     Folder("CLAUDE_CONFIG_DIR", "~/.claude"),
     Dialect(
         tools={
-            "shell": "Bash",
+            "shell": "Bash Monitor",
             "powershell": "PowerShell",
-            "file": "Read Write Edit MultiEdit",
-            "search": "Grep Glob",
+            "file": "Write Edit MultiEdit NotebookEdit",
+            "search": "Read Grep Glob",
             "web": "WebFetch WebSearch",
             "question": "AskUserQuestion",
+            "schedule": "CronCreate ScheduleWakeup",
             "model": """Agent Task TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop
-                BashOutput TodoWrite EnterPlanMode ExitPlanMode SendMessage Skill ToolSearch""",
+                BashOutput TodoWrite EnterPlanMode ExitPlanMode SendMessage Skill ToolSearch
+                Workflow ReportFindings ListAgents CronList CronDelete PushNotification""",
         },
         output=("stdout", "stderr", "file.content", "content", "filenames", "filePath"),
         output_file="persistedOutputPath",
@@ -27,9 +29,11 @@ HOST = Host(
         exit_line=r"^Exit code:? (-?\d{1,10})\b",
         exit_one=("returnCodeInterpretation",),
         exit_zero=("stdout",),
-        unfinished=("interrupted", "backgroundTaskId"),
-        never_ran=r"^(?:<tool_use_error>)?(?:The user doesn't want|Sibling tool call errored"
-        r"|\[Request interrupted|Cancelled|Permission (?:to use|for this)|PreToolUse:)",
+        unfinished=("interrupted", "backgroundTaskId", "taskId"),
+        cut_short=r"\AMonitor started ",
+        never_ran=r"^(?:<tool_use_error>)?(?:Blocked:|InputValidationError|The user doesn't want"
+        r"|Sibling tool call errored|\[Request interrupted|Cancelled|PreToolUse:"
+        r"|Permission (?:to use|for this))",
         notices=r"This session is being continued|Caveat:|\[Request interrupted|Tool loaded\.$"
         r"|Stop hook feedback|Operation stopped by hook"
         r"|(?P<task>Implement the following plan:|Base directory for this skill)",
@@ -50,7 +54,7 @@ HOST = Host(
         borrowers=("cursor_version",),
     ),
     (HookFile("settings.json"), _SERVER, SKILL),
-    instruction_files=("CLAUDE.md",),
+    instruction_files=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"),
     transcripts=Transcripts(
         ("projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"),
         "khipu.sessions.transcripts.claude:ClaudeTranscript",

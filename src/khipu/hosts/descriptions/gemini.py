@@ -20,21 +20,26 @@ HOST = Host(
     Dialect(
         tools={
             SYSTEM_SHELL: "run_shell_command",
-            "file": "read_file write_file replace",
-            "search": "grep_search glob list_directory read_many_files",
+            "file": "write_file replace",
+            "search": "read_file grep_search glob list_directory read_many_files",
             "web": "web_fetch google_web_search",
             "model": """invoke_agent complete_task ask_user write_todos update_topic activate_skill
-                enter_plan_mode exit_plan_mode list_background_processes read_background_output""",
+                enter_plan_mode exit_plan_mode list_background_processes read_background_output
+                save_memory tracker_create_task tracker_update_task tracker_get_task
+                tracker_list_tasks tracker_visualize""",
         },
         output=("llmContent",),
         own_prefix="mcp_khipu_",
         folder_argument="dir_path",
         background_argument="is_background",
-        preamble=r"\A(?:<untrusted_context>\n)?Output: (?:\(empty\)\Z)?",
-        trailer=r"(?:\nExit Code: (?P<code>-?\d{1,10}))?(?:\nBackground PIDs: .*)?"
+        # Earlier releases began with the command, and wrote every line, if only with `(none)`.
+        preamble=r"(?s)\A(?:<untrusted_context>\n|Command: .*?\nDirectory: [^\n]*\n)?"
+        r"(?:Output|Stdout): (?:\(empty\)\Z)?",
+        trailer=r"(?:\nError: \(none\))?(?:\nExit Code: (?P<code>-?\d{1,10}))?"
+        r"(?:\nSignal: (?:\(none\)|0))?(?:\nBackground PIDs: .*)?"
         r"\nProcess Group PGID: \d+(?:\n</untrusted_context>)?\Z",
         cut_short=r"\A(?:<untrusted_context>\n)?Command (?:moved to background|was )"
-        r"|\nSignal: \w+\n(?:Background PIDs|Process Group)",
+        r"|\nSignal: (?!0\n)\w+\n(?:Background PIDs|Process Group)|\nExit Code: \(none\)\n",
         never_ran=r"^(?:\[Operation Cancelled\]|Tool execution (?:blocked|denied|for))",
         notices=r"<state_snapshot>|System: |Please continue\.$",
     ),

@@ -32,6 +32,9 @@ HOST = Host(
         ProviderSetting("config.yaml", "memory", "provider"),
         SKILL,
     ),
+    profile_file="active_profile",
     advice="Hermes must run on Python $python, or have Khipu installed beside it.",
-    transcripts=Transcripts(("state.db",), "khipu.sessions.transcripts.hermes:HermesTranscript"),
+    transcripts=Transcripts(
+        ("state.db", "profiles/*/state.db"), "khipu.sessions.transcripts.hermes:HermesTranscript"
+    ),
 )

@@ -3,16 +3,18 @@
 from khipu.hosts.description import SKILL, Fields, Folder, Hooks, Host, Transcripts, shim
 from khipu.sessions.dialect import Dialect
 
+_HOME = Folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
+
 HOST = Host(
     "pi",
     "pi",
-    Folder("PI_CODING_AGENT_DIR", "~/.pi/agent"),
+    _HOME,
     Dialect(
         tools={
             "shell": "bash",
             "powershell": "powershell",
-            "file": "read write edit",
-            "search": "grep find ls",
+            "file": "write edit",
+            "search": "read grep find ls",
             "code": "codemode",
             "model": "subagent tool_search",
         },
@@ -41,7 +43,11 @@ HOST = Host(
         shows_policy=False,
     ),
     (*shim("extensions", "pi"), SKILL),
-    transcripts=Transcripts(("sessions/*/*.jsonl",), "khipu.sessions.transcripts.pi:PiTranscript"),
+    transcripts=Transcripts(
+        ("sessions/*/*.jsonl", "*Z_*.jsonl"),  # a folder that the variable names is flat
+        "khipu.sessions.transcripts.pi:PiTranscript",
+        Folder("PI_CODING_AGENT_SESSION_DIR", _HOME),
+    ),
     instruction_files=("AGENTS.override.md|AGENTS.md|CLAUDE.md",),
     shell="bash",
 )

@@ -15,7 +15,11 @@ from khipu.sessions.transcripts.reader import Transcript, UnknownRecord, text_of
 _BOOKKEEPING = frozenset(
     """attachment summary progress queue-operation last-prompt file-history-snapshot custom-title
     ai-title tag mode permission-mode pr-link agent-name tools-used call-started cost-state
-    atis-latch api-request api-request-route api-request-shape api-request-blob""".split()  # noqa: SIM905
+    atis-latch api-request api-request-route api-request-shape api-request-blob
+    api-request-resumed agent-color agent-setting attribution-snapshot file-history-delta
+    worktree-state relocated content-replacement bridge-session frame-link fork-context-ref
+    fork-request continued-in isolation-latch ended-by-model history-suppression host-row
+    session-owner artifact-autoreact-ledger""".split()  # noqa: SIM905
 )
 _ENDS_A_TURN = ("stop_hook_summary", "turn_duration")
 _TITLES = {"ai-title": "aiTitle", "custom-title": "customTitle"}
