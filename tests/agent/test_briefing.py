@@ -126,3 +126,11 @@ def test_global_memories_do_not_crowd_a_project_out_of_the_index(store, talk, ro
     old = {"body": "We sign callbacks.", "title": "Signatures", "created": "2020-01-01"}
     fill(root, project, [old, *({"body": f"Note {n}", "scope": "global"} for n in range(40))])
     assert "Signatures" in talk.say("hello")[0]
+
+
+def test_a_request_to_remember_that_was_not_saved_is_brought_up_once(talk):
+    asked = []
+    for prompt in ("记住：周五不要发版。", "继续", "I remember that it was red.", "go on"):
+        asked.append("memory_write" in "".join(talk.say(prompt)))
+        talk.end_turn()
+    assert asked == [False, True, False, False]

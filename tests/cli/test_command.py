@@ -196,3 +196,9 @@ def test_an_order_that_is_saved_as_a_fact_says_how_to_make_it_a_rule(khipu):
         ["Never edit it.", "--on-path", "schema.sql"],
     )
     assert not any("--kind" in khipu.text("add", *arguments) for arguments in quiet)
+
+
+def test_a_memory_without_a_title_goes_by_the_text_that_is_listed(khipu):
+    saved = khipu("add", "Never force-push.")
+    assert khipu("show", "Never force-push.") == saved
+    assert "No memory has" in khipu.fails("archive", "Never")

@@ -4,6 +4,7 @@ import pytest
 
 from khipu.files import projects
 from tests.support.disk import write
+from tests.support.hooks import Hooked
 from tests.support.repositories import commit, git, new_repository
 
 WIKI = "https://git.invalid/team/wiki.git"
@@ -158,8 +159,9 @@ def test_a_project_that_lost_its_memories_is_told_where_they_are(khipu, tmp_path
     ):
         assert link in khipu.text(*command, at=folder)
         assert link not in khipu.text(*command)
+    assert link in Hooked(folder).start() and link not in Hooked(khipu.directory).start()
     khipu("add", "It is another project.", at=folder)
-    assert link not in khipu.text("list", at=folder)
+    assert link not in khipu.text("list", at=folder) + Hooked(folder).start()
 
 
 def test_doctor_does_not_miss_a_clone_that_its_remote_will_find(khipu, tmp_path):

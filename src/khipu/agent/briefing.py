@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from khipu.agent import frames
 from khipu.agent.frames import Visible
 from khipu.memory import Memory
-from khipu.operations import doubts, lessons, repeats, switch
+from khipu.operations import doubts, left_behind, lessons, repeats, switch
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import Filter
 
@@ -58,9 +58,11 @@ def opening(scoped: ScopedStore, max_bytes: int = NO_LIMIT) -> tuple[str, list[M
         repeats.commands_left_out(scoped, lessons.project_commands(scoped)),
         min(_MAX_COMMAND_BYTES, block.room),
     )
-    if commands:
-        block.footnotes.append(commands)
-        block.room -= frames.size(f"\n§§ {commands}")
+    moved = left_behind.advice(scoped)
+    for footnote in filter(None, (commands, moved and f"Tell the user once: {moved}")):
+        if (size := frames.size(f"\n§§ {footnote}")) <= block.room:
+            block.footnotes.append(footnote)
+            block.room -= size
     served = [m for m, sessions in _lessons(scoped) if block.add(frames.lesson_entry(m, sessions))]
     return block.text, [memory for memory in served if not memory.is_teams]
 
@@ -211,5 +213,8 @@ def about_call(
 
 
 def request_to_save(visible: Visible) -> str:
-    text = "The user corrected you, and nothing was saved. If it will hold again, memory_write it."
+    text = (
+        "The user's previous message was a correction or a thing to remember, and nothing was "
+        "saved. If it will hold again, memory_write it."
+    )
     return frames.frame("recall", visible.at, [], [text])

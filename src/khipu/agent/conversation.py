@@ -124,7 +124,7 @@ class Conversation:
         elif self.session and not self._is_khipus_own(event):
             with suppress(StorageError, EditConflict):
                 self._log.add(event)
-                if isinstance(event, TurnEnded) and prompts.correction_is_unsaved(self._log.read()):
+                if isinstance(event, TurnEnded) and prompts.wish_is_unsaved(self._log.read()):
                     self.told.note("unsaved correction")
 
     def opening_if_lost(self, visible: list[str] | None) -> list[str]:

@@ -24,11 +24,11 @@ def to_recall_by(prompt: PersonSaid, session: Callable[[], Session]) -> str:
     return text
 
 
-def correction_is_unsaved(session: Session) -> bool:
-    """Whether the person corrected the agent in the last turn, and it saved nothing."""
+def wish_is_unsaved(session: Session) -> bool:
+    """Whether the last turn had a correction or a "remember…", and the agent saved nothing."""
     turn = session.last_turn()
     if turn.saved or not turn.said:
         return False
     from khipu.trust import speech
 
-    return any(map(speech.is_correction, turn.said))
+    return any(speech.is_correction(said) or speech.request_to_remember(said) for said in turn.said)

@@ -115,7 +115,11 @@ class ScopedStore:
         anywhere = self.by_id_view()
         if memory := catalog.get(name, anywhere) or catalog.get(name.lower(), anywhere):
             return memory
-        titled = catalog.titled(name, self.view(*STATUSES))
+        here = self.view(*STATUSES)
+        # One without a title of its own is listed by its text, and so goes by that.
+        titled = catalog.titled(name, here) or [
+            memory for memory in catalog.with_body(name, here) if memory.title_from
+        ]
         if titled:
             return min(
                 titled,
