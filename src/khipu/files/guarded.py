@@ -9,9 +9,11 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from io import FileIO
+from itertools import repeat
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,6 +26,7 @@ LOCK_SECONDS = 30.0
 SCRATCH_SUFFIX = ".khipu-tmp"
 
 _PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
+_PAST_ANY_END = 1 << 40
 #: During `in_bulk`: the folder that was last written to.
 _in_bulk: ContextVar[list[Path] | None] = ContextVar("in_bulk", default=None)
 
@@ -110,10 +113,11 @@ def write(
             elif new_mode is not None:
                 scratch.chmod(new_mode)
             _require(path, expected)
-            _with_retries(lambda: os.replace(scratch, target))
+            with _unprotected(target):
+                _with_retries(lambda: os.replace(scratch, target))
         except BaseException:
             with suppress(OSError):
-                scratch.unlink()
+                unlink(scratch)
             raise
         _sync_folder(target.parent)
     if read(path) != data:
@@ -134,8 +138,34 @@ def remove(path: Path, *, expected: bytes | None) -> None:
     """Delete the file if it still holds `expected`."""
     _require(path, expected)
     with disk_errors("delete", path):
-        _with_retries(lambda: path.unlink(missing_ok=True))
+        unlink(path)
         _sync_folder(path.parent)
+
+
+def unlink(path: Path) -> None:
+    """On every system, though the file is marked read-only or is open for a moment."""
+    with _unprotected(path):
+        _with_retries(lambda: path.unlink(missing_ok=True))
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[FileIO]:
+    """On Windows an append is a seek and then a write, so there writers take turns."""
+    with _with_retries(lambda: open(path, "a+b", buffering=0, opener=owner_only)) as file:
+        if sys.platform != "win32":
+            yield file
+            return
+        import msvcrt
+
+        def lock(mode: int) -> None:
+            file.seek(_PAST_ANY_END)  # a locked byte cannot be read
+            msvcrt.locking(file.fileno(), mode, 1)
+
+        _with_retries(lambda: lock(msvcrt.LK_NBLCK), repeat(0.002, int(LOCK_SECONDS / 0.002)))
+        try:
+            yield file
+        finally:
+            lock(msvcrt.LK_UNLCK)
 
 
 def move(source: Path, target: Path) -> None:
@@ -189,14 +219,28 @@ def _require(path: Path, expected: bytes | None) -> None:
         raise EditConflict(f"{path} changed after it was read, and was left alone. Try again.")
 
 
-def _with_retries(action: Callable[[], T]) -> T:
+def _with_retries(action: Callable[[], T], pauses: Iterable[float] | None = None) -> T:
     """Windows refuses to replace a file that is open, and to open one that is being replaced."""
-    for pause in _PAUSES:
+    for pause in pauses or _PAUSES:
         try:
             return action()
         except PermissionError:
             time.sleep(pause)
     return action()
+
+
+@contextmanager
+def _unprotected(file: Path) -> Iterator[None]:
+    """Windows neither replaces nor deletes a file that is marked read-only."""
+    is_marked = sys.platform == "win32" and file.is_file() and not os.access(file, os.W_OK)
+    if is_marked:
+        file.chmod(stat.S_IWRITE)
+    try:
+        yield
+    except OSError:
+        if is_marked:
+            file.chmod(stat.S_IREAD)
+        raise
 
 
 def _scratch_beside(file: Path) -> Path:

@@ -105,7 +105,7 @@ class History:
         if (folder := self.folder(memory_id)).exists():
             with disk_errors("delete", folder):
                 for file in sorted(folder.iterdir(), key=lambda f: moment_of(f.name) in last):
-                    file.unlink()
+                    guarded.unlink(file)
                 folder.rmdir()
 
     def was_purged(self, memory_id: str) -> bool:

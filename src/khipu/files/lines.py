@@ -23,7 +23,7 @@ def append(path: Path, records: Iterable[Record]) -> int:
     """Return the log's new size."""
     with disk_errors("write", path):
         guarded.make_folder(path.parent)
-        with open(path, "a+b", buffering=0, opener=guarded.owner_only) as file:
+        with guarded.appending(path) as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(max(0, size - 1))
             torn = file.read(1) not in (b"", b"\n")
