@@ -1,7 +1,6 @@
 """The memories that a call needs: by their triggers, or by the commands and files they name."""
 
 import os
-import posixpath
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,7 +12,7 @@ from khipu.memory import Memory
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search import terms
 from khipu.sessions.calls import ToolCall
-from khipu.sessions.shell import programs
+from khipu.sessions.shell import paths, programs
 from khipu.sessions.shell.command import SimpleCommand, head
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ _MAX_PATHS = 40
 #: Every command of a line is matched against patterns; only so many are looked up by name.
 _COMMANDS_LOOKED_UP = 20
 _NAMING_CONSIDERED = 12
-_LIKE_A_PATH = re.compile(r"(?!-)[^\s=$]*[./][^\s=$]*")
+_LIKE_A_PATH = re.compile(r"(?!-)[^\s=$]*[./\\][^\s=$]*")
 _MAX_PATH_CHARS = 1000
 #: Any argument of these is a path, even one without a dot or a slash.
 _TAKING_PATHS = ("rm", "rmdir", "mv", "cp", "touch")
@@ -56,12 +55,12 @@ def _paths(scoped: ScopedStore, call: ToolCall) -> list[str]:
     """Those inside the project. A folder's ends with a slash."""
     named = call.subject.split("\n") if call.category == "file" else []
     for command in call.commands:
-        named += [posixpath.join(command.directory, word) for word in _path_words(command)]
+        named += [paths.joined(command.directory, word) for word in _path_words(command)]
     usable = [name for name in named if 0 < len(name) < _MAX_PATH_CHARS and name.isprintable()]
     root, start = scoped.location.root, call.directory or scoped.location.directory
     found = []
     for name in list(dict.fromkeys(usable))[:_MAX_PATHS]:
-        path = os.path.realpath(os.path.join(start, name))
+        path = paths.real(start, name)
         if path.startswith(os.path.join(root, "")):
             relative = os.path.relpath(path, root).replace(os.sep, "/")
             found.append(f"{relative}/" if os.path.isdir(path) else relative)

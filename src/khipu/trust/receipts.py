@@ -1,13 +1,13 @@
 """The receipt that a note keeps: the call or the words behind it, and what to watch for change."""
 
 import os
-import posixpath
 from pathlib import Path
 
 from khipu import clock
 from khipu.memory import digest, one_line
 from khipu.scope.location import Location
 from khipu.sessions.calls import ToolCall
+from khipu.sessions.shell import paths
 from khipu.trust import literals
 from khipu.trust.verdict import Verdict
 
@@ -43,7 +43,7 @@ def project_mark(key: str) -> str:
 
 def relative_directory(call: ToolCall, location: Location, below: str = ".") -> str:
     """From the top of the checkout, so that it means the same in every clone."""
-    directory = Path(os.path.realpath(Path(call.directory or location.directory, below)))
+    directory = Path(paths.real(call.directory or location.directory, below))
     inside = directory.is_relative_to(location.root)
     return (directory.relative_to(location.root) if inside else directory).as_posix()
 
@@ -62,11 +62,9 @@ def _watched(call: ToolCall, body: str, location: Location) -> dict[str, str]:
     """The project's files that the memory or its call names, and the literals read from one."""
     stated = literals.extract(body)
     steps = call.steps
-    named = [
-        posixpath.join(s.directory, word) for s in steps if s.only_looks for word in s.words[1:]
-    ]
+    named = [paths.joined(s.directory, word) for s in steps if s.only_looks for word in s.words[1:]]
     read = _existing([call.subject] if call.category == "file" else named, call, location)
-    run = [posixpath.join(step.directory, step.words[0]) for step in steps if "/" in step.words[0]]
+    run = [paths.joined(step.directory, step.words[0]) for step in steps if "/" in step.words[0]]
     cited = [
         word for item in stated if item.kind in ("path", "command") for word in item.text.split()
     ]

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 from khipu.search.everyday import content_words
 from khipu.sessions.calls import ToolCall
-from khipu.sessions.shell import output, programs
+from khipu.sessions.shell import output, paths, programs
 from khipu.sessions.shell.command import Outcome, SimpleCommand
 from khipu.trust import literals
 
@@ -165,7 +165,7 @@ def among(calls: list[ToolCall]) -> list[Run]:
             found.append(Run(call, None, printed))
         for command in (step for step in call.steps if not step.only_says):
             found.append(Run(call, command, printed))
-            folder = posixpath.normpath(posixpath.join(call.directory, command.directory))
+            folder = posixpath.normpath(paths.joined(call.directory, command.directory))
             if earlier := latest.get((folder, command.text)):
                 earlier.is_outdated = True
             latest[folder, command.text] = found[-1]

@@ -10,7 +10,7 @@ from khipu.memory import Memory, one_line
 from khipu.reasons import Cause, Reason
 from khipu.scope.location import Location
 from khipu.sessions.calls import ToolCall
-from khipu.sessions.shell import outcomes, output
+from khipu.sessions.shell import outcomes, output, paths
 from khipu.trust import literals, receipts
 
 _NOT_FOUND_STATUS = (127, 9009)
@@ -34,7 +34,7 @@ def after_call(memory: Memory, call: ToolCall, location: Location) -> Reason | L
     named = [step for step in remembered if step.program in said]
     start = memory.receipt.get("dir", ".")
     watched = {
-        (posixpath.normpath(posixpath.join(start, step.directory)), step.text)
+        (posixpath.normpath(paths.joined(start, step.directory)), step.text)
         for step in named or remembered
     }
     ran = call.steps
