@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from stat import S_ISLNK
 
 from khipu.config import FORMAT_VERSION, SETTINGS_FILE
 from khipu.files import guarded, policy
@@ -24,7 +25,8 @@ LOCAL = ".local"
 SYNC_REPOSITORY = "sync.git"
 
 _ON_WINDOWS = sys.platform == "win32"
-_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
+_RESERVED_ON_WINDOWS = re.compile(r"con(in\$|out\$)?|prn|aux|nul|(com|lpt)[\d¹²³]")
+_JUNCTION = 0xA0000003
 
 
 def exists(root: Path) -> bool:
@@ -85,7 +87,7 @@ def can_exist(relative: str) -> bool:
     """Another system may send a name that Windows forbids, or takes for a device or a stream."""
     return not _ON_WINDOWS or not any(
         re.search(r'[<>:"|?*]|[. ]$', part)
-        or _RESERVED_ON_WINDOWS.fullmatch(part.partition(".")[0].lower())
+        or _RESERVED_ON_WINDOWS.fullmatch(part.partition(".")[0].rstrip().lower())
         for part in relative.split("/")
     )
 
@@ -117,7 +119,7 @@ def walk(root: Path, *tops: str) -> Iterator[tuple[str, os.DirEntry[str], bool]]
 
     Links are followed last, and only to a folder that has not been seen, so none is read twice.
     """
-    folders = [(top, os.path.islink(root / top)) for top in tops]
+    folders = [(top, is_link(root / top)) for top in tops]
     links: list[str] = []
     seen: set[tuple[int, int]] = set()
     while folders or links:
@@ -139,10 +141,19 @@ def walk(root: Path, *tops: str) -> Iterator[tuple[str, os.DirEntry[str], bool]]
                 yield relative, entry, linked
             elif entry.name[0] == ".":
                 continue
-            elif entry.is_symlink():
+            elif entry.is_symlink() or (_ON_WINDOWS and is_link(entry)):
                 links.append(relative)
             else:
                 folders.append((relative, linked))
+
+
+def is_link(path: os.PathLike[str]) -> bool:
+    """Or a junction, with which Windows links a folder without a privilege."""
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return False
+    return S_ISLNK(found.st_mode) or getattr(found, "st_reparse_tag", 0) == _JUNCTION
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
@@ -160,7 +171,7 @@ def _leads_back(root: Path, folder: str) -> bool:
 def broken_link(root: Path, relative: str) -> str:
     """The problem, if this is a link whose file or folder is not there."""
     path = root / relative
-    if not os.path.islink(path) or os.path.exists(path):
+    if not is_link(path) or os.path.exists(path):
         return ""
     return f"{path} links to {os.readlink(path)}, which is not there. Mend or delete the link."
 

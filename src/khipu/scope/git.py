@@ -1,7 +1,9 @@
 """What a git repository says about itself, read from its files so that git need not exist."""
 
+import errno
 import os
 import re
+import sys
 from pathlib import Path
 
 from khipu.errors import StorageError
@@ -117,7 +119,7 @@ def run_git(
     inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
     try:
         done = subprocess.run(
-            ["git", "-C", str(folder), *arguments],
+            [_program(), "-C", str(folder), *arguments],
             input=stdin,
             capture_output=True,
             timeout=timeout,
@@ -129,6 +131,17 @@ def run_git(
     except subprocess.TimeoutExpired:
         raise StorageError(f"git did not finish in {timeout:g} s. Try again.") from None
     return done.returncode, done.stdout, done.stderr.decode("utf-8", "replace")
+
+
+def _program() -> str:
+    """Left to itself, Windows would first try the current folder, which is anybody's checkout."""
+    if sys.platform != "win32":
+        return "git"
+    for folder in os.get_exec_path():
+        program = os.path.join(folder.strip('"'), "git.exe")
+        if os.path.isabs(program) and os.path.isfile(program):
+            return program
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
 
 
 def find_repository(directory: Path, *, ceiling: Path) -> Repository | None:

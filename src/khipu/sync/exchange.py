@@ -174,7 +174,12 @@ class _Sync:
         return [d for d in self._differences(base, theirs) if d.is_file] if theirs else []
 
     def _differences(self, old: str, new: str) -> list[Difference]:
-        return [d for d in self.repository.differences(old, new) if outgoing.travels(d.path)]
+        found = self.repository.differences(old, new)
+        projects = {layout.project_of(d.path) for d in found if d.new and layout.is_note(d.path)}
+        for name in sorted(name for name in projects if not layout.can_exist(name)):
+            said = f"Windows forbids the name {name!r}, so that project's notes stay on the remote."
+            self.report.notes += [said] * (said not in self.report.notes)
+        return [d for d in found if outgoing.travels(d.path)]
 
 
 def _checked(remote: str) -> str:

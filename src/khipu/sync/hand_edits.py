@@ -22,7 +22,7 @@ def keep_all(workspace: Workspace, changes: list[Difference]) -> bool:
     recorded = {fingerprint for _, fingerprint in versions_among(changes)}
     kept = False
     for path in (d.path for d in changes if d.new and layout.is_note(d.path)):
-        data = guarded.read(workspace.root / path)
+        data = guarded.read(workspace.root / path) if layout.can_exist(path) else None
         if data and digest(data)[:8] not in recorded:
             kept |= keep(workspace, Side.parse(workspace.root, path, data))
     return kept

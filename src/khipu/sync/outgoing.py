@@ -28,7 +28,9 @@ def travels(path: str) -> bool:
         return path in _FILES
     if _NOT_EVERYWHERE.search(path) or not layout.can_be_listed(path):
         return False
-    return _BESIDE_NOTES.fullmatch(path) is not None or layout.is_note(path)
+    if layout.is_note(path):  # it is renamed if it must be, but its project's folder cannot be
+        return layout.can_exist(layout.project_of(path))
+    return _BESIDE_NOTES.fullmatch(path) is not None and layout.can_exist(path)
 
 
 def is_shared(root: Path, memory: Memory) -> bool:

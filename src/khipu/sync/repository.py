@@ -25,6 +25,7 @@ _SETTINGS = [
         *("core.autocrlf=false", "core.fsmonitor=false", "core.sparseCheckout=false"),
         *("core.ignoreStat=false", "core.checkStat=default", "core.trustctime=true"),
         *("core.ignoreCase=false", "core.precomposeUnicode=true"),
+        *("core.longpaths=true", "core.protectNTFS=false"),  # git makes no file by these names
         *("commit.gpgSign=false", "push.gpgSign=false", "push.pushOption="),
         *("submodule.recurse=false", "gc.autoDetach=false"),
     )
