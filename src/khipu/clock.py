@@ -3,7 +3,7 @@
 import re
 import threading
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from khipu.errors import InvalidInput
 
@@ -34,7 +34,8 @@ def tick() -> int:
 
 
 def stamp(epoch_seconds: float) -> str:
-    return _format(datetime.fromtimestamp(epoch_seconds, UTC))
+    # On Windows, `fromtimestamp` knows no time before 1970.
+    return _format(datetime(1970, 1, 1) + timedelta(seconds=epoch_seconds))
 
 
 def to_seconds(timestamp: str) -> float:

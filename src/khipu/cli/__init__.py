@@ -16,7 +16,7 @@ def main(*, owns_process: bool = False) -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "khipu", *sys.argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     if _SERVERS.isdisjoint(sys.argv[1:]):
         _spare_collections()
     is_hook, store = _as_hook(sys.argv[1:])

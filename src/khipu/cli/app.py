@@ -1,7 +1,9 @@
 """The command group, and the one place where failures become messages."""
 
+import errno
 import importlib
 import os
+import stat
 import sys
 
 import click
@@ -107,13 +109,19 @@ def run(arguments: list[str]) -> int:
         return _fail(str(error))
     except click.Abort:
         return _fail("Stopped.", 130)
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
+        if _is_closed_pipe(error):  # the reader, such as `head`, has all that it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
         return _fail(
             f"{error.filename or 'A file'}: {error.strerror}. Check the path and the disk."
         )
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    if sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename:
+        return stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 def _fail(message: str, status: int = 1) -> int:

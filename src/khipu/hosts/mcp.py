@@ -1,6 +1,8 @@
 """The tools, the policy and the index for any MCP client, over stdio."""
 
 import os
+import re
+import sys
 import warnings
 from contextlib import suppress
 from functools import partial
@@ -108,8 +110,15 @@ class _Handlers:
                 warnings.catch_warnings(action="ignore"),
             ):
                 for root in (await context.session.list_roots()).roots:
-                    return url2pathname(urlsplit(str(root.uri)).path)
+                    return _folder_of(str(root.uri))
         return os.getcwd()
+
+
+def _folder_of(uri: str) -> str:
+    """VS Code escapes the colon of a drive. A host's name is part of the path only on Windows."""
+    parts = urlsplit(re.sub(r"(?i)^(file:///[a-z])%3A", r"\1:", uri))
+    is_share = sys.platform == "win32" and parts.netloc not in ("", "localhost")
+    return url2pathname(f"//{parts.netloc}{parts.path}" if is_share else parts.path)
 
 
 def _described(tool: Tool) -> types.Tool:
