@@ -1,6 +1,8 @@
 import os
 import shutil
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -36,9 +38,31 @@ def root(home):
     return home / ".dsh" / "khipu"
 
 
+@pytest.fixture(scope="session")
+def _made_once():
+    return {}
+
+
 @pytest.fixture
-def project(tmp_path):
-    return new_repository(tmp_path / "work" / "api")
+def project(tmp_path, tmp_path_factory, _made_once):
+    """A copy, since three starts of git are most of a test's time on Windows."""
+    if "project" not in _made_once:
+        _made_once["project"] = new_repository(tmp_path_factory.mktemp("once") / "api")
+    return shutil.copytree(_made_once["project"], tmp_path / "work" / "api")
+
+
+@pytest.fixture(autouse=os.name == "nt")
+def _skip_without_links(tmp_path, monkeypatch):
+    """Windows wants a privilege for one. Wine reports success and makes none."""
+    link = Path.symlink_to
+
+    def link_or_skip(path, target):
+        with suppress(OSError):
+            link(path, target)
+        if not path.is_symlink() and not path.name.endswith("current"):  # pytest's own
+            pytest.skip("this system makes no symbolic links")
+
+    monkeypatch.setattr(Path, "symlink_to", link_or_skip)
 
 
 @pytest.fixture

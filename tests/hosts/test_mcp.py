@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from contextlib import asynccontextmanager
+from urllib.parse import quote
 
 import anyio
 import pytest
@@ -64,7 +65,8 @@ def test_tools_policy_and_index(project, mode):
 @pytest.mark.filterwarnings("ignore:.*roots")
 def test_the_project_comes_from_the_flag_then_the_clients_roots(project, tmp_path, khipu, home):
     async def roots(_):
-        return types.ListRootsResult(roots=[types.Root(uri=project.as_uri())])
+        as_vs_code_spells_it = f"file:///{quote(project.as_posix().lstrip('/'))}"
+        return types.ListRootsResult(roots=[types.Root(uri=as_vs_code_spells_it)])
 
     call(home, "memory_write", NOTE, mode="legacy", list_roots_callback=roots)
     assert khipu("list")[0]["scope"] == "project"

@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ from khipu.hosts.descriptions import HOSTS
 from khipu.hosts.setup import installer, json_text
 from tests.support.disk import as_windows_saves, snapshot, write
 from tests.support.hooks import Hooked
+from tests.support.shells import run_line
 
 THEIR_HOOK = {
     "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say 完成"}]}]},
@@ -55,6 +57,11 @@ THEIRS = {
     },
     "pi": {".pi/agent/settings.json": "{}\n"},
 }
+
+
+@pytest.fixture(autouse=os.name == "nt")
+def hermes_as_on_linux(home, monkeypatch):
+    monkeypatch.setenv("HERMES_HOME", str(home / ".hermes"))
 
 
 def theirs(home):
@@ -171,9 +178,10 @@ def test_edited_json_says_what_was_wanted_whatever_its_comments(old, new, indent
 def test_all_means_the_hosts_that_are_there_and_one_bad_file_stops_no_other(
     khipu, home, tmp_path, monkeypatch
 ):
-    programs = write(tmp_path / "bin" / "pi", "")
+    programs = write(tmp_path / "bin" / ("pi.cmd" if os.name == "nt" else "pi"), "")
     programs.chmod(0o755)
-    (programs.parent / "git").symlink_to(shutil.which("git"))
+    if os.name != "nt":
+        (programs.parent / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(programs.parent))
     khipu("add", "The store lies in DSH's home, which does not make DSH present.")
     broken = write(home / ".gemini/settings.json", "{")
@@ -229,7 +237,8 @@ def test_a_python_that_is_gone_blocks_no_call(khipu, host, tmp_path, monkeypatch
     khipu("install", host)
     hooks = json.loads((HOSTS[host].home / HOSTS[host].files[0].name).read_bytes())["hooks"]
     command = hooks["SessionStart"][0]["hooks"][0]["command"]
-    assert subprocess.run(["sh", "-c", command], capture_output=True, check=False).returncode == 0
+    done = run_line("pwsh" if os.name == "nt" else "sh", command)
+    assert done.returncode == 0 and b"gone" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -254,6 +263,7 @@ def test_on_windows_a_hook_is_quoted_for_its_hosts_shell(khipu, monkeypatch, hos
 def test_on_windows_hermes_lives_in_the_local_application_data(monkeypatch, tmp_path):
     monkeypatch.setattr(description, "ON_WINDOWS", True)
     monkeypatch.setenv("LOCALAPPDATA", str(tmp_path))
+    monkeypatch.delenv("HERMES_HOME", raising=False)
     assert HOSTS["hermes"].home == tmp_path / "hermes"
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "profile"))
     assert HOSTS["hermes"].home == tmp_path / "profile"

@@ -4,18 +4,22 @@ import io
 import json
 import os
 import shutil
-import subprocess
+import stat
 import sys
+import tomllib
 import unicodedata
 from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 
 from khipu import StorageError
 from khipu.files import guarded, layout
+from khipu.hosts.descriptions import HOSTS
 from khipu.hosts.setup import installer
 from tests.support.disk import snapshot, write
 from tests.support.repositories import git
+from tests.support.shells import run_line
 
 
 @pytest.mark.parametrize("refusals", [2, 99])
@@ -73,6 +77,35 @@ def test_a_synced_name_that_windows_forbids_is_changed(khipu, tmp_path, monkeypa
         assert {m["id"]: m["title"] for m in khipu("--store", device, "list")} == before
 
 
+@pytest.mark.skipif(os.name == "nt", reason="makes a folder that Windows cannot have")
+def test_a_project_folder_that_windows_forbids_is_named_and_stays(
+    khipu, root, tmp_path, monkeypatch
+):
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", remote := tmp_path / "remote.git")
+    write(tmp_path / "linux" / "projects" / "c:c++" / "build.md", "Use Ninja.")
+    khipu("--store", tmp_path / "linux", "sync", remote)
+    before = set(git(remote, "ls-tree", "-r", "main").split("\n"))
+    monkeypatch.setattr(layout, "_ON_WINDOWS", True)
+    khipu("add", "Of Windows.")
+    assert "Windows forbids the name 'c:c++'" in khipu.text("sync", remote)
+    khipu("sync")
+    assert not any(":" in name for name in snapshot(root))
+    assert before < set(git(remote, "ls-tree", "-r", "main").split("\n"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a symbolic link stands in for the junction")
+def test_a_junction_to_a_drive_that_is_away_deletes_nothing(khipu, root, tmp_path, monkeypatch):
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", remote := tmp_path / "remote.git")
+    khipu("add", "Use tabs.", "--scope", "global")
+    khipu("sync", remote)
+    (root / "global").rename(tmp_path / "away")
+    (root / "global").symlink_to(tmp_path / "drive")
+    junction, lstat = SimpleNamespace(st_mode=stat.S_IFDIR, st_reparse_tag=0xA0000003), os.lstat
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "lstat", lambda at: junction if at == root / "global" else lstat(at))
+        assert "which is not there" in khipu.fails("sync")
+
+
 @pytest.fixture
 def blind_to_case(monkeypatch):
     """Finds a file whatever the letter case of its name, as macOS and Windows do."""
@@ -100,6 +133,8 @@ def test_names_that_differ_only_in_case_lose_no_note(khipu, tmp_path, blind_to_c
         khipu("--store", device, "sync", remote)
     for name in ("notes.md", "ports.md"):
         os.rename(linux / "global" / name, linux / "global" / name.capitalize())
+    if "Notes.md" not in os.listdir(linux / "global"):
+        pytest.skip("Wine 8 ignores a rename that changes only letter case")
     write(linux / "global" / "TODO.md", "Of Linux.")
     write(mac / "global" / "todo.md", "Of the Mac.")
     for device in (linux, mac, linux):
@@ -123,24 +158,26 @@ def test_on_macos_the_drives_cache_is_emptied(tmp_path, monkeypatch, in_bulk, fl
     assert calls == [51] * flushes
 
 
-@pytest.mark.parametrize("shell", ["bash", "pwsh"])
-def test_a_hook_command_survives_the_shell_that_windows_runs_it_in(khipu, home, shell, monkeypatch):
+@pytest.mark.parametrize(
+    ("shell", "host"), [("bash", "claude"), ("pwsh", "codex"), ("pwsh", "qwen"), ("cmd", "kimi")]
+)
+def test_a_hook_command_survives_the_shell_that_windows_runs_it_in(
+    khipu, home, shell, host, monkeypatch
+):
     if not shutil.which(shell):
         pytest.skip(f"needs {shell}")
     store = home / "it's $HOME & 100% ‘mine’"
-    host, file = ("codex", "hooks.json") if shell == "pwsh" else ("claude", "settings.json")
-    khipu("--store", store, "add", "Staging is on 8443.", "--scope", "global")
+    khipu("--store", store, "add", "Staging 端口 is 8443.", "--scope", "global")
     monkeypatch.setattr(installer, "ON_WINDOWS", True)
     khipu("--store", store, "install", host)
     assert khipu("--store", store, "install", host)["changes"] == []
-    (group,) = json.loads((home / f".{host}" / file).read_bytes())["hooks"]["SessionStart"]
-    event = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(home)}
-    offline = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
-    done = subprocess.run(
-        [shutil.which(shell), "-c", group["hooks"][0]["command"]],
-        input=json.dumps(event).encode(),
-        env=os.environ | offline,
-        capture_output=True,
-        check=True,
-    )
-    assert b"8443" in done.stdout
+    text = (HOSTS[host].home / HOSTS[host].files[0].name).read_text("utf-8")
+    if host == "kimi":
+        command = tomllib.loads(text)["hooks"][0]["command"]
+    else:
+        command = json.loads(text)["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(home)}
+    event["prompt"] = "staging 的端口是多少？"
+    done = run_line(shell, command, json.dumps(event, ensure_ascii=False).encode())
+    assert done.returncode == 0, done.stderr
+    assert "端口 is 8443" in str(json.loads(done.stdout))

@@ -1,7 +1,6 @@
 """Processes that learn, forget, share and link at once. None fails, and none undoes another."""
 
 import os
-import shutil
 import time
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 from khipu.hosts import catching_up
 from khipu.operations import learning
 from khipu.past import digests
-from tests.support.disk import files_holding
+from tests.support.disk import delete_folder, files_holding
 from tests.support.faults import Process, command
 from tests.support.hooks import Hooked
 from tests.support.machines import SOAK
@@ -132,5 +131,5 @@ def test_what_is_saved_on_either_side_of_a_link_is_in_the_joined_project(khipu, 
 
     link = (commands, project, ["projects", "link", key])
     assert not any(at_once(writer(project), link, writer(other), link))
-    shutil.rmtree(other)
+    delete_folder(other)
     assert len(khipu("list")) == 4 * ROUNDS + 1 and len(khipu("projects")) == 1

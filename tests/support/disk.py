@@ -1,6 +1,7 @@
 """Looking at folders, and filling stores quickly."""
 
 import json
+import shutil
 
 from khipu.importers import discovery, importing
 from khipu.operations.scoped_store import scoped_to
@@ -26,6 +27,13 @@ def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def delete_folder(folder):
+    """Git marks its objects read-only, and Windows deletes no such file."""
+    for file in folder.glob("**/objects/*/*"):
+        file.chmod(0o600)
+    shutil.rmtree(folder)
 
 
 def jsonl(path, records):

@@ -1,8 +1,7 @@
 """A store is sound when no note is torn, and a rebuilt index equals the running one."""
 
-import shutil
-
 from khipu import Store
+from tests.support.disk import delete_folder
 
 
 def assert_sound(root, project):
@@ -17,7 +16,7 @@ def assert_sound(root, project):
             )
 
     running = seen()
-    shutil.rmtree(root / ".local")
+    delete_folder(root / ".local")
     assert seen() == running
     assert running[2] == []
     assert all(memory.body.endswith("end") for memory in running[0])

@@ -1,11 +1,10 @@
 """Links, unusual names and other encodings: each travels, or is named."""
 
 import os
-import shutil
 
 import pytest
 
-from tests.support.disk import files_holding, write
+from tests.support.disk import delete_folder, files_holding, write
 from tests.support.repositories import git
 from tests.sync.devices import bodies, settle
 
@@ -118,7 +117,7 @@ def test_an_unreadable_file_that_the_remote_has_stays_there(devices, clone, remo
     git(working, "commit", "-qm", "By hand")
     git(working, "push", "-q")
     laptop("sync")
-    shutil.rmtree(laptop.root / ".local")
+    delete_folder(laptop.root / ".local")
     laptop("sync")
     assert "global/old.md" in git(remote, "ls-tree", "-r", "main")
 

@@ -1,11 +1,10 @@
 """A purge reaches that very memory on every device, and no other that has its id."""
 
-import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.support.disk import files_holding, write
+from tests.support.disk import delete_folder, files_holding, write
 from tests.sync.devices import bodies, settle
 
 
@@ -84,7 +83,7 @@ def test_a_purge_finds_its_memory_without_the_sync_repository(devices):
     settle(laptop, desktop)
     laptop("purge", "notes", "--yes")
     for device in devices:
-        shutil.rmtree(device.root / ".local")
+        delete_folder(device.root / ".local")
     settle(desktop, laptop)
     assert files_holding(desktop.root, "quetzalcoatl") == []
 

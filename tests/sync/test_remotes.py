@@ -1,10 +1,8 @@
 """Remotes that other programs have changed, and the user's own git settings."""
 
-import shutil
-
 import pytest
 
-from tests.support.disk import write
+from tests.support.disk import delete_folder, write
 from tests.support.repositories import commit, git
 from tests.sync.devices import bodies, settle
 
@@ -42,7 +40,7 @@ def test_the_remedy_for_an_emptied_remote_fills_it_again(laptop, devices, khipu,
     push(clone(), "rm", "-rq", ".")
     folder = laptop.root / ".local" / "sync.git"
     assert f"delete {folder}" in laptop("sync", how=khipu.fails)
-    shutil.rmtree(folder)
+    delete_folder(folder)
     settle(laptop, desktop)
     assert bodies(laptop) == ["a", "b", "c", "d, edited"]
 
@@ -109,7 +107,7 @@ def test_git_settings_that_are_meant_for_code_do_not_count(devices, home):
     git(home, "config", "--global", "hook.my lint.command", f"'{home}/hooks/pre-push'")
     for event in ("pre-push", "reference-transaction", "pre-receive"):
         git(home, "config", "--global", "--add", "hook.my lint.event", event)
-    shutil.rmtree(laptop.root / ".local")
+    delete_folder(laptop.root / ".local")
     for text in ("first", "second"):
         write(laptop.root / "global" / "a.md", text)
         laptop("sync")
@@ -122,7 +120,7 @@ def test_a_device_that_refills_the_remote_undoes_no_purge(laptop, devices, clone
     desktop("purge", "a", "--yes")
     desktop("sync")
     push(clone(), "rm", "-rq", ".")
-    shutil.rmtree(laptop.root / ".local")
+    delete_folder(laptop.root / ".local")
     write(laptop.root / "global" / "a.md", "a, edited")
     settle(laptop, desktop)
     assert bodies(laptop) == ["b", "c", "d"]
@@ -141,7 +139,7 @@ def test_the_remotes_hash_counts_and_not_gits_default(khipu, tmp_path, monkeypat
 
 def test_a_lock_that_a_killed_git_left_goes_whatever_the_users_format(laptop, monkeypatch):
     monkeypatch.setenv("GIT_DEFAULT_REF_FORMAT", "reftable")  # from git 2.45 on
-    shutil.rmtree(laptop.root / ".local")
+    delete_folder(laptop.root / ".local")
     laptop("sync")
     lock = write(laptop.root / ".local" / "sync.git" / "reftable" / "tables.list.lock", "")
     write(laptop.root / "global" / "e.md", "e")

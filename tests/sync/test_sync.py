@@ -1,4 +1,3 @@
-import shutil
 import time
 from pathlib import Path
 
@@ -6,7 +5,7 @@ import pytest
 
 from khipu.operations.workspace import Workspace
 from khipu.sync import background
-from tests.support.disk import files_holding, snapshot, write
+from tests.support.disk import delete_folder, files_holding, snapshot, write
 from tests.support.repositories import commit, git
 from tests.support.talk import Talk
 from tests.sync.devices import bodies, settle
@@ -127,7 +126,7 @@ def test_failures_leave_a_working_store_and_the_next_sync_completes(devices, khi
     write(laptop.root / ".local" / "sync.git" / "index.lock", "left by a killed git")
     settle(laptop, desktop)
     desktop("edit", desktop("list")[0]["id"], "--body", "kept, and edited")
-    shutil.rmtree(laptop.root / ".local")
+    delete_folder(laptop.root / ".local")
     settle(desktop, laptop)
     assert bodies(laptop) == ["kept, and edited"] and "failed" not in laptop(
         "doctor", how=khipu.text
@@ -139,7 +138,7 @@ def test_a_mass_deletion_needs_a_yes(devices, khipu):
     for number in range(25):
         write(laptop.root / "global" / f"{number}.md", "text")
     settle(laptop, desktop)
-    shutil.rmtree(laptop.root / "global")
+    delete_folder(laptop.root / "global")
     assert "25 notes were deleted" in laptop("sync", how=khipu.fails)
     laptop("sync", "--yes")
     desktop("sync")

@@ -23,7 +23,7 @@ from khipu import StorageError
 from khipu.cli.app import run
 from khipu.files import guarded
 from khipu.sync.repository import Repository
-from tests.support.disk import snapshot, write
+from tests.support.disk import delete_folder, snapshot, write
 from tests.support.machines import run_machine
 from tests.support.repositories import git
 
@@ -203,7 +203,7 @@ class ThreeDevices(RuleBasedStateMachine):
     def sync(self, device):
         status, said = self.attempt(device, "sync", self.remote)
         if status and "To keep them" in said:
-            shutil.rmtree(self.roots[device] / ".local" / "sync.git")
+            delete_folder(self.roots[device] / ".local" / "sync.git")
             status, said = self.attempt(device, "sync", self.remote)
         assert status == 0 or "offline" in said, said
 
@@ -242,7 +242,7 @@ class ThreeDevices(RuleBasedStateMachine):
             assert "<<<" not in served
             assert [f for f in self.khipu(0, "doctor") if f["subject"] == "notes"] == []
         finally:
-            shutil.rmtree(self.top)
+            delete_folder(self.top)
 
     def nothing_is_lost(self, served, anywhere):
         for line in self.alive:

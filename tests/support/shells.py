@@ -1,0 +1,20 @@
+"""A hook's command line, run as a host runs it."""
+
+import os
+import shutil
+import subprocess
+
+_OFFLINE = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+
+
+def run_line(shell, line, stdin=b""):
+    return subprocess.run(
+        line if shell == "cmd" else [shutil.which(shell), "-c", line],
+        shell=shell == "cmd",
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        input=stdin,
+        env=os.environ | _OFFLINE,
+        capture_output=True,
+        timeout=120,
+        check=False,
+    )
