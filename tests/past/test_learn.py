@@ -14,7 +14,7 @@ from khipu.scope.location import locate
 from khipu.sessions.transcripts.reader import Transcript as Reader
 from khipu.sessions.transcripts.reader import zstd
 from khipu.sync import background
-from tests.support.disk import as_windows_saves, snapshot, write
+from tests.support.disk import as_windows_saves, delete_folder, snapshot, write
 from tests.support.hooks import Hooked
 from tests.support.repositories import git, new_repository
 from tests.support.transcripts import Transcript, stumble
@@ -156,7 +156,7 @@ def test_a_session_keeps_its_project_when_the_folder_goes(
     names = {project["name"] for project in khipu("learn", "--yes")["projects"]}
     assert names == {"shop", "blog", "game", "api"}
     assert found("walrus") == [below.id] and found("walrus", at=other) == [kept.id]
-    shutil.rmtree(other)
+    delete_folder(other)
     everywhere = found("walrus", "--all-scopes")
     assert {khipu("past", "--show", name)["project"] for name in everywhere} == names
 

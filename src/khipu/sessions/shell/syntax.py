@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
-from khipu.sessions.shell import programs
+from khipu.sessions.shell import paths, programs
 from khipu.sessions.shell.command import SimpleCommand, program_name
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ class _Reader:
         command = replace(_command(words, self.directory, source), unseen=self.unseen)
         arguments = command.words[1:]
         if command.program in ("cd", "pushd") and arguments:
-            self.directory = posixpath.normpath(posixpath.join(self.directory, arguments[-1]))
+            self.directory = posixpath.normpath(paths.joined(self.directory, arguments[-1]))
         if not (script := _script_of(command)):
             return command
         directory = self.directory
