@@ -164,6 +164,18 @@ def bodies(khipu, **options):
             [("make test", "make: *** No rule to make target 'test'.  Stop.", 2)],
             "`make test` fails: No rule to make target 'test'.",
         ),
+        (
+            [
+                ("vitest web/a.ts", "Error: cannot resolve @/lib\n1 failed", 1),
+                "cd web && vitest a.ts",
+            ],
+            "Works in web/: `vitest a.ts`.",
+        ),
+        (
+            [("gh pr edit 3 -t 'A b'", "That field is gone.", 1), "gh api pulls/3 -f 'title=A b'"],
+            "Works: `gh api pulls/3 -f 'title=A b'`.",
+        ),
+        ([("make app", "Signing needs a team.", 2), "make app SIGN=NO"], "`make app SIGN=NO`."),
         ([("pytest", "ERROR a.py - no settings\n9 errors", 2), "make test"], "Works: `make test`."),
         (
             [("gh pr merge 3 --merge", "Merge commits are off here.", 1), "gh pr merge 3 --squash"],

@@ -66,7 +66,7 @@ _SIGNS = {
     r"(?:node|python|go) "
     r"|already (?:checked out|used by worktree)|are ignored by one of|must specify|/dev/tty\b"
     r"|not a (?:tty|terminal)|is non-?interactive|protected branch"
-    r"|permission to \S+ denied|required scopes?|executable not found"
+    r"|permission to \S+ denied|required scopes?|denied \(publickey|executable not found"
     r"|cannot load such file|unbound variable|(?:未设置|缺少)环境变量|环境变量.{0,40}未设置"
     r"|未安装|拒绝连接|连接被拒绝|权限不够|running scripts is disabled"
     rf"|^{SHELL_PREFIX}(?:(?!\d+:)\S+: permission denied|permission denied: \S)",
@@ -90,7 +90,7 @@ NO_SUCH_PATH = re.compile(
 )
 #: How things stood just then, which says little of the next session.
 OF_THE_MOMENT = re.compile(
-    r"(?i)already exists|file exists|no such process|not empty|已存在|已经存在"
+    r"(?i)already (?:exists|running)|file exists|no such process|not empty|已存在|已经存在"
 )
 #: The code under work is at fault: a compiler's or linter's finding, or a red test.
 ABOUT_THE_CODE = re.compile(

@@ -1,5 +1,6 @@
 """The commands of a session in order, and what each is for, whatever launched it."""
 
+import posixpath
 import re
 from dataclasses import dataclass, replace
 
@@ -32,6 +33,19 @@ class Run:
 
 def is_same(one: Run, other: Run) -> bool:
     return (one.command.text, one.folder) == (other.command.text, other.folder)
+
+
+def is_same_from_elsewhere(one: Run, other: Run) -> bool:
+    """`cd web && vitest a.ts`, for `vitest web/a.ts`."""
+    first, second = (
+        [posixpath.normpath(f"{run.folder}/{w}") if is_path(w) else w for w in run.command.words]
+        for run in (one, other)
+    )
+    return first == second and one.command.words != other.command.words
+
+
+def is_path(word: str) -> bool:
+    return " " not in word and re.search(r"^[^-@].*[/\\]|\.[a-z]{1,4}$|::", word) is not None
 
 
 def launched(command: SimpleCommand) -> SimpleCommand:

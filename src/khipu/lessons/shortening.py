@@ -60,7 +60,10 @@ def _word(word: str, root: str, others: tuple[str, ...]) -> str:
     if len(text) > _WORD_CHARS:
         shared = max((_shared_start(text, r) for r in rivals if r != text), default=0)
         start = len(text) - _WORD_CHARS if "/" in text and " " not in text else 0
-        start = min(start, shared - 12) if start and shared > 12 else max(start, shared - 12)
+        if start and not 12 < shared < start:  # whole names, where the last one fits
+            start = max(start, text.find("/", start))
+        else:
+            start = shared - 12
         text = f"…{text[start:]}" if start > 0 else text
     text = one_line(inert(text), _WORD_CHARS + 1)
     quote = '"' if "'" in text else "'"

@@ -83,7 +83,7 @@ class Sighting:
             return len(failure.call.steps) > 2
         if re.search(_TRIAL_BUILD, command.words[0]):
             return True
-        if failure.cause is Cause.OTHER and causes.OF_THE_MOMENT.search(failure.error):
+        if failure.cause not in PLAIN_CAUSES and causes.OF_THE_MOMENT.search(failure.error):
             return True
         if failure.cause is Cause.MISSING_PROGRAM:  # one line may have spoiled its own PATH
             is_basic = command.program in programs.UTILITIES and causes.is_from_shell(failure.error)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from khipu import secrets, triggers
 from khipu.errors import InvalidInput
-from khipu.lessons import causes, set_up, shortening
+from khipu.lessons import causes, runs, set_up, shortening
 from khipu.lessons.causes import Cause
 from khipu.lessons.failures import PLAIN_CAUSES, Failure, is_inside
 from khipu.lessons.sightings import Sighting
@@ -79,7 +79,9 @@ def _was_moved(sighting: Sighting) -> bool:
     failure, cure = sighting.failure, sighting.cure
     if not cure.run or cure.run.folder == failure.folder:
         return False
-    return failure.cause is Cause.WRONG_FOLDER or cure.run.command.words == failure.command.words
+    is_same = cure.run.command.words == failure.command.words
+    is_same = is_same or runs.is_same_from_elsewhere(sighting.run, cure.run)
+    return failure.cause is Cause.WRONG_FOLDER or is_same
 
 
 def _is_local(failure: Failure) -> bool:
