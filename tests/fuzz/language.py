@@ -124,7 +124,7 @@ class Speech:
         session = Session("s", [failed, AgentSaid(asked), said])
         for is_rule in (False, True):
             verdict = evidence.judge(Write(body, cited, "Title", is_rule), session)
-            assert verdict.trust != "verified", "no call is known to have ended"
+            assert verdict.trust != "verified" or verdict.run.went_wrong, "nothing has succeeded"
             if verdict.trust == "stated":
                 assert isinstance(said, PersonSaid) and verdict.quote
                 assert _is_taken_from(verdict.quote, said.text), (verdict.quote, said.text)

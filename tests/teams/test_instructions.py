@@ -67,3 +67,10 @@ def test_what_the_host_loads_is_not_served_again(khipu, project):
         assert "6543" in told and "use yarn" in told
     write(project / ".khipu/merging.md", "---\nkind: rule\n---\nRebase before merging.")
     assert "Rebase" in Hooked(project).start()
+
+
+def test_the_block_is_found_whatever_ends_its_lines(khipu, project):
+    file = write(project / "AGENTS.md", "# A\r<!-- khipu:begin -->\rOld\r<!-- khipu:end -->\rB\r")
+    khipu.text("instructions", "--write")
+    text = file.read_bytes().decode()
+    assert text.count("khipu:begin") == 1 and "Old" not in text and text.endswith("-->\rB\r")

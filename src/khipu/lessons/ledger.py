@@ -52,7 +52,7 @@ class Ledger:
 
     @property
     def _latest(self) -> int:
-        return max(self.sessions.values(), default=0)
+        return next(reversed(self.sessions.values()), 0)
 
 
 def read(root: Path, project: str) -> Ledger:

@@ -103,7 +103,7 @@ class _Learning:
                 self._retire(self.live.pop(key))  # the rest of the session has explained it
         self._follow(reading)
         if created and len(live := self.batch.live()) > MAX_LESSONS:
-            for unlikely in lessons.ranked(self.scoped, live)[MAX_LESSONS:]:
+            for unlikely in lessons.ranked(self.scoped, live, self.book)[MAX_LESSONS:]:
                 self._retire(unlikely.memory)
         return created
 

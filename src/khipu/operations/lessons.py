@@ -32,9 +32,12 @@ def all_of(scoped: ScopedStore) -> list[Memory]:
     return scoped.workspace.catalog.lessons(scoped.view())
 
 
-def ranked(scoped: ScopedStore, among: Iterable[Memory] | None = None) -> list[Lesson]:
+def ranked(
+    scoped: ScopedStore, among: Iterable[Memory] | None = None, book: Ledger | None = None
+) -> list[Lesson]:
+    """`book` is the ledger while it is being changed."""
     memories = all_of(scoped) if among is None else list(among)
-    book = _ledger(scoped) if memories else Ledger()
+    book = book or (_ledger(scoped) if memories else Ledger())
     found = [_weighed(memory, book) for memory in memories]
     return sorted(found, key=lambda x: (x.likelihood, x.memory.order), reverse=True)
 

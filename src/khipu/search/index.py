@@ -114,11 +114,12 @@ class Index(Database):
             self._frequency_changes.clear()
 
     def partitions(self, view: View) -> list[int]:
-        return [
-            partition
-            for partition, *key in self.run("SELECT * FROM partitions")
-            if view.holds(*key)
-        ]
+        if view.projects is None:
+            rows = self.run("SELECT * FROM partitions")
+        else:
+            sql = "SELECT * FROM partitions WHERE project IN (SELECT value FROM json_each(?))"
+            rows = sorted(self.run(sql, ("", view.team, *view.projects)))
+        return [partition for partition, *key in rows if view.holds(*key)]
 
     def within(self, view: View, column: str = "notes.row") -> str:
         """A SQL condition for the view's notes."""

@@ -96,7 +96,9 @@ def _read(file: Path) -> bytes | None:
 
 
 def _span(text: str, file: Path) -> tuple[int, int] | None:
-    marks = list(re.finditer(rf"(?m)(?:^|(?<=\ufeff))(?:{_BEGIN}|{_END})(?=[ \t\r]*$)", text))
+    marks = list(
+        re.finditer(rf"(?m)(?:^|(?<=[\r\ufeff]))(?:{_BEGIN}|{_END})(?=[ \t]*(?:\r|$))", text)
+    )
     if not marks:
         return None
     if [mark[0] for mark in marks] != [_BEGIN, _END]:
