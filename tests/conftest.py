@@ -1,3 +1,4 @@
+import compileall
 import os
 import shutil
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import khipu as package
 from khipu import Store
 from khipu.hosts.descriptions import HOSTS
 from khipu.operations.workspace import Workspace
@@ -100,6 +102,8 @@ def later(monkeypatch):
 
 
 def pytest_configure(config):
+    # As pip does when it installs. Else a hook may spend its four seconds in the compiler.
+    compileall.compile_dir(package.__path__[0], quiet=1)
     config.addinivalue_line("markers", "other_host: needs what `make test-hosts` installs")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from khipu.operations.workspace import Workspace
-from khipu.sync import background
+from khipu.sync import background, exchange
 from tests.support.disk import delete_folder, files_holding, snapshot, write
 from tests.support.repositories import commit, git
 from tests.support.talk import Talk
@@ -81,6 +81,20 @@ def test_a_true_conflict_keeps_both_texts_for_review(devices, by_hand):
     settle(laptop, desktop)
     assert bodies(laptop) == ["with helm", "with rsync"]
     assert [item["review"] for item in laptop("review")] == ["conflict"]
+
+
+def test_the_last_sync_names_a_conflict_only_until_it_is_settled(devices):
+    laptop, desktop = devices
+    laptop("add", "with make", "--title", "deploy")
+    settle(laptop, desktop)
+    laptop("edit", "deploy", "--body", "with rsync")
+    desktop("edit", "deploy", "--body", "with helm")
+    laptop("sync")
+    ((_, copy),) = desktop("sync")["conflicts"]
+    with Workspace(desktop.root) as workspace:
+        assert len(exchange.last(workspace)["conflicts"]) == 1
+        desktop("archive", copy)
+        assert exchange.last(workspace)["conflicts"] == []
 
 
 def test_archives_deletions_and_purges_travel(devices, khipu):

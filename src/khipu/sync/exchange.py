@@ -65,8 +65,13 @@ def sync(
 
 
 def last(workspace: Workspace) -> dict[str, Any]:
-    """What the last complete sync moved; empty before the first."""
-    return side_files.read(workspace.root / layout.LOCAL / _LAST_FILE)
+    """What the last complete sync moved, and its conflicts that still wait; empty before one."""
+    kept = side_files.read(workspace.root / layout.LOCAL / _LAST_FILE)
+    if pairs := kept.get("conflicts"):
+        known = workspace.catalog.get_all([name for pair in pairs for name in pair]).values()
+        waiting = {memory.id for memory in known if memory.conflicts and memory.status == "active"}
+        kept["conflicts"] = [pair for pair in pairs if waiting.issuperset(pair)]
+    return kept
 
 
 class _Sync:
