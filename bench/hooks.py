@@ -61,7 +61,9 @@ def _installed(root):
     )
     (group,) = json.loads((home / "settings.json").read_bytes())["hooks"]["UserPromptSubmit"]
     server = json.loads((home / ".claude.json").read_bytes())["mcpServers"]["khipu"]
-    return shlex.split(group["hooks"][0]["command"]), [server["command"], *server["args"]]
+    (hook,) = group["hooks"]
+    words = [hook["command"], *hook["args"]] if "args" in hook else shlex.split(hook["command"])
+    return words, [server["command"], *server["args"]]
 
 
 def _turn(root, prompt, output, number):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from khipu.hosts.descriptions import transcript_sources
+from khipu.hosts.setup import installer
 from khipu.sessions.events import CallFinished, PersonSaid
 from khipu.sessions.log import SessionLog
 from tests.support import other_hosts
@@ -123,6 +124,12 @@ def test_a_session(khipu, root, project, host):
     )
     khipu("learn", "--yes")
     assert [found["host"] for found in khipu("past", "staging port")] == [host]
+
+
+def test_claude_code_runs_a_hook_in_the_form_that_it_gets_on_windows(khipu, project, monkeypatch):
+    monkeypatch.setattr(installer, "ON_WINDOWS", True)
+    khipu("install", "claude")
+    assert "8443" in frames(other_hosts.claude(project, PROMPT)[0], "recall")
 
 
 def test_codex_with_a_model_that_writes_scripts(khipu, root, project):

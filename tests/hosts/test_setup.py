@@ -94,6 +94,7 @@ def test_install_can_be_repeated_and_uninstall_restores_every_byte(
         ("claude", ".claude.json", "[]"),
         ("claude", ".claude/settings.json", "// It takes no comments.\n{}"),
         ("codex", ".codex/config.toml", "model ="),
+        ("codex", ".codex/config.toml", 'mcp_servers.a.command = "x"\nmodel = "big"\n'),
         ("gemini", ".gemini/settings.json", '{"a": 1 /* no end }'),
         ("gemini", ".gemini/settings.json", '{"hooks": {}, "hooks": {}}'),
         ("qwen", ".qwen/settings.json", '{"mcpServers": []}'),
@@ -244,7 +245,6 @@ def test_a_python_that_is_gone_blocks_no_call(khipu, host, tmp_path, monkeypatch
 @pytest.mark.parametrize(
     ("host", "start", "end"),
     [
-        ("claude", "'C:/My Tools/python.exe' -P", " hook"),
         ("codex", "& 'C:/My Tools/python.exe' -P", " hook"),
         ("gemini", "& 'C:/My Tools/python.exe' -P", " hook --host gemini; exit 0"),
         ("kimi", '"C:/My Tools/python.exe" -P', " hook --host kimi"),
@@ -258,6 +258,30 @@ def test_on_windows_a_hook_is_quoted_for_its_hosts_shell(khipu, monkeypatch, hos
     assert json.dumps(start)[:-1] in text and f'{end}"' in text
     khipu("uninstall", host)
     assert not (HOSTS[host].home / HOSTS[host].files[0].name).exists()
+
+
+def test_on_windows_claude_code_needs_no_shell_for_a_hook(khipu, home, monkeypatch):
+    """It takes Git Bash where there is one, else PowerShell, and no quoting suits both."""
+    khipu("install", "claude")  # a line, as the first release wrote there too
+    monkeypatch.setattr(installer, "ON_WINDOWS", True)
+    monkeypatch.setattr(sys, "executable", "C:\\My Tools\\python.exe")
+    khipu("install", "claude")
+    settings = home / ".claude" / "settings.json"
+    ((hook,),) = (group["hooks"] for group in json.loads(settings.read_bytes())["hooks"]["Stop"])
+    assert (hook["command"], hook["args"][0], hook["args"][-1]) == (sys.executable, "-P", "hook")
+    assert khipu("install", "claude")["changes"] == []
+    khipu("uninstall", "claude")
+    assert not settings.exists()
+
+
+@pytest.mark.parametrize(
+    ("named", "used"), [("work", "profiles/work"), ("default", ""), ("..", "")]
+)
+def test_hermes_gets_khipu_in_the_profile_that_is_in_use(khipu, home, named, used):
+    write(home / ".hermes" / "profiles" / "work" / "SOUL.md", "")
+    write(home / ".hermes" / "active_profile", f"{named}\n")
+    khipu("install", "hermes")
+    assert "khipu" in (home / ".hermes" / used / "config.yaml").read_text("utf-8")
 
 
 def test_on_windows_hermes_lives_in_the_local_application_data(monkeypatch, tmp_path):

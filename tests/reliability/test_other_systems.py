@@ -159,12 +159,12 @@ def test_on_macos_the_drives_cache_is_emptied(tmp_path, monkeypatch, in_bulk, fl
 
 
 @pytest.mark.parametrize(
-    ("shell", "host"), [("bash", "claude"), ("pwsh", "codex"), ("pwsh", "qwen"), ("cmd", "kimi")]
+    ("shell", "host"), [(None, "claude"), ("pwsh", "codex"), ("pwsh", "qwen"), ("cmd", "kimi")]
 )
 def test_a_hook_command_survives_the_shell_that_windows_runs_it_in(
     khipu, home, shell, host, monkeypatch
 ):
-    if not shutil.which(shell):
+    if shell and not shutil.which(shell):
         pytest.skip(f"needs {shell}")
     store = home / "it's $HOME & 100% ‘mine’"
     khipu("--store", store, "add", "Staging 端口 is 8443.", "--scope", "global")
@@ -175,7 +175,8 @@ def test_a_hook_command_survives_the_shell_that_windows_runs_it_in(
     if host == "kimi":
         command = tomllib.loads(text)["hooks"][0]["command"]
     else:
-        command = json.loads(text)["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+        entry = json.loads(text)["hooks"]["UserPromptSubmit"][0]["hooks"][0]
+        command = entry["command"] if shell else [entry["command"], *entry["args"]]
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(home)}
     event["prompt"] = "staging 的端口是多少？"
     done = run_line(shell, command, json.dumps(event, ensure_ascii=False).encode())

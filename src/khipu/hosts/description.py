@@ -122,7 +122,8 @@ class HookFile:
     )
     #: By event, where only some of its occurrences count.
     matchers: Mapping[str, str] = field(default_factory=dict)
-    windows_shell: Literal["bash", "powershell", "cmd"] = "bash"
+    #: `none`: which shell it has depends on the machine, so it is given a program and `args`.
+    windows_shell: Literal["none", "powershell", "cmd"] = "none"
     #: A command that cannot start, as after Python has moved, would block the host's every call.
     failure_blocks: bool = False
 

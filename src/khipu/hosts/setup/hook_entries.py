@@ -10,12 +10,12 @@ from khipu.hosts.setup.documents import Table
 _OURS = re.compile(r"""khipu(?:\.exe)?["']? (?:.* )?hook(?: '?--host'? \w+)?(?:; exit 0)?$""")
 
 
-def put(values: Table, file: HookFile, events: Mapping[str, Moment], command: str | None) -> None:
-    """Without a command, they are taken out."""
+def put(values: Table, file: HookFile, events: Mapping[str, Moment], command: Table | None) -> None:
+    """`command` has the keys that say what to run. Without it, the entries are taken out."""
     hooks = values.get("hooks", [] if file.layout == "list" else {})
     had_any = bool(hooks)
     for event, moment in events.items():
-        entry = {"command": command, **file.options} if command else None
+        entry = {**command, **file.options} if command else None
         if entry and moment == "ended":  # hosts allow this one less time, and warn of more
             del entry["timeout"]
         if file.layout == "list":
@@ -29,13 +29,22 @@ def put(values: Table, file: HookFile, events: Mapping[str, Moment], command: st
 
 
 def _is_ours(entry: Table) -> bool:
-    return bool(_OURS.search(entry.get("command", "")))
+    return bool(_OURS.search(" ".join([entry.get("command", ""), *entry.get("args", ())])))
+
+
+def _repoint(found: Table, entry: Table) -> None:
+    """What else the person has set there stays."""
+    found["command"] = entry["command"]
+    if "args" in entry:
+        found["args"] = entry["args"]
+    else:
+        found.pop("args", None)
 
 
 def _put_in_list(hooks: list[Table], event: str, entry: Table | None) -> None:
     ours = [i for i, found in enumerate(hooks) if found.get("event") == event and _is_ours(found)]
     if entry and ours:
-        hooks[ours.pop(0)]["command"] = entry["command"]
+        _repoint(hooks[ours.pop(0)], entry)
     elif entry:
         hooks.append({"event": event, **entry})
     for index in reversed(ours):
@@ -49,7 +58,7 @@ def _put_in_groups(hooks: Table, event: str, entry: Table | None, matcher: str |
     ]
     # One that is limited to Khipu's own tools would see no other call, and is replaced.
     if entry and ours and ours[0][0].get("matcher") != "mcp__khipu__.*":
-        ours.pop(0)[1]["command"] = entry["command"]
+        _repoint(ours.pop(0)[1], entry)
     elif entry:
         added = {"matcher": matcher, "hooks": [entry]} if matcher else {"hooks": [entry]}
         hooks[event] = groups = [*groups, added]

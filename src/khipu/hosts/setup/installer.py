@@ -62,7 +62,7 @@ def plan(host: Host, launch: Launch | None) -> Plan:
         match file:
             case HookFile():
                 assert host.hooks
-                command = _command_line(launch.hook(host), file) if launch else None
+                command = _command(launch.hook(host), file) if launch else None
                 events = host.hooks.events
                 edits[path].append(
                     partial(hook_entries.put, file=file, events=events, command=command)
@@ -83,6 +83,12 @@ def plan(host: Host, launch: Launch | None) -> Plan:
         python = "{}.{}".format(*sys.version_info)
         planned.notes.append(Template(host.advice).substitute(python=python))
     return planned
+
+
+def _command(words: list[str], file: HookFile) -> Table:
+    if ON_WINDOWS and file.windows_shell == "none":
+        return {"command": words[0], "args": words[1:]}
+    return {"command": _command_line(words, file)}
 
 
 def _command_line(words: list[str], file: HookFile) -> str:
