@@ -1,10 +1,13 @@
 """Inputs on which the fuzzer found a fault, with the right value for each."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from khipu import secrets
+from tests.hosts.test_descriptions import unpacked
 from tests.support.disk import write
 from tests.support.hooks import Hooked
 from tests.support.transcripts import Transcript, stumble
@@ -36,7 +39,9 @@ def test_a_lesson_is_a_sound_note_whatever_has_failed(talk, workspace, line, out
     assert workspace.catalog.problems() == []
 
 
-@pytest.mark.parametrize("text", ['[[hooks]] # mine\r\nevent = "Stop"\r\n# end', "a = nan\n\n\n"])
+@pytest.mark.parametrize(
+    "text", ['[[hooks]] # mine\r\nevent = "Stop"\r\n# end', "a = nan\n\n\n", "a = 1\r\nb = 2\n"]
+)
 def test_toml_ends_as_it_did(khipu, home, text):
     file = write(home / ".kimi-code/config.toml", text)
     khipu("install", "kimi")
@@ -58,6 +63,22 @@ def test_a_session_of_any_name_can_be_shown(khipu, home, project, name):
     khipu("learn", "--yes")
     (hit,) = khipu("past", "walrus", "--all-scopes")
     assert khipu("past", "--show", hit["session"])["entries"][0]["text"] == "Feed the walrus."
+
+
+@pytest.mark.parametrize("folder", ["/a\0b", "/a\udcfa", ["/a"]])
+def test_a_session_in_any_folder_teaches(khipu, home, folder):
+    session = Transcript(home, "FOLDER")
+    text = stumble(session).file.read_text("utf-8")
+    write(session.file, text.replace('"FOLDER"', json.dumps(folder)))
+    assert [project["lessons"] for project in khipu("learn", "--yes")["projects"]] == [1]
+
+
+@pytest.mark.parametrize("time", ["yesterday", 1e308])
+def test_a_database_with_odd_times_is_learned(khipu, time):
+    (file,) = unpacked("hermes").files()
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE messages SET timestamp = ? WHERE role = 'user'", [time])
+    assert khipu("learn", "--yes")["unreadable"] == 1
 
 
 def test_a_mistyped_record_of_khipus_own_costs_only_itself(khipu, home, project, root):

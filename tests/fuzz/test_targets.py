@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from khipu.hosts.warm import channel
 from tests.fuzz.targets import TARGETS
 from tests.support.machines import SOAK
 
@@ -13,6 +14,8 @@ _FEW = {"commands": 15, "speech": 15, "transcripts": 2, "hosts": 2, "state": 1, 
 
 @pytest.mark.parametrize("name", TARGETS)
 def test_a_parser_keeps_its_promises_on_changed_input(name, tmp_path, monkeypatch, request):
+    if name == "hosts" and not channel.IS_AVAILABLE:
+        pytest.skip("Windows has no warm channel")
     monkeypatch.chdir(tmp_path)
     chance, target = random.Random(1), TARGETS[name](tmp_path)
     request.addfinalizer(getattr(target, "close", lambda: None))

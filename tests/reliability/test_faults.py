@@ -12,8 +12,9 @@ import time
 import pytest
 
 from khipu import KhipuError, Store
+from khipu.files import lines
 from scripts.surface import CHECKOUT
-from tests.support.faults import interrupting
+from tests.support.faults import Process, interrupting
 from tests.support.machines import SOAK
 from tests.support.soundness import assert_sound
 
@@ -75,6 +76,19 @@ def test_the_nth_file_operation_fails(tmp_path, project, monkeypatch, code, firs
     assert nth > 5
 
 
+def append_a_long_line(file):
+    try:
+        return lines.append(file, [{"text": NEW}])
+    except KhipuError as error:
+        return str(error)
+
+
+def test_a_line_that_fits_only_in_part_is_an_error_and_spoils_no_other(tmp_path):
+    said = Process(append_a_long_line, file := tmp_path / "log", fault="no room", at=100).result()
+    lines.append(file, [{"text": "next"}])
+    assert "Cannot write" in str(said) and lines.decode(file.read_bytes()) == [{"text": "next"}]
+
+
 WRITERS = """
 import os, sys, filelock, yaml, khipu.store
 for line in sys.stdin:
@@ -97,11 +111,11 @@ def test_writers_killed_at_random_lose_nothing_that_they_acknowledged(root, proj
         for attempt in range(1000 if SOAK else 40):
             parent.stdin.write(f"writer{attempt}\n")
             child = int(parent.stdout.readline())
-            lines = [parent.stdout.readline()]  # from here on it is in the middle of writing
+            told = [parent.stdout.readline()]  # from here on it is in the middle of writing
             time.sleep(chance.uniform(0, 0.04))
             os.kill(child, signal.SIGKILL)
             acknowledged |= dict(
-                line.split() for line in (*lines, *iter(parent.stdout.readline, "dead\n"))
+                line.split() for line in (*told, *iter(parent.stdout.readline, "dead\n"))
             )
     bodies = assert_sound(root, project)
     assert len(acknowledged) >= 20

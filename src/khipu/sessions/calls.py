@@ -64,14 +64,20 @@ def as_kept(call: ToolCall, *, posix: bool = True) -> ToolCall:
         found = outcomes.commands(subject, call.outcome, output, posix=posix)
     return replace(
         call,
-        id=call.id[:200],
-        tool=call.tool[:200],
+        id=as_name(call.id[:200]),
+        tool=as_name(call.tool[:200]),
         subject=cut(subject, 4000),
         output=output,
         arguments=excerpt(call.arguments, 6000),
-        directory=call.directory[:1000],
+        directory=as_name(call.directory[:1000]),
         commands=tuple(map(_short, found)),
     )
+
+
+def as_name(value: object) -> str:
+    """A host's id, title or folder, as text that any file can hold and any path may."""
+    text = str(value or "").replace("\0", "")
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
 
 
 def excerpt(text: str, limit: int) -> str:

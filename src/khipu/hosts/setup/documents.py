@@ -45,17 +45,16 @@ def _edited_toml(file: TextFile, changes: Changes) -> str:
     if repr(document.unwrap()) == repr(before):  # `nan` differs even from itself
         return file.text
     text = tomlkit.dumps(document).rstrip()
-    # A table that is added among dotted keys would swallow the keys after it.
-    if _parsed(file, "TOML", lambda _: tomlkit.parse(text)).unwrap() != document.unwrap():
-        raise InvalidInput(
-            f"{file.path} was left alone: Khipu's table would take in other settings. "
-            "Write its dotted keys as tables first."
-        )
     with suppress(tomllib.TOMLDecodeError):
         if _spelled(tomllib.loads(text)) == _spelled(document.unwrap()):
             ending = file.text[len(file.text.rstrip()) :] if file.text.strip() else "\n"
-            return _with_line_ends(file, text and text + ending)
-    raise InvalidInput(f"{file.path} has a layout that cannot be edited safely. Edit it by hand.")
+            is_mixed = 0 < file.text.count("\r\n") < file.text.count("\n")
+            return text + ending if is_mixed else _with_line_ends(file, text and text + ending)
+    # A table that is added among dotted keys would swallow the keys after it.
+    raise InvalidInput(
+        f"{file.path} was left alone: Khipu's table would take in other settings. "
+        "Write its dotted keys as tables first."
+    )
 
 
 def _spelled(values: object) -> str:

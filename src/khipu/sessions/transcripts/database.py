@@ -34,7 +34,9 @@ class DatabaseTranscript(ChatTranscript):
         return f"{self.path}#{self._row['id']}"
 
     def extent(self) -> tuple[int, float]:
-        return int(self._row["size"] or 0), float(self._row["changed"] or 0)
+        changed = self._row["changed"]  # SQLite keeps any value in any column
+        is_time = isinstance(changed, int | float) and 0 < changed < 1e11
+        return int(self._row["size"] or 0), float(changed) if is_time else 0.0
 
     def _records(self) -> Iterator[Record]:
         yield self._row

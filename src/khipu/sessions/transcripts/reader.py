@@ -13,6 +13,7 @@ from khipu import clock
 from khipu.config import MAX_REQUEST_BYTES
 from khipu.errors import InvalidInput, StorageError, disk_errors
 from khipu.files.lines import Record
+from khipu.sessions.calls import as_name
 from khipu.sessions.dialect import Dialect, RawCall
 from khipu.sessions.events import Event, Started
 
@@ -124,13 +125,13 @@ class Transcript(ABC):
             events = list(self._events(record))
         finally:
             self.session, self.parent, self.title = map(
-                _text, (self.session, self.parent, self.title)
+                as_name, (self.session, self.parent, self.title)
             )
-        return [Started(_text(e.directory)) if isinstance(e, Started) else e for e in events]
+        return [Started(as_name(e.directory)) if isinstance(e, Started) else e for e in events]
 
     def _checked_stamp(self, record: Record) -> tuple[str, str]:
         """The time is spelled as Khipu spells it, so that times sort. One that is none is empty."""
-        at, name = map(_text, self._stamp(record))
+        at, name = map(as_name, self._stamp(record))
         try:
             return at and clock.parse(at), name
         except InvalidInput:
@@ -188,12 +189,6 @@ class Transcript(ABC):
     def _past_a_limit(self, cause: str) -> StorageError:
         self.is_past_a_limit = True
         return StorageError(f"{cause} The rest of it is not read.")
-
-
-def _text(value: object) -> str:
-    if isinstance(value, str) and value.isascii():
-        return value
-    return str(value or "").encode("utf-8", "replace").decode()
 
 
 def arguments_of(given: object) -> object:
