@@ -4,6 +4,8 @@ BIN := .venv/bin
 PYTHON_TOOLS := .venv/.installed
 JS_TOOLS := node_modules/.installed
 OTHER_HOSTS := tests/hosts/node_modules/.installed
+FUZZED := notes journal importers bridge hooks commands speech values transcripts hosts state \
+	configuration checkout
 
 .PHONY: test test-hosts lint demo bench soak fuzz
 .NOTPARALLEL:
@@ -30,11 +32,11 @@ demo: $(PYTHON_TOOLS)
 	@$(BIN)/python -m scripts.demo
 
 soak: $(PYTHON_TOOLS)
-	SOAK=1 $(BIN)/pytest -n 2 tests/reliability tests/sync
+	SOAK=1 $(BIN)/pytest -n 2 tests/reliability tests/sync tests/fuzz tests/hosts/test_warm_hooks.py
 
 fuzz: $(PYTHON_TOOLS)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check atheris
-	for target in $(or $(TARGETS),notes journal importers bridge hooks); do \
+	for target in $(or $(TARGETS),$(FUZZED)); do \
 		$(BIN)/python -m tests.fuzz $$target $(or $(SECONDS),600) || exit 1; done
 
 bench: $(PYTHON_TOOLS)
