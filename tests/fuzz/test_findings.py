@@ -50,6 +50,12 @@ def test_toml_ends_as_it_did(khipu, home, text):
     assert file.read_bytes() == text.encode()
 
 
+def test_a_yaml_key_that_only_starts_like_khipus_stays(khipu, home):
+    file = write(home / ".hermes/config.yaml", text := "memory:\n  provider:old: a\n")
+    khipu("install", "hermes"), khipu("uninstall", "hermes")
+    assert file.read_text("utf-8") == text
+
+
 def test_a_yaml_section_that_is_text_is_left_alone(khipu, home):
     write(home / ".hermes/config.yaml", "memory:\n  provider:'' #\n")
     assert "unexpected shape" in khipu.fails("install", "hermes")

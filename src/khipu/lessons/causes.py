@@ -143,6 +143,7 @@ BACKTICK_TRAP = (
 )
 
 
+@lru_cache(maxsize=8)  # it is asked again for each command that may be the cure
 def is_assertion(output: str) -> bool:
     """Whether a verdict is about what the code does, and not a crash before it could do it."""
     return A_VERDICT.search(output) is not None and _ASSERTED.search(output) is not None

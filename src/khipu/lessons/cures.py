@@ -42,10 +42,11 @@ class Cure:
 
 def find(failure: Failure, failed: Run, later: Sequence[Run]) -> Cure:
     alternative: Cure | None = None
-    also_failed: list[Run] = []
+    also_failed = set[tuple[str, str, int]]()
     for index, run in enumerate(later):
         if not run.worked or not (failure.is_certain or _shows_that_it_worked(run)):
-            also_failed += [run] if run.command.outcome == "failed" else []
+            if run.command.outcome == "failed":
+                also_failed.add((run.command.text, run.folder, run.edits))
             continue
         edited = run.edits > failed.edits
         if runs.is_same(failed, run):
@@ -57,7 +58,7 @@ def find(failure: Failure, failed: Run, later: Sequence[Run]) -> Cure:
             return cure if cure.ending is Ending.CURED or outdated else alternative or cure
         if alternative:
             continue
-        if any(runs.is_same(run, other) and run.edits == other.edits for other in also_failed):
+        if (run.command.text, run.folder, run.edits) in also_failed:
             continue  # it needed a cure of its own
         if other_forms.does_the_job(failure, failed, run):
             alternative = _other_form(failure, run, edited=edited)

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from khipu.lessons import arguments, causes, runners, runs
 from khipu.lessons.causes import Cause
@@ -91,6 +92,7 @@ def _carries_the_same_text(before: SimpleCommand, after: SimpleCommand) -> bool:
     )
 
 
+@lru_cache(maxsize=400)  # each failure is compared with the same later outputs
 def _tests_in(output: str) -> int:
     """By the summary that counts most. A form that runs fewer has only left the red ones out."""
     lines = (line for line in output[-3000:].split("\n") if "pass" in line)

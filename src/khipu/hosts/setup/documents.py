@@ -86,16 +86,24 @@ def with_yaml_value(file: TextFile, section: str, key: str, value: str) -> str:
         text = f"{text.rstrip()}\n{section}:{_ADDED}\n  {key}: {spelled}{_ADDED}\n".lstrip("\n")
     else:
         indent = (re.search(r"(?m)^( +)[^#\s]", block[2]) or ["", "  "])[1]
-        line = re.compile(rf"(?m)^{indent}{key}:[ \t]*(?:[^#\s]+)?")
+        line = re.compile(rf"(?m)^{indent}{key}:(?!\S)[ \t]*(?:[^#\s]+)?")
         inner, found = line.subn(f"{indent}{key}: {spelled}", block[2], count=1)
         inner = inner if found else f"{indent}{key}: {spelled}{_ADDED}\n{inner}"
         text = f"{text[: block.start()]}{section}:{block[1] or ''}\n{inner}{text[block.end() :]}"
     twice = len(re.findall(rf"(?m)^{section}:", text)) > 1
-    if twice or yaml_value(TextFile(file.path, None, text), section, key) != value:
+    ours = {section, key, value, yaml_value(file, section, key), "", "null", "~"}
+    is_set = not twice and yaml_value(TextFile(file.path, None, text), section, key) == value
+    if not is_set or _scalars(text, ours) != _scalars(file.text, ours):
         raise InvalidInput(
             f"{file.path} cannot be edited safely. Set {section}.{key} to {spelled} by hand."
         )
     return _with_line_ends(file, text)
+
+
+def _scalars(text: str, but: set[str]) -> list[str]:
+    events = yaml.parse(text, yaml.BaseLoader)
+    found = (event.value.strip() for event in events if isinstance(event, yaml.ScalarEvent))
+    return [scalar for scalar in found if scalar not in but]
 
 
 def _parsed(file: TextFile, language: str, parse: Callable[[str], Any]) -> Any:
