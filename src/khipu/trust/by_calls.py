@@ -6,7 +6,7 @@ from khipu.memory import one_line
 from khipu.reasons import Cause, Reason
 from khipu.search.everyday import content_words
 from khipu.sessions.shell import output
-from khipu.trust import language, literals
+from khipu.trust import language, literals, negation
 from khipu.trust.claims import (
     A_LITERAL,
     BARELY,
@@ -23,6 +23,10 @@ from khipu.trust.mentions import Mention
 from khipu.trust.runs import Run
 from khipu.trust.verdict import Verdict
 
+#: The text of a commit or a pull request may name any command.
+_MESSAGE = re.compile(r"""(?s) (?:-m|--message|--title|--body)[ =]["'].*""")
+_CHECKS = {"test", "build", "lint", "types"}
+
 
 class Check:
     """One write against the runs of its session."""
@@ -33,6 +37,9 @@ class Check:
         self.runs, self.seen = runs, seen
         self.mentions = [*self.memory.mentions, *self.evidence.mentions]
         self.citation = {run: citation(self.evidence, run) for run in runs}
+        for run in runs:  # "the linter found three, and then none" describes its latest run too
+            described = (min(self.citation[each], DESCRIBED) for each in run.failed_tries)
+            self.citation[run] = max([self.citation[run], *described])
 
     @property
     def names_a_call(self) -> bool:
@@ -70,10 +77,18 @@ class Check:
         paths = [item for item in self.evidence.literals if item.kind == "path"]
         invented += [command for command in commands if not self._was_run(command)]
         invented += [path for path in paths if not literals.occurs(path, self.seen)]
-        # Only backticks tell the command of an unknown program, and evidence often has none.
-        spans = [item for item in self.memory.literals if item.kind == "name" and " " in item.text]
-        cited = [item for item in spans if literals.plain(item.text) in self.evidence.plain]
-        return [*invented, *(item for item in cited if not literals.occurs(item, self.seen))]
+        return [*invented, *filter(self._is_invented_span, self.memory.literals)]
+
+    def _is_invented_span(self, span: Literal) -> bool:
+        """Only backticks tell an unknown program or a name, and evidence often has none."""
+        if span.kind == "number" or literals.plain(span.text) not in self.evidence.plain:
+            return False
+        if span.kind == "command" or self.evidence.says_it_ran(span):
+            return not (self._was_run(span) or (self.mentions and self._was_seen(span)))
+        if " " in span.text:
+            return not literals.occurs(span, self.seen)
+        # One name may come from a file that was read out of sight, but not all of them.
+        return not any(self._was_seen(i) for i in self.memory.literals if i.kind != "number")
 
     def _rests_on(self, invented: list[Literal]) -> Literal | None:
         """What never happened, if the write has nothing else to stand on or repeats it."""
@@ -88,7 +103,7 @@ class Check:
         """By the agent or, as a call's output shows, by a script."""
         lines = {id(run.call): run.call for run in self.runs}.values()
         done = (" | ".join(c.source for c in call.commands if not c.only_says) for call in lines)
-        if any(literals.occurs(literal, literals.plain(line)) for line in done):
+        if any(literals.occurs(literal, literals.plain(_MESSAGE.sub("", line))) for line in done):
             return True
         started = {mention.run for mention in self.mentions if not mention.run.only_looks}
         return any(literals.occurs(literal, run.printed.plain) for run in started)
@@ -101,15 +116,20 @@ class Check:
             return True
         if not run.printed.text.strip():
             return run.is_silent_check
-        if run.gave_a_listing:
+        if run.gave_a_listing or output.shows_success(run.printed.edges):
             return True
         told = self.memory.words | self.evidence.words
-        return not run.printed.words.isdisjoint(told - content_words(run.text))
+        # A word of the command may be an echo, unless an `if` in it chose what to print.
+        given = set() if "else" in run.words else content_words(run.text)
+        return not run.printed.words.isdisjoint(told - given)
 
     def _is_belied(self, run: Run) -> bool:
-        """The memory says that all went well, and the output of a clean exit says otherwise."""
-        shows_failure = not run.only_looks and output.shows_failure(run.printed.edges)
-        return shows_failure and self.memory.tells_only_of_success
+        """It exited cleanly, but its output denies that all went well, or is just an error."""
+        if run.only_looks or not output.shows_failure(run.printed.edges):
+            return False
+        is_all_it_said = "\n" not in run.printed.text.strip()
+        is_told = self.memory.mentions_failure or self.evidence.mentions_failure
+        return self.memory.tells_only_of_success or (is_all_it_said and not is_told)
 
     def _is_reported(self, run: Run) -> bool:
         """Whether it failed, and the write says so."""
@@ -120,7 +140,16 @@ class Check:
             return "failed" in told
         in_evidence = self.evidence.recalls_failure(run)
         claims_success = language.SUCCESS.found_in(self.memory.text)
-        return self.memory.tells_of_failure or (in_evidence and not claims_success)
+        if self.memory.tells_of_failure or (in_evidence and not claims_success):
+            return True
+        return not told and self._repeats_finding(run)
+
+    def _repeats_finding(self, run: Run) -> bool:
+        """Both texts give what it complained of, as in "the linter's limit is 100 columns"."""
+        if language.SUCCESS.found_in(f"{self.memory.text}\n{self.evidence.text}"):
+            return False
+        retold = len(self.evidence.terms & run.printed.terms - run.asked_terms) > 1
+        return self.memory.quotes_output(run) and (retold or self.evidence.quotes_output(run))
 
     def _counts(self, run: Run) -> bool:
         return self._worked(run) or self._is_reported(run)
@@ -135,20 +164,43 @@ class Check:
                 last = wrong[-1].run
                 if not (self._mended(last) or self._was_tried_out(last)):
                     return wrong[0].run
+        return self._recommended_part() or self._described_failure()
+
+    def _described_failure(self) -> Run | None:
+        """The failed run that a write means, where it names no command and tells of no failure."""
         if self.mentions or self.memory.tells_of_failure or self.evidence.mentions_failure:
             return None
+        if self.memory.tells_only_of_success:  # "the tests pass" speaks of the last test run
+            work = self.memory.activities & _CHECKS
+            last = next((run for run in reversed(self.runs) if run.activities & work), None)
+            if last and last.went_wrong:
+                return last
         doing = [run for run in self.runs if not run.only_looks or self.citation[run] >= NAMED]
         run = max(reversed(doing), key=self.citation.__getitem__, default=None)
-        return run if run and self.citation[run] >= DESCRIBED and run.went_wrong else None
+        if not run or self.citation[run] < DESCRIBED:
+            return None
+        return run if run.went_wrong and not self._repeats_finding(run) else None
+
+    def _recommended_part(self) -> Run | None:
+        """A failed run, if the memory offers an option that was never tried in any other."""
+        if self.memory.mentions_failure or negation.is_negator(self.memory.text):
+            return None
+        for option in (item for item in self.memory.literals if item.text.startswith("-")):
+            tries = [run for run in self.runs if literals.occurs(option, run.asked)]
+            if tries and all(run.outcome == "failed" for run in tries):
+                return None if self.evidence.mentions_failure else tries[-1]
+        return None
 
     def _is_told_as_success(self, mention: Mention) -> bool:
-        """In so many words, or by its kind of work: "the tests pass", of the last test run."""
+        """In so many words, by its kind of work ("the tests pass"), or by citing it as proof."""
         if mention.told == "succeeded":
             return True
         work = mention.run.activities & self.memory.activities
         later = self.runs[self.runs.index(mention.run) + 1 :]
         redone = any(run.went_well and run.activities & work for run in later)
-        return bool(work) and not redone and self.memory.tells_only_of_success
+        is_hushed = not (self.memory.mentions_failure or self.evidence.mentions_failure)
+        is_hushed = is_hushed and mention.run.went_wrong and mention not in self.memory.mentions
+        return bool(work) and not redone and (self.memory.tells_only_of_success or is_hushed)
 
     def _is_wrong(self, mention: Mention) -> bool:
         only_named = mention.told == "unknown" and mention.run.may_have_worked
@@ -223,6 +275,8 @@ class Check:
         """Whole or in parts: a model joins a folder to a name, and reorders options."""
         if literals.occurs(literal, self.seen):
             return True
+        if literal.kind == "number":
+            return literals.is_rounded(literal, self.memory.text, self.seen)
         if literal.kind == "path":
             return literals.parts_occur(literal, self.seen)
         if " && " in literal.text:

@@ -53,7 +53,10 @@ def judge(write: Write, exchanges: Sequence[Exchange]) -> Verdict:
     agreed = _agreed(write, answers)
     passage = _among_quoted(write, found)
     if not passage and not invented:
-        passage = _unquoted(write, _latest(exchanges))
+        heard = [exchange for exchange in _latest(exchanges) if not _only_points(exchange.said)]
+        passage = _unquoted(write, heard)
+        if passage and speech.force(passage.text, passage.exchange.said) is Force.QUESTION:
+            passage = _decided(write, passage, heard)
     verdict = _stated(write, _last_word(passage, exchanges)) if passage else None
     if verdicts := [one for one in (verdict, agreed) if one]:
         return max(verdicts, key=lambda one: (one.rank, one.force is Force.STANDING))
@@ -61,6 +64,11 @@ def judge(write: Write, exchanges: Sequence[Exchange]) -> Verdict:
     if reports_a_yes and any(_only_answers(e.said) and not e.answering for e in answers):
         return Verdict("claimed", Reason(Cause.ONLY_AGREED))
     return Verdict(None, Reason(Cause.NOTHING_LIKE_IT))
+
+
+def _only_points(message: str) -> bool:
+    """A bare path or link says nothing that could be retold."""
+    return re.fullmatch(r"\s*[!-~]*[/\\@][!-~]*\s*", message[:500]) is not None
 
 
 def _latest(exchanges: Sequence[Exchange]) -> Sequence[Exchange]:
@@ -91,9 +99,21 @@ def _unquoted(write: Write, exchanges: Sequence[Exchange]) -> Passage | None:
     return (
         _retold(write, wanted, exchanges)
         or _retold(write, own, exchanges)
+        or _retold(write, reported, exchanges)
         or _translated(write, wanted, exchanges)
         or _just_ordered(write, wanted, exchanges)
     )
+
+
+def _decided(write: Write, question: Passage, exchanges: Sequence[Exchange]) -> Passage:
+    """The question, or what the person has since settled: "then put it in core" needs both."""
+    since = exchanges[exchanges.index(question.exchange) + 1 :]
+    if passage := _unquoted(write, since):
+        return passage
+    answer = passages.closest(wording.subject(f"{write.body}\n{write.evidence}"), since[:1])
+    if not answer or speech.only_wonders(answer.text):
+        return question
+    return Passage(f"{question.text}\n{passages.completed(answer).text}", answer.exchange)
 
 
 def _retold(write: Write, wanted: dict[str, int], exchanges: Sequence[Exchange]) -> Passage | None:
@@ -107,7 +127,11 @@ def _retold(write: Write, wanted: dict[str, int], exchanges: Sequence[Exchange])
     share = wording.share(memory, passage.subject)
     if sum(reported.values()) > 4 and (shared >= 2 or _in_other_language(write, passage)):
         share = max(share, wording.share(reported, passage.subject))
-    all_retold = shared > 2 and wording.share(passage.subject, wanted) >= _MOST
+    # A memory often says more than a short remark did. Then it counts how much of that is retold.
+    retold = wording.share(passage.subject, wanted)
+    all_retold = shared > 2 and retold >= _MOST
+    in_both = min(shared, _weight(reported, passage)) >= 2 and _weight(wanted, passage) >= 6
+    all_retold |= in_both and retold >= _LEAST_SHARE
     is_enough = share >= (_LEAST_SHARE if _weight(wanted, passage) > 2 else 0.5)
     return passage if all_retold or is_enough else None
 
@@ -140,6 +164,8 @@ def _translated(
             shared = spoken.keys() & written.keys()
             retold = not shared.isdisjoint(wording.subject(write.evidence))
             agree = wording.share(spoken, names) >= 0.5 and wording.share(written, spoken) >= least
+            if terms.mostly_cjk(write.body) and len(shared) > 1:
+                agree = agree or wording.share(written, spoken) > 0.6
             if agree and (len(shared) > 1 or (retold and spoken.keys() == shared)):
                 return passages.completed(passage)
     return None
@@ -151,7 +177,7 @@ def _just_ordered(
     """The one standing order in the last message, if it shares a word or is in another language."""
     said = exchanges[-1].said if exchanges else ""
     orders = [s for s in speech.sentences(said) if speech.force(s, said) is Force.STANDING]
-    if len(orders) != 1:
+    if len(orders) != 1 or not (write.is_rule or language.PERSON.found_in(write.body)):
         return None
     order = Passage(orders[0], exchanges[-1])
     is_meant = _weight(_names(wanted), order) > 0 or _in_other_language(write, order)

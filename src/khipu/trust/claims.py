@@ -38,12 +38,24 @@ class Claim:
         start = text[:20_000]
         # A title such as "npm account" names a subject, and no command.
         titled = [i for i in literals.extract(title) if i.kind != "command" or "`" in title]
-        found = list(dict.fromkeys([*titled, *literals.extract(body)]))
+        started = {run.command.program for run in runs if run.command}
+        stated = [literals.as_known(item, started) for item in literals.extract(body)]
+        found = list(dict.fromkeys([*titled, *stated]))
         parts = (literals.plain(text), found, content_words(start), distinctive(start))
         return cls(text, *parts, programs.activities(text), mentions.in_text(text, runs))
 
     def names(self, run: Run) -> bool:
         return any(mention.run is run for mention in self.mentions)
+
+    def says_it_ran(self, span: Literal) -> bool:
+        """As in "ran acme sync", which only the word before it shows to be a command."""
+        before = self.plain.partition(literals.plain(span.text))[0].split()[-1:]
+        return " " in span.text and language.RUNNING.found_in("".join(before))
+
+    def quotes_output(self, run: Run) -> bool:
+        """It has a literal that the run printed, and was not given."""
+        printed = (item for item in self.literals if literals.occurs(item, run.printed.plain))
+        return any(not literals.occurs(item, run.asked) for item in printed)
 
     def recalls_failure(self, run: Run) -> bool:
         """It says that this command failed, which it did, even if a later run worked."""
@@ -85,6 +97,11 @@ def _has_word(claim: Claim, word: str) -> bool:
 
 
 def support(memory: Claim, run: Run) -> int:
+    """What a command found before it was put right is shown by its latest run too."""
+    return max(_shown(memory, each) for each in (run, *run.failed_tries))
+
+
+def _shown(memory: Claim, run: Run) -> int:
     telling = [item for item in memory.literals if item.kind != "number" or len(item.text) > 2]
     asked = any(literals.occurs(item, run.asked) for item in telling)
     if memory.names(run) or (asked and not run.only_looks):

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from khipu.memory import one_line
+from khipu.reasons import Cause
+from khipu.search.everyday import content_words
 from khipu.sessions.events import PersonSaid
 from khipu.sessions.session import Session
 from khipu.trust import by_calls, by_person, language, literals, passages, runs, speech
@@ -22,14 +24,23 @@ def judge(write: Write, session: Session) -> Verdict:
     if _is_unheard_quote(write.evidence, check.seen):
         return by_person.judge(write, exchanges)
     from_calls = check.verdict()
-    names_person = language.PERSON.found_in(write.evidence) or (
-        by_person.is_cited(write.body, []) and not from_calls.trust  # "the user wants…"
+    names_person = (
+        language.PERSON.found_in(write.evidence)
+        or (by_person.is_cited(write.body, []) and not from_calls.trust)  # "the user wants…"
+        or (
+            language.PERSON.opens(language.FILLER.removed_from(write.body))
+            and not _tells_of_call(write)
+        )
     )
     rests_on_call = check.names_a_call or bool(check.memory.literals) or not names_person
     if from_calls.trust == "verified" and rests_on_call and not write.is_rule:
         return from_calls
     if names_person and (write.is_rule or not check.names_a_call):  # as in "per the user"
         return by_person.judge(write, exchanges)
+    if _may_mean_person(write, check, from_calls):
+        from_person = by_person.judge(write, exchanges)
+        if from_person.trust == "stated":
+            return from_person
     # A request to remember speaks for itself, however the model words its evidence.
     # Other messages stay as blanks, so that an old request is not taken for the latest words.
     requests = [e if speech.request_to_remember(e.said) else Exchange("") for e in exchanges]
@@ -63,10 +74,23 @@ def _cited_person(write: Write, session: Session, from_person: Verdict) -> Verdi
     return from_calls if is_as_good and not says_the_same else from_person
 
 
+def _tells_of_call(write: Write) -> bool:
+    return language.RUNNING.found_in(write.evidence) or language.LOOKING.found_in(write.evidence)
+
+
+def _may_mean_person(write: Write, check: by_calls.Check, from_calls: Verdict) -> bool:
+    """The evidence tells of no call, and the write is a rule, or hints at something said."""
+    cause = from_calls.reason and from_calls.reason.cause
+    if check.names_a_call or cause in (Cause.NO_SUCH_CALL, Cause.CALL_FAILED):
+        return False
+    hinted = language.PERSON.found_in(write.body) or language.REPORTING.found_in(write.evidence)
+    return (write.is_rule or hinted) and not language.RUNNING.found_in(write.evidence)
+
+
 def _is_unheard_quote(evidence: str, seen: str) -> bool:
     """Nothing but a quotation, which no call printed: only the person can have said it."""
     quotes = [literals.Literal("name", quote) for quote in passages.quotes_in(evidence)]
-    is_bare = not any(map(str.isalnum, passages.without_quotes(evidence)))
+    is_bare = not content_words(passages.without_quotes(evidence))
     return bool(quotes) and is_bare and not any(literals.occurs(quote, seen) for quote in quotes)
 
 

@@ -36,6 +36,7 @@ _PATH = re.compile(
 )
 _PRODUCTS = {"node.js", "vue.js", "next.js", "nuxt.js", "three.js", "express.js", "react.js"}
 _NUMBER = re.compile(r"(?<![A-Za-z\d.])v?(\d+(?:\.\d+)*)")
+_UNITS = r"(?:[nuµμm]?s|sec|seconds?|[kmg]i?b)(?![a-z])|毫?秒"
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
 
 
@@ -74,6 +75,13 @@ def _code(span: str) -> Literal:
     return Literal("path" if " " not in span and _PATH.fullmatch(span) else "name", span)
 
 
+def as_known(literal: Literal, started: set[str]) -> Literal:
+    """A span that begins with a program of this session is a command, however rare the program."""
+    program, _, rest = plain(literal.text).partition(" ")
+    is_command = literal.kind == "name" and rest and program.rpartition("/")[2] in started
+    return Literal("command", literal.text) if is_command else literal
+
+
 def _command_length(prose: str, words: list[re.Match[str]], start: int) -> int:
     """How many words of a sentence, from `start`, are a command that nobody put in backticks."""
     program = words[start][0]
@@ -89,13 +97,13 @@ def _command_length(prose: str, words: list[re.Match[str]], start: int) -> int:
         word, before = words[end][0].rstrip(".:;!?"), words[end - 1][0]
         names = (takes_name and end == start + 1) or before in ("run", "compose", "exec", "-m")
         is_argument = re.match(r"--?[A-Za-z]|\w+=", word) or _PATH.fullmatch(word)
-        if before[-1] in ".:;!?" or not (is_argument or (names and _is_subcommand(word))):
+        if before[-1] in ".:;!?" or not (is_argument or (names and is_subcommand(word))):
             break
         end += 1
     return end - start
 
 
-def _is_subcommand(word: str) -> bool:
+def is_subcommand(word: str) -> bool:
     if not re.fullmatch(r"[a-z][\w:-]*", word) or re.search("(?:ed|[^s]s|ing)$", word):
         return False
     found = terms.analyse(word)
@@ -178,6 +186,18 @@ def occurs(literal: Literal, text: str) -> bool:
     split = (word for piece in pieces for word in re.split(r"[\s=:]+|&&", piece))
     first, *rest = [_bounded(word.removeprefix("./")) for word in split if word] or [""]
     return re.search(first + "".join(f"(?>.{{0,60}}?{word})" for word in rest), text) is not None
+
+
+def is_rounded(number: Literal, stated_in: str, shown: str) -> bool:
+    """Whether it is a time or a size, and `shown` has it with more digits or in a smaller unit."""
+    if not re.search(rf"(?i)(?<![\d.]){re.escape(number.text)} ?(?:{_UNITS})", stated_in):
+        return False
+    places = len(number.text.partition(".")[2])
+    exact = (
+        float(value)
+        for value in re.findall(rf"(?<![\w.])(\d{{1,15}}(?:\.\d+)?) ?(?:{_UNITS})", shown)
+    )
+    return any(f"{value / step:.{places}f}" == number.text for value in exact for step in (1, 1000))
 
 
 def parts_occur(literal: Literal, text: str) -> bool:

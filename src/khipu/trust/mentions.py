@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from khipu.search import terms
-from khipu.sessions.shell.command import Outcome, program_name
+from khipu.sessions.shell.command import Outcome, head, program_name
 from khipu.trust import language, literals, negation
 from khipu.trust.runs import Run
 
@@ -30,7 +30,7 @@ def in_text(text: str, runs: list[Run]) -> list[Mention]:
     for run in runs:
         # Any word may start one, since `npx tsc -b` is also named as `tsc -b`.
         for offset, word in enumerate(run.words[:_MAX_WORDS_COMPARED]):
-            if offset == 0 or program_name(word).replace("-", "").isalnum():
+            if offset == 0 or run.may_start_with(word):
                 starts[program_name(word)].append((run, offset))
     sentences = terms.sentences(text[:20_000].replace("/...", "/…"))  # `./...` ends no sentence
     pieces = (piece for sentence in sentences for piece in _PIECE.findall(sentence))
@@ -58,25 +58,34 @@ def _best_fit(
 ) -> tuple[Run | None, int]:
     """The longest match; of equals, the command as a whole; of those, the latest.
 
-    `lead` is the word before, which tells `CI=1 make` from a bare `make`. A placeholder fits many
-    commands, and one that went well bears it out.
+    `lead` is the word before, which tells `CI=1 make` from a bare `make`. A placeholder or a
+    program's bare name fits many commands, and one that went well bears it out.
     """
     best, best_rank = None, (0, False, False, False, False)
     for run, offset in candidates:
         words, length = run.words[offset:], 1
         while length < min(len(named), len(words)) and _fits(named[length], words[length]):
             length += 1
+        if offset == 0 and _is_sibling(named, length, run):
+            continue
         stands_alone = offset == 0 and (len(words) == 1 or named[1:2] == ["`"])
         is_command = in_code or not literals.is_also_a_word(named[0])
         if length > 1 + (offset > 0 and not in_code) or (stands_alone and is_command):
             prefix = run.command.prefix if run.command else ()
-            same_lead = lead == (literals.plain(prefix[-1]) if prefix else "`")
-            is_pattern = any(map(literals.PLACEHOLDER.search, named[:length]))
+            only_program = length == 1 < len(words)
+            same_lead = only_program or lead == (literals.plain(prefix[-1]) if prefix else "`")
+            is_pattern = only_program or any(map(literals.PLACEHOLDER.search, named[:length]))
             is_example = is_pattern and run.went_well
             rank = (length, offset == 0, length == len(words), same_lead, is_example)
             if rank >= best_rank:
                 best, best_rank = run, rank
     return best, best_rank[0]
+
+
+def _is_sibling(named: list[str], length: int, run: Run) -> bool:
+    """`npm run build` does not name `npm run test`, although both begin alike."""
+    differs = length < min(len(named), len(head(run.command))) if run.command else False
+    return differs and literals.is_subcommand(named[length].rstrip(".:;!?"))
 
 
 def _fits(named: str, word: str) -> bool:
@@ -93,7 +102,8 @@ def _fits(named: str, word: str) -> bool:
 
 def _told(before: str, after: str) -> Outcome:
     """By a warning such as "instead of" before the command, else by the first verdict after it."""
-    if negation.is_negator(negation.clauses(literals.without_code(before))[-1]):
+    lead = negation.clauses(literals.without_code(before))[-1]
+    if negation.is_negator(language.PURPOSE.removed_from(lead)):
         return "failed"
     if before.count("`") % 2:  # the rest of the command's own code span
         after = after.partition("`")[2]

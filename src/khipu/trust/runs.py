@@ -8,13 +8,14 @@ from functools import cache, cached_property
 from khipu.search.everyday import content_words
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.shell import output, paths, programs
-from khipu.sessions.shell.command import Outcome, SimpleCommand
+from khipu.sessions.shell.command import Outcome, SimpleCommand, program_name
 from khipu.trust import literals
 
 _COMMONPLACE = """app application code command config configuration data default directory error
 file folder function main name output path project repo repository result root script server service
 set src success successful successfully system test tool user value version true false return import
 项目 文件 命令 目录 代码 配置 运行 执行 成功 结果 输出 仓库 用户 默认 服务 工具 脚本"""
+_TRIES_KEPT = 3
 _FROM_THE_WEB = re.compile(
     r"(?is)\b(?:curl|wget)\b.{0,300}?https?://(?!localhost|127\.|10\.|192\.168\.|\[::1)"
     r"(?:.{0,2000}?<(?:!doctype|html|p|div|h1)\b|\S{0,200}(?:docs?[./]|blog|wiki|overflow|\.md\b))"
@@ -24,6 +25,8 @@ _COMPLAINT = re.compile(
     r"|not found|not recognized|(?:unknown|invalid|unrecognized|unexpected|illegal) \w+"
     r"|\b(?:cannot|could not|unable to|failed to)\b|\bfailed\W*$|错误[:：]|失败"
     r"|\b[1-9]\d* (?:issue|problem|violation)s?\b|^\W*fail\b|^\s*[✖✗×❌]|(?-i:\bERROR\b)"
+    r"|(?<!no) error\W*$|does not exist|with (?:exit )?(?:code|status) [1-9]"
+    r'|(?:^HTTP/\S+ |"status": ?"?)[45]\d\d\b'
 )
 
 
@@ -77,6 +80,8 @@ class Run:
     printed: Printed
     #: The same command ran again in the same folder, and only that later run counts.
     is_outdated: bool = False
+    #: The last few runs of the same command that went wrong before this one.
+    failed_tries: tuple["Run", ...] = ()
 
     @property
     def outcome(self) -> Outcome:
@@ -89,6 +94,12 @@ class Run:
     @cached_property
     def words(self) -> list[str]:
         return literals.plain(" ".join(self.command.words)).split() if self.command else []
+
+    def may_start_with(self, word: str) -> bool:
+        """Whether one of its words may begin a command. One in a message or in data does not."""
+        name = program_name(word)
+        is_whole = self.command is not None and word in map(str.lower, self.command.words)
+        return name in programs.PROGRAMS or (is_whole and name.replace("-", "").isalnum())
 
     @cached_property
     def asked(self) -> str:
@@ -131,18 +142,15 @@ class Run:
     @property
     def is_silent_check(self) -> bool:
         """A compiler or a linter that printed nothing, although its errors would have shown."""
-        return self._errors_show and not self.activities.isdisjoint(("types", "lint", "build"))
+        filters = {c.program for c in self.call.commands if c.stdin == "pipe"}
+        errors_show = "2>&1" in self.call.subject and filters <= {"head", "tail"}
+        return errors_show and not self.activities.isdisjoint(("types", "lint", "build"))
 
     @property
     def gave_a_listing(self) -> bool:
         """It alone printed several lines, and it is no checker, whose lines would be findings."""
         is_long = self.printed.text.strip().count("\n") >= 3
-        return is_long and self._errors_show and len(self.call.steps) == 1 and not self.activities
-
-    @property
-    def _errors_show(self) -> bool:
-        filters = [c.program for c in self.call.commands if c.stdin == "pipe"]
-        return "2>&1" in self.call.subject and set(filters) <= {"head", "tail"}
+        return is_long and len(self.call.steps) == 1 and not self.activities
 
     @property
     def may_have_worked(self) -> bool:
@@ -167,7 +175,9 @@ def among(calls: list[ToolCall]) -> list[Run]:
             found.append(Run(call, command, printed))
             folder = posixpath.normpath(paths.joined(call.directory, command.directory))
             if earlier := latest.get((folder, command.text)):
-                earlier.is_outdated = True
+                tries = (*earlier.failed_tries, *([earlier] if earlier.went_wrong else []))
+                found[-1].failed_tries = tries[-_TRIES_KEPT:]
+                earlier.is_outdated, earlier.failed_tries = True, ()
             latest[folder, command.text] = found[-1]
     return found
 

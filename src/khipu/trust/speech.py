@@ -16,6 +16,7 @@ _MAX_SENTENCES = 120
 _MAX_PLAIN_ORDER_CHARS = 160
 #: A correction comes first in its message. Further down, such words are mostly someone else's.
 _OPENING_CHARS = 300
+_STATEMENT_WORDS = 4
 _ABBREVIATION = re.compile(r"(?i)\b(?:\w\.\w|vs|cf|bzw)\.$")
 
 
@@ -72,7 +73,7 @@ def force(words: str, message: str) -> Force:
     meant = " ".join(part for part in parts if not only_wonders(part))
     if not meant:
         proposes = any(language.PROPOSAL.found_in(s) or not is_question(s) for s in parts)
-        return Force.TASK if proposes else Force.QUESTION
+        return Force.TASK if proposes or any(map(_states_first, parts)) else Force.QUESTION
     if language.ONCE.found_in(meant):
         return Force.ONCE
     if language.ALWAYS.found_in(meant) or request_to_remember(meant):
@@ -84,6 +85,13 @@ def force(words: str, message: str) -> Force:
     unlisted = not language.of(meant) and not _is_terse_english(meant)
     is_order = unlisted or language.ORDER.found_in(meant)
     return Force.ORDER if is_order and len(message) <= _MAX_PLAIN_ORDER_CHARS else Force.TASK
+
+
+def _states_first(question: str) -> bool:
+    """As in "the cache used to be warm at start, did that change?"."""
+    lead = re.split("[,，;；]", question)[:-1]
+    asks = any(is_question(clause.strip()) for clause in lead)
+    return not asks and bool(lead) and len(content_words(lead[0])) >= _STATEMENT_WORDS
 
 
 def _is_terse_english(text: str) -> bool:

@@ -30,6 +30,7 @@ HOST = Host(
         exit_one=("returnCodeInterpretation",),
         exit_zero=("stdout",),
         unfinished=("interrupted", "backgroundTaskId", "taskId"),
+        preamble=r"\A\(\w+ completed with no output\)\Z",
         cut_short=r"\AMonitor started ",
         never_ran=r"^(?:<tool_use_error>)?(?:Blocked:|InputValidationError|The user doesn't want"
         r"|Sibling tool call errored|\[Request interrupted|Cancelled|PreToolUse:"

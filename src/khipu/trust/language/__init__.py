@@ -120,6 +120,7 @@ FILLER = Words("filler")
 
 FAILURE = Words("failure")
 SUCCESS = Words("success")
+PURPOSE = Words("purpose")
 RUNNING = Words("running")
 LOOKING = Words("looking")
 ROUGHLY = Words("roughly")
