@@ -145,6 +145,7 @@ class _Learning:
             )
             self.scoped.establish(lesson.project)
             self.live[key] = self.batch.create(lesson)
+            self._retire_captured_fixes(sighting)
             return self.live[key]
 
     def _meet_again(self, lesson: Memory, sighting: Sighting) -> None:
@@ -221,6 +222,15 @@ class _Learning:
 
     def _retire(self, lesson: Memory) -> None:
         self.batch.change(lesson, status="archived", receipt=lesson.receipt | {"retired": "true"})
+
+    def _retire_captured_fixes(self, sighting: Sighting) -> None:
+        """Those from before there were lessons that say the same, at greater length."""
+        if cured := sighting.cure.run:
+            quoted = [f"`{run.call.subject}`" for run in (sighting.run, cured)]
+            for key, old in list(self.live.items()):
+                is_here = old.project == self.scoped.own_folder  # a global one serves others too
+                if old.source != "lesson" and is_here and all(q in old.body for q in quoted):
+                    self._retire(self.live.pop(key))
 
     def _is_known(self, sighting: Sighting, words: wording.Wording) -> bool:
         """Another lesson has the same form and cure, or a memory names what the cure adds."""
