@@ -172,3 +172,21 @@ def test_neither_a_call_nor_a_stray_message_speaks_for_the_person(talk, said, co
     talk.say(said)
     talk.ran("jobs export nightly", "nightly exports: 3 jobs")
     assert verdict(talk, content, evidence) == "pending"
+
+
+def test_a_list_may_be_quoted_in_one_line(talk):
+    talk.say("From now on every report has:\n- a date\n- an owner\n- a total\n- a checksum")
+    quote = 'User: "every report has: a date, an owner, a total, a checksum"'
+    assert verdict(talk, "Reports carry a date, owner, total and checksum.", quote) == "stated"
+
+
+@pytest.mark.parametrize("said", ["Can there be a dark theme?", "Can't the theme be dark?"])
+def test_a_wish_put_as_a_question_is_a_fact_in_the_persons_words(talk, store, said):
+    talk.say(said)
+    memory = store.get(talk.write("Note", "The theme is to be dark.", f'User: "{said}"')["id"])
+    assert (memory.status, memory.kind, memory.body) == ("active", "fact", said)
+
+
+def test_an_error_behind_a_task_runners_label_is_no_success(talk):
+    talk.ran("tasks run pack 2>&1 | tail", "Finished in 2s\n[pack] ERROR task failed")
+    assert verdict(talk, "`tasks run pack` builds the archive.", "tasks run pack") == "pending"

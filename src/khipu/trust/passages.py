@@ -56,7 +56,8 @@ def quoted(quote: str, exchanges: Sequence[Exchange]) -> Passage | None:
         held = wanted.intersection(terms.analyse(text))
         return len(wanted) > 2 and len(held) >= 0.8 * len(wanted)
 
-    longest = len(speech.sentences(quote)) + 1
+    # A list may be quoted in one line, with its items set off by commas or dashes.
+    longest = len(speech.sentences(quote)) + 1 + min(len(re.findall(r"[,，、]| - ", quote)), 10)
     # A tidied quote is sought only in the latest messages, since that takes longer.
     for holds, among in ((spells, exchanges), (holds_most, exchanges[-_MESSAGES_SEARCHED:])):
         for exchange in reversed(among):

@@ -43,6 +43,7 @@ _SURELY_FAILED = (
     r"(?im)^(?:error\b|fatal:|npm err|traceback \(most recent|make: \*\*\*)|\berror TS\d+"
     r"|BUILD FAIL|command not found|\b[1-9]\d* errors?\b|^exit(?: code)?[ =:]+[1-9]"
     r"|^(?:aborted|killed|segmentation fault|panic:)|\b[1-9]\d* fail\b|exited with code [1-9]"
+    r"|^(?:\[[^\]\n]{1,60}\] )?(?-i:\[ERROR\]|ERROR\b)"  # behind a task runner's label
     r'|^level=(?:error|fatal)\b|^\{ ?"error": ?["{]'
 )
 _SURELY_WORKED = (
