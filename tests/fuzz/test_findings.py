@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 
 from khipu import secrets
+from tests.fuzz.language import TOKEN
 from tests.hosts.test_descriptions import unpacked
-from tests.support.disk import write
+from tests.support.disk import snapshot, write
 from tests.support.hooks import Hooked
 from tests.support.transcripts import Transcript, stumble
 
@@ -20,6 +21,15 @@ def test_masking_twice_changes_nothing_more(count):
     )
     assert secrets.mask(masked) == masked and masked.endswith("\nnext")
     assert "secret" not in masked.replace(secrets.MASK, "") and "]]" not in masked
+
+
+def test_a_secret_in_utf_16_is_kept_nowhere(talk, store, root):
+    printed = f"token {TOKEN}".encode("utf-16-le").decode()
+    talk.ran("wsl --status", printed)
+    assert store.add(printed).body == "token [secret]"
+    assert not any(
+        b"aB3dE6" in data.replace(b"\0", b"") for data in snapshot(root, skip="").values()
+    )
 
 
 @pytest.mark.parametrize(

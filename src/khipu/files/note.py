@@ -62,12 +62,10 @@ def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
         raise InvalidInput(f"{path} is over the limit of 256 KiB for a body. Split it.")
     secret = ""
     if found := secrets.kinds_found(text):
-        secret = f"{HOLDS_SECRET} ({', '.join(found)}). Remove it from the file"
-        body, fields = secrets.mask(body), masked(fields)
-    elif "\0" in text and (found := secrets.kinds_found(text.replace("\0", ""))):
         # PowerShell's `>>` appends UTF-16 to a UTF-8 file.
-        secret = f"{HOLDS_SECRET} ({', '.join(found)}), in UTF-16. Remove it from the file"
-        body = secrets.mask(body.replace("\0", ""))
+        how = ", in UTF-16" if re.search("\0[^\0]\0", text) else ""
+        secret = f"{HOLDS_SECRET} ({', '.join(found)}){how}. Remove it from the file"
+        body, fields = secrets.mask(body), masked(fields)
     created = fields.get("created") or fields.get("updated") or clock.stamp(modified)
     implied: dict[str, Any] = {
         "id": model.derived_id(relative),

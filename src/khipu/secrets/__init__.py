@@ -19,6 +19,13 @@ _PRECISE_ROUNDS = 4
 
 def mask(text: str) -> str:
     """The text with each secret replaced by `MASK`. Masking twice changes nothing more."""
+    text = _masked(text)
+    if "\0" in text and _find(bare := text.replace("\0", "")):  # UTF-16 that was read as UTF-8
+        return _masked(bare)
+    return text
+
+
+def _masked(text: str) -> str:
     for done_rounds in range(_MAX_ROUNDS):
         found = _find(text)
         if not found:
@@ -35,7 +42,8 @@ def mask(text: str) -> str:
 
 
 def kinds_found(text: str) -> list[str]:
-    return list(dict.fromkeys(found.kind for found in _find(text)))
+    hidden = _find(text.replace("\0", "")) if "\0" in text else []
+    return list(dict.fromkeys(found.kind for found in (*_find(text), *hidden)))
 
 
 def _find(raw: str) -> list[Found]:
