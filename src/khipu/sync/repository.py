@@ -240,9 +240,8 @@ class Repository:
     def _git(self, *arguments: str, stdin: bytes = b"", doing: str = "") -> bytes:
         status, output, errors = self._run(arguments, stdin)
         if status:
-            cause = " ".join(line for line in errors.splitlines() if not line.startswith("hint:"))[
-                :400
-            ]
+            said = " ".join(line for line in errors.splitlines() if not line.startswith("hint:"))
+            cause = secrets.mask(said)[-400:]  # a server's banner or a shell's warning comes first
             remedy = (
                 "Check the remote and your access, then sync again"
                 if doing
