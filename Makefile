@@ -6,8 +6,9 @@ JS_TOOLS := node_modules/.installed
 OTHER_HOSTS := tests/hosts/node_modules/.installed
 FUZZED := notes journal importers bridge hooks commands speech values transcripts hosts state \
 	configuration checkout
+WINDOWS := .windows
 
-.PHONY: test test-hosts lint demo bench soak fuzz
+.PHONY: test test-hosts test-windows lint demo bench soak fuzz
 .NOTPARALLEL:
 
 test: lint
@@ -18,6 +19,12 @@ test: lint
 test-hosts: $(PYTHON_TOOLS) $(OTHER_HOSTS)
 	@sh scripts/system-packages.sh git bwrap
 	$(BIN)/pytest -m other_host
+
+# Without its preloader, Wine now and then fails to start a program.
+test-windows: $(WINDOWS)/programs/.installed $(WINDOWS)/git/.installed
+	@sh scripts/system-packages.sh wine wine-preloader
+	$(BIN)/python -c 'from khipu.search.semantic import model; model.pull()'
+	bash scripts/windows/python.sh -m pytest -n 2 -m 'not real_host' $(or $(TESTS),@tests/on-windows.txt)
 
 lint: $(PYTHON_TOOLS) $(JS_TOOLS)
 	$(BIN)/ruff check .
@@ -61,4 +68,14 @@ $(OTHER_HOSTS): tests/hosts/package.json | $(PYTHON_TOOLS) $(JS_TOOLS)
 	cd tests/hosts && npm rebuild --loglevel=error node
 	$(PYTHON) -m venv tests/hosts/.hermes
 	tests/hosts/.hermes/bin/python -m pip install --quiet --disable-pip-version-check hermes-agent==0.19.0
+	@touch $@
+
+$(WINDOWS)/programs/.installed: scripts/windows/install-python.sh $(PYTHON_TOOLS)
+	@sh scripts/system-packages.sh x86_64-w64-mingw32-gcc
+	sh $< "$(CURDIR)/$(WINDOWS)"
+	@touch $@
+
+$(WINDOWS)/git/.installed: scripts/windows/build-git.sh
+	@sh scripts/system-packages.sh x86_64-w64-mingw32-gcc mingw-zlib xz
+	sh $< "$(CURDIR)/$(WINDOWS)"
 	@touch $@

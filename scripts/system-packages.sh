@@ -8,8 +8,10 @@ missing=""
 for program in "$@"; do
     command -v "$program" >/dev/null 2>&1 && continue
     case "$program" in
-        wine) missing="$missing wine wine64 wine64-preloader" ;; # else a start fails now and then
-        x86_64-w64-mingw32-gcc) missing="$missing gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev" ;;
+        wine) missing="$missing wine wine64" ;;
+        wine-preloader) ls /usr/lib/wine/*preloader >/dev/null 2>&1 || missing="$missing wine64-preloader" ;;
+        x86_64-w64-mingw32-gcc) missing="$missing gcc-mingw-w64-x86-64-win32" ;;
+        mingw-zlib) [ -e /usr/x86_64-w64-mingw32/lib/libz.a ] || missing="$missing libz-mingw-w64-dev" ;;
         xz) missing="$missing xz-utils" ;;
         bwrap) [ "$(uname)" = Linux ] && missing="$missing bubblewrap" ;; # the host's sandbox
         npm) missing="$missing nodejs npm" ;;

@@ -16,13 +16,8 @@ jobs:
         with: { node-version: 22 }
       - run: git config --global --add safe.directory "$PWD" && bash .ci/run
 
-  others:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [macos-latest, windows-latest]
-    runs-on: ${{ matrix.os }}
-    env: { PYTHONUTF8: "1" }
+  macos:
+    runs-on: macos-latest
     steps:
       - uses: actions/checkout@v4
         with: { fetch-depth: 0 } # a test syncs with an earlier release
@@ -30,3 +25,12 @@ jobs:
         with: { python-version: "3.11" }
       - run: pip install -e ".[dev]"
       - run: pytest -n 2 -m "not real_host"
+
+  windows:
+    runs-on: windows-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with: { python-version: "3.11" }
+      - run: pip install -e ".[semantic]" hypothesis pytest pytest-xdist
+      - run: pytest -n 2 -m "not real_host" "@tests/on-windows.txt"

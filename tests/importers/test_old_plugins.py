@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -173,7 +174,7 @@ def test_a_namespace_attaches_to_the_first_project_of_its_name(khipu, old, tmp_p
 
 
 def test_the_formats_of_later_releases(khipu, tmp_path, project):
-    mark = hashlib.sha512(str(project.resolve()).encode()).hexdigest()[:12]
+    mark = hashlib.sha512(os.path.normcase(project.resolve()).encode()).hexdigest()[:12]
     folder = tmp_path / "memory" / f"api-{mark}"
     write(folder / "index.txt", "[RULES]\n- Be brief.\n")
     write(

@@ -104,7 +104,7 @@ def test_a_folder_of_markdown(khipu, tmp_path):
     )
     write(tmp_path / "vault" / ".obsidian" / "plugin.md", "no")
     assert khipu.run("import", tmp_path / "vault").err == ""
-    standup, coffee = khipu("export")
+    coffee, standup = sorted(khipu("export"), key=lambda memory: memory["title"])
     assert (standup["title"], standup["tags"], standup["trust"], standup["created"][:10]) == (
         "Standup",
         ["work", "会议"],
