@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -382,7 +383,7 @@ def test_tool_output_becomes_one_short_masked_inert_line(talk, khipu, project):
 
 
 def test_a_fix_that_an_earlier_release_captured_is_a_lesson(talk, khipu, root, later):
-    folder = khipu("add", "The shop is open.")["path"].rpartition("/")[0]
+    folder = Path(khipu("add", "The shop is open.")["path"]).parent
     header = "status: pending\ntrust: claimed\nsource: captured fix\n"
     header += "waiting: it is a captured fix that nobody has reviewed\n"
     body = "`npm install` failed:\n\n    npm error code ERESOLVE\n\n"

@@ -7,6 +7,8 @@ from tests.support.repositories import git, new_repository
 @pytest.mark.parametrize("into", ["submodule", "nested repository", "subfolder without git"])
 def test_a_session_keeps_its_project(khipu, project, tmp_path, root, into):
     if into == "submodule":
+        if "submodule" not in git(project, "--list-cmds=main").split():
+            pytest.skip("this git was built without its shell scripts")
         library = new_repository(tmp_path / "parser")
         git(project, "-c", "protocol.file.allow=always", "submodule", "add", library, "libs/parser")
         there = project / "libs/parser"
