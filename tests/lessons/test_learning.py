@@ -399,7 +399,7 @@ def test_a_fix_that_an_earlier_release_captured_is_a_lesson(talk, khipu, root, l
 
 def test_a_lesson_takes_the_place_of_a_captured_fix_that_says_the_same(talk, khipu, root):
     body = f"`tool run --fast` failed:\n\n    {NO_FLAG}\n\nThis worked: `tool run`"
-    folder = khipu("add", "The shop is open.")["path"].rpartition("/")[0]
+    folder = Path(khipu("add", "The shop is open.")["path"]).parent
     write(root / folder / "fix.md", f"---\nstatus: pending\nsource: captured fix\n---\n{body}\n")
     session(talk, ("tool run --fast", NO_FLAG, 2), "tool run")
     assert bodies(khipu) == ["`tool run --fast` fails: unknown option '--fast'. Works: `tool run`."]
