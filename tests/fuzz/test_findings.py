@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from khipu import secrets
-from tests.fuzz.language import TOKEN
+from tests.fuzz import seeds
+from tests.fuzz.language import TOKEN, Commands
 from tests.hosts.test_descriptions import unpacked
 from tests.support.disk import snapshot, write
 from tests.support.hooks import Hooked
@@ -130,3 +131,24 @@ def test_forgetting_all_takes_a_digest_whose_head_is_damaged(khipu, home, projec
     write(file, file.read_bytes()[5:])
     khipu("past", "--forget", "all")
     assert not file.exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "output"),
+    [
+        ("K_UDB_URLiRLcrfailedEo0mi4rtificater:'", "K=dnrn`efailingB_URL/ollout -q"),
+        (
+            ":yKsign in _SIGNSKKKKKKKKKKKKKKKKKKKKKKKKKK\x0bKnsKKKKKKKKKKKKKKKKKthon -m app.cli",
+            "python -m \x0bKnsKKKKKKKKKKKKKKKKKthon -m app.cli",
+        ),
+    ],
+)
+def test_no_line_of_a_lessons_header_looks_like_a_secret_or_is_broken(line, output):
+    Commands(None)(seeds.joined(line, output))
+
+
+def test_an_answer_that_is_empty_once_cleaned_is_no_entry(khipu, home, project, root):
+    Transcript(home, project).say("Feed the walrus.").answer("\x1b[0m")
+    khipu("learn", "--yes")
+    (file,) = root.glob(".past/*.jsonl")
+    assert len(file.read_bytes().splitlines()) == 2

@@ -171,8 +171,10 @@ def render(memory: Memory) -> bytes:
 
 def _encoded(text: str, memory: Memory) -> bytes:
     """Receipts share a line, where a word of one can make another's look like a secret."""
-    if memory.receipts:
-        text = re.sub(r"(?m)^receipts: .*", lambda line: secrets.mask(line[0]), text, count=1)
+    line = re.search(r"(?m)^receipts: .*\n", text) if memory.receipts else None
+    if line and (safe := secrets.mask(line[0])) != line[0]:
+        is_broken = header.read(header.split(f"---\n{safe}---\n"))[1]  # the mask took a quote
+        text = text[: line.start()] + ("" if is_broken else safe) + text[line.end() :]
     return text.encode()
 
 

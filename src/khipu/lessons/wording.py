@@ -1,7 +1,7 @@
 """A sighting as one line: the form that fails, the error, and the form that worked."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from khipu import secrets, triggers
 from khipu.errors import InvalidInput
@@ -27,7 +27,10 @@ class Wording:
 def of(sighting: Sighting, root: str) -> Wording:
     """Its parts are masked, yet side by side they may look like a secret, which would not sync."""
     words = _unmasked(sighting, root)
-    return replace(words, title=secrets.mask(words.title), body=secrets.mask(words.body))
+    trigger = "" if secrets.kinds_found(f'["{words.trigger}"]') else words.trigger
+    return Wording(
+        secrets.mask(words.title), secrets.mask(words.body), trigger, words.about_machine
+    )
 
 
 def _unmasked(sighting: Sighting, root: str) -> Wording:

@@ -61,7 +61,7 @@ class Skimming(Dialect):
 
 
 def of_event(event: Event, session: str, subagent: str = "") -> Entry | None:
-    if not (kept := _kept(event)):
+    if not (kept := _kept(event)) or not kept[1]:
         return None
     kind, text = kept
     call = event.call.id if isinstance(event, CallFinished) else ""
