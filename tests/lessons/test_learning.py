@@ -11,6 +11,10 @@ from tests.support.repositories import git, new_repository
 ERESOLVE = "npm error code ERESOLVE\nnpm error unable to resolve dependency tree"
 NO_FLAG = "error: unknown option '--fast'"
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1\n'
+EXTRA = "error: unexpected argument 'another-long-name-of-one-more-test' found"
+CARET = f"""tool: cannot parse the filter (line 1, column 19)
+    size > 1 and kind \\!= 2 and more
+{"^":>23}"""
 NO_ZLIB = "src/a.c:1:10: fatal error: zlib.h: No such file or directory"
 
 
@@ -218,6 +222,32 @@ def bodies(khipu, **options):
             ],
             "No module named 'yaml'.",
         ),
+        (
+            [
+                (
+                    "tool run a-long-name-of-one-test-here another-long-name-of-one-more-test",
+                    EXTRA,
+                    2,
+                )
+            ],
+            "`tool run a-long-name-of-one-test-here another-long-name-of-one-more-test` fails",
+        ),
+        (
+            [("tool eval '\nfirst\n  second'", "tool: cannot read a batch file", 1)],
+            "`tool eval ⏎first⏎second` fails",
+        ),
+        (
+            [("tool get --where 'size > 1 and kind \\!= 2 and more'", CARET, 1)],
+            "fails: tool: cannot parse the filter near '1 and kind \\!= 2 and mo'.",
+        ),
+        (
+            [("tool park && npm run lint; tool unpark", "tool: cannot unpark over changes", 1)],
+            "`tool unpark` fails after `npm run lint`: tool: cannot unpark over changes.",
+        ),
+        (
+            [("wsl sh -c 'shopctl up'", "sh: 1: shopctl: not found", 127)],
+            "shopctl: not found.",
+        ),
     ],
 )
 def test_a_lesson_has_the_form_that_fails_the_error_and_the_cure(talk, khipu, calls, lesson):
@@ -301,6 +331,30 @@ def test_a_failure_that_nothing_cures_is_a_lesson_once_it_recurs(talk, khipu):
     assert bodies(khipu) == []
     session(talk, failure)
     assert bodies(khipu) == ["`make e2e` fails: SHOP_URL is not set."]
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        ("tool get items/7", "tool: Not Found (HTTP 404)", 1),
+        ("tool scan", f"tool: cannot read the object {'3fa9' * 10}", 1),
+        ("wsl sh -c 'echo \"a'", "sh: 1: Syntax error: Unterminated quoted string", 2),
+        (f"wsl sh -c '{'echo a; ' * 50}repaint'", "sh: 1: repaint: not found", 127),
+    ],
+)
+def test_what_may_be_true_of_one_call_alone_waits_for_a_second_session(talk, khipu, failure):
+    session(talk, failure)
+    assert bodies(khipu) == []
+    session(talk, failure)
+    assert len(bodies(khipu)) == 1
+
+
+def test_a_lesson_says_where_it_ran_when_the_root_is_in_the_way(talk, khipu, project):
+    error = f"fatal: 'main' is already used by worktree at '{project}'"
+    session(talk, ("cd trees/a && git checkout main", error, 128))
+    assert bodies(khipu) == [
+        "`git checkout main` fails in trees/a/: 'main' is already used by worktree at '.'."
+    ]
 
 
 def test_a_lesson_that_took_a_cure_counts_its_error_without_one(talk, khipu):

@@ -2,7 +2,6 @@
 
 import re
 from difflib import SequenceMatcher
-from functools import lru_cache
 
 from khipu.lessons import arguments, causes, runners, runs
 from khipu.lessons.causes import Cause
@@ -67,7 +66,7 @@ def _explains(failure: Failure, failed: Run, run: Run, *, soon: bool) -> bool:
         gave_up = output.strip().count("\n") < _BRIEF_LINES and "cd:" not in output
         gave_up = gave_up and failure.is_certain and not causes.A_VERDICT.search(output)
         return bool(settings) or (gave_up and is_inside(failed.folder) and is_inside(run.folder))
-    if 0 < _tests_in(run.call.output) < _tests_in(output):
+    if 0 < run.tests < failed.tests:  # it has only left the red ones out
         return False
     if run.folder != failed.folder:
         return soon and runs.is_same_from_elsewhere(failed, run)
@@ -90,14 +89,6 @@ def _carries_the_same_text(before: SimpleCommand, after: SimpleCommand) -> bool:
     return (
         is_other and not runs.changes_nothing(after) and any(text in after.text for text in texts)
     )
-
-
-@lru_cache(maxsize=400)  # each failure is compared with the same later outputs
-def _tests_in(output: str) -> int:
-    """By the summary that counts most. A form that runs fewer has only left the red ones out."""
-    lines = (line for line in output[-3000:].split("\n") if "pass" in line)
-    counts = (re.findall(r"\b(\d{1,9}) (?:pass|fail)", line) for line in lines)
-    return max((sum(map(int, found)) for found in counts if found), default=0)
 
 
 def _is_another_tool(

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.shell import programs
@@ -29,6 +30,13 @@ class Run:
     position: int
     edits: int
     worked: bool
+
+    @cached_property
+    def tests(self) -> int:
+        """How many its call ran, by the summary that counts most."""
+        lines = (line for line in self.call.output[-3000:].split("\n") if "pass" in line)
+        counts = (re.findall(r"\b(\d{1,9}) (?:pass|fail)", line) for line in lines)
+        return max((sum(map(int, found)) for found in counts if found), default=0)
 
 
 def is_same(one: Run, other: Run) -> bool:
@@ -76,6 +84,11 @@ def is_inline_script(command: SimpleCommand) -> bool:
     )
     is_given = tool.stdin == "heredoc" or tool.words[1:2] in (("-c",), ("-e",))
     return bool(is_interpreter) and is_given
+
+
+def hands_a_shell_a_script(command: SimpleCommand) -> bool:
+    """`ssh host sh -c '…'`. What goes wrong in there was written for this one call."""
+    return re.search(r"\b(?:ba|da|k|z)?sh(?: -\w+)* -\w*c ", " ".join(command.words)) is not None
 
 
 def operands(command: SimpleCommand) -> set[str]:

@@ -8,6 +8,7 @@ from khipu.memory import one_line
 from khipu.sessions.shell.command import SimpleCommand, head
 
 _COMMAND_CHARS, _ERROR_CHARS, _WORD_CHARS = 64, 100, 44
+_NEAR_CHARS = 12
 #: What stands before it is only where the error came from: `psql: error: … failed: no such role`.
 _INNER_CAUSE = re.compile(r"(?:failed|[Ee]rror|Exception|Configured|FATAL): +(?=.{25})")
 
@@ -26,6 +27,7 @@ def command(
     needed = {
         *range(len(settings) + (2 if has_script else len(head(shown)))),
         *named[:1],
+        *(i - 1 for i in named[:1] if i and not culprit.startswith("-")),  # it may be one too many
         *differing[:2],
     }
     kept, room = [], _COMMAND_CHARS - sum(len(spelled[i]) + 1 for i in needed)
@@ -33,6 +35,18 @@ def command(
         room -= 0 if index in needed else len(word) + 1
         kept.append(word if index in needed or room >= 0 else "…")
     return one_line(re.sub(r"…(?: …)+(?!\S)", "…", " ".join(kept)), 2 * _COMMAND_CHARS)
+
+
+def with_place(line: str, output: str) -> str:
+    """In place of a line and a column, the words that a caret below the error points at."""
+    start = re.escape(line[-20:])
+    pointing = re.search(rf"{start}\r?\n(.{{1,2000}})\n( *)\^", output[:12_000])
+    if not pointing:
+        return line
+    column = len(pointing[2])
+    near = pointing[1][max(0, column - _NEAR_CHARS) : column + _NEAR_CHARS].split()
+    bare = re.sub(r" \(?(?:at )?line \d+,? col(?:umn)? \d+\)?:?$", "", line)
+    return f"{bare} near '{' '.join(near)}'" if near and bare != line else line
 
 
 def error(line: str, root: str, typed: str) -> str:
@@ -56,6 +70,7 @@ def _word(word: str, root: str, others: tuple[str, ...]) -> str:
     """Of a long one the end, if it is a path; else the start, or where it differs from another."""
     if word.startswith("$(cat <<"):  # a message, which is never what a lesson is about
         return "…"
+    word = re.sub(r"\s*\n\s*", "⏎", word)  # a line break may be the very trouble
     text, *rivals = (re.sub(r"\b\d{6,}\b", "N", _without_paths(w, root)) for w in (word, *others))
     if len(text) > _WORD_CHARS:
         shared = max((_shared_start(text, r) for r in rivals if r != text), default=0)

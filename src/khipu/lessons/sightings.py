@@ -67,6 +67,8 @@ class Sighting:
             # A script that was written for this one call has no project whose fault it could be.
             lacks = failure.cause is Cause.SETUP and causes.needed_name(failure.error)
             return bool(lacks) and runs.is_inline_script(failure.command)
+        if failure.cause is Cause.OTHER and causes.NOT_FOUND.search(failure.error):
+            return False
         return failure.cause is Cause.SETUP or blame.speaks(failure.command, failure.error)
 
     @property
@@ -80,7 +82,7 @@ class Sighting:
     def _may_be_chance(self) -> bool:
         failure, command = self.failure, self.failure.command
         if failure.cause is Cause.SHELL:  # in a long line, nothing says which part it was
-            return len(failure.call.steps) > 2
+            return len(failure.call.steps) > 2 or runs.hands_a_shell_a_script(command)
         if re.search(_TRIAL_BUILD, command.words[0]):
             return True
         if failure.cause not in PLAIN_CAUSES and causes.OF_THE_MOMENT.search(failure.error):
@@ -88,7 +90,10 @@ class Sighting:
         if failure.cause is Cause.MISSING_PROGRAM:  # one line may have spoiled its own PATH
             is_basic = command.program in programs.UTILITIES and causes.is_from_shell(failure.error)
             name = blame.missing_name(failure.error)
-            return is_basic or any(name in word.split()[1:] for word in command.words)
+            texts = [word.split() for word in command.words]
+            if runs.hands_a_shell_a_script(command) and not any(t[:1] == [name] for t in texts):
+                return True
+            return is_basic or any(name in text[1:] for text in texts)
         if failure.cause is Cause.WRONG_FOLDER and not failures.is_inside(failure.folder):
             return True
         # A path that is not there says nothing of the folder, until it works from another.

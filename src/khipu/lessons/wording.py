@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from khipu import secrets, triggers
 from khipu.errors import InvalidInput
@@ -39,14 +40,16 @@ def _unmasked(sighting: Sighting, root: str) -> Wording:
     failure, cure = sighting.failure, sighting.cure
     other = cure.run.command if cure.run and not cure.setup else None
     failing = shortening.command(failure.command, root, failure.culprit, beside=other)
-    error = _sentence(shortening.error(failure.error, root, failure.call.subject))
+    said = shortening.with_place(failure.error, failure.call.output)
+    error = _sentence(shortening.error(said, root, failure.call.subject))
     if failure.is_left_in_a_folder:
         body = (
             f"The shell stays where a `cd` left it:{_where(failure.folder)}, `{failing}` fails: "
             f"{error} Go back to the project root first."
         )
         return Wording("The shell stays where a cd left it", body, "")
-    where = _where(failure.folder) if _was_moved(sighting) or _is_local(failure) else ""
+    where = _where(failure.folder) if _was_moved(sighting) or _is_local(failure, root) else ""
+    where += _after(sighting, root)
     if failure.cause is not Cause.RAN_NOTHING:
         problem = f"`{failing}` fails{where}: {error}"
     elif cure.run:
@@ -87,10 +90,21 @@ def _was_moved(sighting: Sighting) -> bool:
     return failure.cause is Cause.WRONG_FOLDER or is_same
 
 
-def _is_local(failure: Failure) -> bool:
-    """What a folder lacks, such as a script, the project's root may well have."""
+def _is_local(failure: Failure, root: str) -> bool:
+    """The project's root may well have the script that a folder lacks, or be what is in its way."""
     lacks_subcommand = failure.cause is Cause.USAGE and failure.culprit in head(failure.command)
-    return lacks_subcommand and failure.folder != "."
+    names_the_root = re.search(rf"{re.escape(root)}(?![\w/\\-]|\.\w)", failure.error) is not None
+    return (lacks_subcommand or names_the_root) and failure.folder != "."
+
+
+def _after(sighting: Sighting, root: str) -> str:
+    """Where neither the error nor a cure gives the cause, it may be what the line did before."""
+    failure = sighting.failure
+    if failure.cause is not Cause.OTHER or sighting.cure.run:
+        return ""
+    earlier = takewhile(lambda step: step is not failure.command, failure.call.commands)
+    checks = [step for step in earlier if runs.checks_the_code(step)]
+    return f" after `{shortening.command(checks[-1], root)}`" if checks else ""
 
 
 def _about_machine(sighting: Sighting) -> Wording | None:
