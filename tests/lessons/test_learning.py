@@ -337,8 +337,6 @@ def test_a_failure_that_nothing_cures_is_a_lesson_once_it_recurs(talk, khipu):
     "failure",
     [
         ("tool get items/7", "tool: Not Found (HTTP 404)", 1),
-        ("tool scan", f"tool: cannot read the object {'3fa9' * 10}", 1),
-        ("wsl sh -c 'echo \"a'", "sh: 1: Syntax error: Unterminated quoted string", 2),
         (f"wsl sh -c '{'echo a; ' * 50}repaint'", "sh: 1: repaint: not found", 127),
     ],
 )

@@ -87,7 +87,7 @@ def is_inline_script(command: SimpleCommand) -> bool:
 
 
 def hands_a_shell_a_script(command: SimpleCommand) -> bool:
-    """`ssh host sh -c '…'`. What goes wrong in there was written for this one call."""
+    """`ssh host sh -c '…'`. A name in there may be that script's own."""
     return re.search(r"\b(?:ba|da|k|z)?sh(?: -\w+)* -\w*c ", " ".join(command.words)) is not None
 
 

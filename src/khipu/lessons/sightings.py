@@ -82,7 +82,7 @@ class Sighting:
     def _may_be_chance(self) -> bool:
         failure, command = self.failure, self.failure.command
         if failure.cause is Cause.SHELL:  # in a long line, nothing says which part it was
-            return len(failure.call.steps) > 2 or runs.hands_a_shell_a_script(command)
+            return len(failure.call.steps) > 2
         if re.search(_TRIAL_BUILD, command.words[0]):
             return True
         if failure.cause not in PLAIN_CAUSES and causes.OF_THE_MOMENT.search(failure.error):
