@@ -3,6 +3,10 @@ import re
 import httpx2
 
 from khipu.board import app
+from khipu.operations import review
+from khipu.operations.workspace import Workspace
+from khipu.search import live_index
+from khipu.search.index import Index, View
 from tests.support.disk import fill, snapshot, write
 
 
@@ -99,6 +103,23 @@ def test_keeping_both_sides_of_a_conflict_lasts_and_can_be_undone(client, khipu)
     assert khipu("maintain")["conflicts"] == []
     client.post("/undo", data={"token": settled.url.params["undo"]})
     assert len(khipu("review")) == 1
+
+
+def test_counting_conflicts_takes_no_more_queries_for_many(khipu, root, store, monkeypatch):
+    def counted():
+        queries, run = [], Index.run
+        with Workspace(root) as workspace, monkeypatch.context() as patch:
+            workspace.catalog.ids()
+            patch.setattr(Index, "run", lambda *given: queries.append(given) or run(*given))
+            patch.setattr(live_index, "_SCAN_SECONDS", 60)
+            return review.count(workspace, View()), len(queries)
+
+    for port in (5433, 6543):
+        store.add(f"Postgres is on port {port}")
+    one, few = counted()
+    for port in range(7000, 7010):
+        store.add(f"Postgres is on port {port}")
+    assert one == 1 and counted() == (len(khipu("review")), few) and len(khipu("review")) > 10
 
 
 def test_the_vaults_route(client):

@@ -33,16 +33,12 @@ def first(scoped: ScopedStore, view: View, limit: int = -1) -> tuple[list[Item],
         Filter(doubted=True),
     )
     reading.recheck_all(scoped)
-    pairs = catalog.conflicting(view)
     items = [
         *(
             Item("candidate", m, catalog.get(m.replaces) if m.replaces else None)
             for m in catalog.select(waiting, CANDIDATES, limit=limit)
         ),
-        *(
-            Item("conflict", newer, older)
-            for newer, older in (pairs if limit < 0 else pairs[:limit])
-        ),
+        *(Item("conflict", newer, older) for newer, older in catalog.conflicting(view, limit)),
         *(Item("doubt", memory) for memory in catalog.select(view, doubted, limit=limit)),
     ]
     return items, count(scoped.workspace, view)
@@ -52,7 +48,7 @@ def count(workspace: Workspace, view: View) -> int:
     """How many items there are, by the doubts that are known: it checks no cited file."""
     catalog = workspace.catalog
     candidates = catalog.count(replace(view, statuses=("pending",)), CANDIDATES)
-    return candidates + len(catalog.conflicting(view)) + catalog.count(view, Filter(doubted=True))
+    return candidates + catalog.count_conflicting(view) + catalog.count(view, Filter(doubted=True))
 
 
 def accept(

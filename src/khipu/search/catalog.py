@@ -141,14 +141,26 @@ class Catalog:
         order = f"{uses} DESC, id" if most else f"{uses}, created"
         return self._where(view, f"{uses} > 0" if most else "1", order=order, limit=limit)
 
-    def conflicting(self, view: View) -> list[tuple[Memory, Memory]]:
+    def conflicting(self, view: View, limit: int = -1) -> list[tuple[Memory, Memory]]:
         """Pairs of active memories that contradict each other, the newer of each first."""
-        pairs = {}
-        for memory in self._where(view, "row IN (SELECT row FROM conflicts)"):
-            for other in self.get_all(memory.conflicts).values():
-                newer, older = sorted((memory, other), key=recency, reverse=True)
-                pairs[newer.id, older.id] = newer, older
-        return list(pairs.values())
+        rows: list[tuple[int, int, str]] = []
+
+        def find(index: Index) -> list[int]:
+            sql = f"{_conflicts(index, view)} ORDER BY 3 DESC, one.position DESC, other.id LIMIT ?"
+            rows[:] = index.run(sql, limit)
+            return list({row for a, b, _ in rows for row in (a, b)})
+
+        found = self.checked(find)
+        pairs = [(found[a], found[b]) for a, b, _ in rows if a in found and b in found]
+        return [(a, b) if recency(a) >= recency(b) else (b, a) for a, b in pairs]
+
+    def count_conflicting(self, view: View) -> int:
+        """It loads no memory, since every page of the board shows this number."""
+
+        def work(index: Index) -> int:
+            return int(index.run(f"SELECT count(*) FROM ({_conflicts(index, view)})")[0][0])
+
+        return self._live_index.use(work)
 
     def count(self, view: View, only: Filter | None = None) -> int:
         condition, *values = _condition(only or Filter())
@@ -265,6 +277,15 @@ class Catalog:
 
 def recency(memory: Memory) -> tuple[str, int]:
     return memory.updated, memory.order
+
+
+def _conflicts(index: Index, view: View) -> str:
+    """A query for each pair once: a note of the view, the one that it flags, and when it came."""
+    return f"""SELECT one.row, other.row, max(one.created) FROM conflicts
+        CROSS JOIN notes one USING (row) CROSS JOIN notes other ON other.id = conflicts.other
+        WHERE one.id != other.id AND {index.within(view, "one.row")}
+        AND {index.within(View(), "one.row")} AND {index.within(View(), "other.row")}
+        GROUP BY min(one.row, other.row), max(one.row, other.row)"""
 
 
 def _live_conflicts(index: Index, memory: Memory, others: list[str]) -> list[str]:
