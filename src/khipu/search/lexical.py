@@ -17,6 +17,9 @@ _PRIOR_NOTES = 100
 #: The share of those that hold any one everyday word.
 _PRIOR_EVERYDAY = 0.3
 _MAX_LOOKUP_TERMS = 40
+#: SQLite scores every note that holds a term. A lookup has it score this many for each row that it
+#: wants, and that many in all, unless the store is large.
+_POSTINGS_A_ROW, _POSTINGS = 20, 2000
 #: A note of this many terms is also scored by its best passage, of this many.
 _LONG_NOTE, _PASSAGE = 300, 40
 
@@ -68,7 +71,7 @@ class Query:
         """Common terms cost most and decide least, so they are asked only if rarer ones fail."""
         known = [term for term in among or self.frequency if term in self.frequency]
         known.sort(key=lambda term: (self.frequency[term], term))
-        budget = budget or max(2000, self._notes // 5)
+        budget = budget or max(min(_POSTINGS_A_ROW * limit, _POSTINGS), self._notes // 5)
         rows: list[int] = []
         for _ in range(4):
             batch, postings = list[str](), 0
