@@ -59,7 +59,7 @@ def content_words(text: str) -> set[str]:
     return {term for term in analyse(text) if len(term) > 1 and not is_filler(term)}
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=4096)
 def is_filler(term: str) -> bool:
     """Whether a term is too slight to tie two texts together."""
     if is_cjk(term) and not is_hangul(term) and (len(term) == 1 or not all(map(analyse, term))):

@@ -156,7 +156,7 @@ def _chunks(*, ascii_only: bool) -> re.Pattern[str]:
     return re.compile(f"[{HANGUL}]+|[{CJK.replace(HANGUL, '')}]+|[{SOUTHEAST_ASIAN}]+|{joined}")
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=4096)
 def _word_terms(chunk: str) -> tuple[str, ...]:
     parts = re.split(r"[./\\:_-]+", chunk)
     found = []
