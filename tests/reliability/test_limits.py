@@ -19,7 +19,8 @@ from tests.support.machines import SOAK
 from tests.support.repositories import git
 from tests.support.transcripts import Transcript
 
-CAPPED = ["prlimit", f"--data={600 << 20}", "--cpu=30"]
+SMALL = ["prlimit", f"--data={600 << 20}"]
+CAPPED = [*SMALL, "--cpu=30"]
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 pytestmark = pytest.mark.skipif(not shutil.which("prlimit"), reason="needs prlimit")
 
@@ -63,6 +64,7 @@ def test_a_huge_file_of_settings_is_named(root, tmp_path, name, limit):
 
 
 PATTERNS = """
+import signal
 from khipu.sessions import speakers
 from khipu.sessions.calls import ToolCall, as_kept
 from khipu.sessions.events import CallFinished
@@ -73,6 +75,7 @@ from khipu.trust.by_person import Write
 for piece in ["password=", "token: ", "://a:", "sk-", "eyJ", "-----BEGIN PRIVATE KEY-----",
               "curl -u ", "mysql ", "bearer ", "密码", "a/", "`", '"', " ",
               "remember ", "not ", "1.", "a", "<a-b>", "$(", "a|", "error "]:
+    signal.setitimer(signal.ITIMER_PROF, 10)  # so many seconds of processor time end the process
     text = piece * (200_000 // len(piece))
     call = as_kept(ToolCall("1", "bash", "shell", "succeeded", text[:4000], text))  # masks it whole
     for line in (text, text[:60_000]):
@@ -85,7 +88,8 @@ for piece in ["password=", "token: ", "://a:", "sk-", "eyJ", "-----BEGIN PRIVATE
 
 
 def test_no_pattern_backtracks_without_end():
-    assert subprocess.run([*CAPPED, sys.executable, "-c", PATTERNS], check=False).returncode == 0
+    command = [*SMALL, sys.executable, "-c", PATTERNS]
+    assert subprocess.run(command, check=False).returncode == 0
 
 
 MIB = 1 << 20
