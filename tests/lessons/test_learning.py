@@ -15,6 +15,7 @@ EXTRA = "error: unexpected argument 'another-long-name-of-one-more-test' found"
 CARET = f"""tool: cannot parse the filter (line 1, column 19)
     size > 1 and kind \\!= 2 and more
 {"^":>23}"""
+NOT_FOUND = "tool: Not Found (HTTP 404)"
 NO_ZLIB = "src/a.c:1:10: fatal error: zlib.h: No such file or directory"
 
 
@@ -336,7 +337,8 @@ def test_a_failure_that_nothing_cures_is_a_lesson_once_it_recurs(talk, khipu):
 @pytest.mark.parametrize(
     "failure",
     [
-        ("tool get items/7", "tool: Not Found (HTTP 404)", 1),
+        ("tool get items/7", NOT_FOUND, 1),
+        ("tool scan", f"tool: cannot read the object {'3fa9' * 10}", 1),
         (f"wsl sh -c '{'echo a; ' * 50}repaint'", "sh: 1: repaint: not found", 127),
     ],
 )
@@ -345,6 +347,17 @@ def test_what_may_be_true_of_one_call_alone_waits_for_a_second_session(talk, khi
     assert bodies(khipu) == []
     session(talk, failure)
     assert len(bodies(khipu)) == 1
+
+
+def test_each_form_of_an_address_is_a_cause_of_its_own(talk, khipu):
+    session(talk, ("tool get carts/1/items/7", NOT_FOUND, 1))
+    session(talk, ("tool get users/2", NOT_FOUND, 1))
+    assert bodies(khipu) == []
+    session(talk, ("tool get carts/3/items/9", NOT_FOUND, 1))
+    assert bodies(khipu) == [f"`tool get carts/N/items/N` fails: {NOT_FOUND}."]
+    wrong = f"tool get carts/items/9/notes --text '{'Some words. ' * 20}'"
+    session(talk, (wrong, NOT_FOUND, 1), "tool get carts/3/items/9/notes --text Hello")
+    assert any("Works: `tool get carts/3/items/9/notes" in body for body in bodies(khipu))
 
 
 def test_a_lesson_says_where_it_ran_when_the_root_is_in_the_way(talk, khipu, project):

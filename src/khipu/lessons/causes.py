@@ -88,9 +88,10 @@ NO_SUCH_PATH = re.compile(
     r"|cannot find (?:the )?path"
     r"|unknown revision or path|没有那个文件"
 )
-#: How things stood just then, which says little of the next session.
+#: How things stood just then, or one object by its hash, which says little of the next session.
 OF_THE_MOMENT = re.compile(
     r"(?i)already (?:exists|running)|file exists|no such process|not empty|已存在|已经存在"
+    r"|\b[0-9a-f]{20,}\b"
 )
 #: What a wrong guess at a name or a number gets.
 NOT_FOUND = re.compile(r"(?i)\bnot found\b|\b404\b")

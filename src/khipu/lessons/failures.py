@@ -45,6 +45,11 @@ class Failure:
         return bool(name) and re.search(quoted, self.call.subject[:4000].lower()) is not None
 
     @property
+    def found_nothing(self) -> bool:
+        """A service knows no such thing: a wrong guess, or an address of the wrong form."""
+        return self.cause is Cause.OTHER and causes.NOT_FOUND.search(self.error) is not None
+
+    @property
     def key(self) -> str:
         """Equal for one cause, whatever the files, numbers and other arguments were."""
         error, sign = causes.statement(self.error), _shape(causes.telling_part(self.error))
@@ -78,7 +83,17 @@ class Failure:
         )
         start = " ".join(head(self.command)[: 1 if is_general else 2])
         start = re.sub(r"^(python|pip)[\d.]+", r"\1", start)
-        return f"{start}: {what}"
+        return f"{start}: {what} {address(self.command) if self.found_nothing else ''}".rstrip()
+
+
+def address(command: SimpleCommand) -> str:
+    """Its first argument with a `/`, with `N` for each number: `pulls/N/comments`."""
+    word = next((w for w in command.words[1:] if "/" in w and " " not in w), "")
+    return any_number(word.partition("?")[0])
+
+
+def any_number(text: str) -> str:
+    return re.sub(r"(?<=/)\d+(?![\w.-])", "N", text)
 
 
 def folder_of(call: ToolCall, root: str, below: str = ".") -> str:

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from khipu.lessons import arguments, causes, runners, runs
 from khipu.lessons.causes import Cause
-from khipu.lessons.failures import Failure, is_inside
+from khipu.lessons.failures import Failure, address, is_inside
 from khipu.lessons.runs import Run, operands, options
 from khipu.sessions.shell import programs
 from khipu.sessions.shell.command import SimpleCommand, head
@@ -119,6 +119,7 @@ def _is_mended(
             return same_head and more
         # Another name or number is a better guess, and no lesson. Another spelling is one.
         respelled = _likeness(before, after) > 0.8 and _outline(before) != _outline(after)
+        respelled = respelled or (failure.found_nothing and _is_readdressed(before, after))
         only_adds = set(before.words) < set(after.words)
         return same_head and ((soon and (more or respelled)) or (more and only_adds))
     culprit = failure.culprit
@@ -129,6 +130,12 @@ def _is_mended(
             return soon and (_do_alike(before, after) or _likeness(before, after) > 0.7)
         return same_head and (same_target or (soon and not before.only_looks))
     return same_head and (soon or same_target) and _likeness(before, after) > 0.6
+
+
+def _is_readdressed(before: SimpleCommand, after: SimpleCommand) -> bool:
+    """The same names in an address of another form, whatever else the call has changed."""
+    one, other = (address(command).split("/") for command in (before, after))
+    return one != other and one[-1] == other[-1] and {*one, "N"} == {*other, "N"}
 
 
 def _do_alike(one: SimpleCommand, other: SimpleCommand) -> bool:

@@ -67,7 +67,7 @@ class Sighting:
             # A script that was written for this one call has no project whose fault it could be.
             lacks = failure.cause is Cause.SETUP and causes.needed_name(failure.error)
             return bool(lacks) and runs.is_inline_script(failure.command)
-        if failure.cause is Cause.OTHER and causes.NOT_FOUND.search(failure.error):
+        if failure.found_nothing:
             return False
         return failure.cause is Cause.SETUP or blame.speaks(failure.command, failure.error)
 

@@ -8,7 +8,7 @@ from khipu import secrets, triggers
 from khipu.errors import InvalidInput
 from khipu.lessons import causes, runs, set_up, shortening
 from khipu.lessons.causes import Cause
-from khipu.lessons.failures import PLAIN_CAUSES, Failure, is_inside
+from khipu.lessons.failures import PLAIN_CAUSES, Failure, any_number, is_inside
 from khipu.lessons.sightings import Sighting
 from khipu.memory import one_line
 from khipu.sessions.shell import programs
@@ -40,6 +40,8 @@ def _unmasked(sighting: Sighting, root: str) -> Wording:
     failure, cure = sighting.failure, sighting.cure
     other = cure.run.command if cure.run and not cure.setup else None
     failing = shortening.command(failure.command, root, failure.culprit, beside=other)
+    if failure.found_nothing and not cure.run:  # it has recurred, so the form is at fault
+        failing = any_number(failing)
     said = shortening.with_place(failure.error, failure.call.output)
     error = _sentence(shortening.error(said, root, failure.call.subject))
     if failure.is_left_in_a_folder:
