@@ -87,7 +87,8 @@ def test_no_page_and_no_refusal_has_english_left(client, khipu, talk, archive, p
         replies.append(client.post(f"/{action}", data=form))
         assert replies[-1].status_code >= 400
     replies.append(client.post("/act", data={"id": newer, "action": "archive"}))
-    ids = {older, newer, "full"}  # the last is a word of the sample diary
+    # An id may be all letters, and "full" is a word of the sample diary.
+    ids = {*talk.conversation.workspace.catalog.ids(), older, newer, "full"}
     left = {str(reply.url): english_in(Page(reply).prose) - ids for reply in replies}
     assert {url: words for url, words in left.items() if words} == {}
     for tab in ("diary", "status"):
