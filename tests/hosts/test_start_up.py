@@ -9,7 +9,6 @@ import pytest
 
 from khipu.files import incidents, layout
 from khipu.frozen import frozen
-from tests.support.command import spawn
 
 SLOW = {
     "click",
@@ -43,6 +42,12 @@ SLOW = {
 SHELL = {"tool_name": "Bash", "tool_input": {"command": "make test 2>&1 | tail"}}
 READ = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}}
 PARSER = {"tree_sitter", "khipu.sessions.shell.syntax"}
+#: Reporting each import is slow, and a hook that met its deadline would end half loaded.
+UNHURRIED = """
+from khipu.cli import hook
+hook._DEADLINE_SECONDS = 120
+from khipu import __main__
+"""
 
 
 def loaded(error_output):
@@ -55,9 +60,11 @@ def slow_in(store, root):
     layout.device_id(root)  # the first use of a store names the device, under a lock
 
     def run(*arguments, stdin=b""):
-        outcome = spawn(*arguments, stdin=stdin, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-        assert outcome.status == 0 and "khipu.cli" in loaded(outcome.err)
-        return loaded(outcome.err) & SLOW
+        command = [sys.executable, "-X", "importtime", "-c", UNHURRIED, *arguments]
+        done = subprocess.run(command, input=stdin, capture_output=True, check=True)
+        modules = loaded(done.stderr.decode())
+        assert "khipu.cli" in modules
+        return modules & SLOW
 
     return run
 
