@@ -15,6 +15,7 @@ EXTRA = "error: unexpected argument 'another-long-name-of-one-more-test' found"
 CARET = f"""tool: cannot parse the filter (line 1, column 19)
     size > 1 and kind \\!= 2 and more
 {"^":>23}"""
+QUERY = "select name\nfrom the_long_table_of_files\nwhere size > 1000"
 NOT_FOUND = "tool: Not Found (HTTP 404)"
 NO_ZLIB = "src/a.c:1:10: fatal error: zlib.h: No such file or directory"
 
@@ -236,6 +237,13 @@ def bodies(khipu, **options):
         (
             [("tool eval '\nfirst\n  second'", "tool: cannot read a batch file", 1)],
             "`tool eval ⏎first⏎second` fails",
+        ),
+        (
+            [
+                (f"tool query '{QUERY} --fast'", NO_FLAG, 2),
+                f"tool query '{QUERY} --quick'",
+            ],
+            "Works: `tool query '…ze > 1000 --quick'`.",
         ),
         (
             [("tool get --where 'size > 1 and kind \\!= 2 and more'", CARET, 1)],

@@ -70,8 +70,7 @@ def _word(word: str, root: str, others: tuple[str, ...]) -> str:
     """Of a long one the end, if it is a path; else the start, or where it differs from another."""
     if word.startswith("$(cat <<"):  # a message, which is never what a lesson is about
         return "…"
-    word = re.sub(r"\s*\n\s*", "⏎", word)  # a line break may be the very trouble
-    text, *rivals = (re.sub(r"\b\d{6,}\b", "N", _without_paths(w, root)) for w in (word, *others))
+    text, *rivals = (_spelled(each, root) for each in (word, *others))
     if len(text) > _WORD_CHARS:
         shared = max((_shared_start(text, r) for r in rivals if r != text), default=0)
         start = len(text) - _WORD_CHARS if "/" in text and " " not in text else 0
@@ -83,6 +82,11 @@ def _word(word: str, root: str, others: tuple[str, ...]) -> str:
     text = one_line(inert(text), _WORD_CHARS + 1)
     quote = '"' if "'" in text else "'"
     return f"{quote}{text}{quote}" if not text or " " in text else text
+
+
+def _spelled(word: str, root: str) -> str:
+    word = re.sub(r"\s*\n\s*", "⏎", word)  # a line break may be the very trouble
+    return re.sub(r"\b\d{6,}\b", "N", _without_paths(word, root))
 
 
 def _shared_start(one: str, other: str) -> int:
