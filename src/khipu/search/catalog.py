@@ -10,7 +10,7 @@ from khipu.files import team_folder, usage
 from khipu.frozen import frozen
 from khipu.memory import STATUSES, TEAM, Memory, fold
 from khipu.reasons import Reason
-from khipu.search import indexer
+from khipu.search import conflicts, indexer
 from khipu.search.index import PARTITION_BITS, Index, View, body_key
 from khipu.search.live_index import LiveIndex
 
@@ -143,24 +143,19 @@ class Catalog:
 
     def conflicting(self, view: View, limit: int = -1) -> list[tuple[Memory, Memory]]:
         """Pairs of active memories that contradict each other, the newer of each first."""
-        rows: list[tuple[int, int, str]] = []
+        rows: list[tuple[int, int]] = []
 
         def find(index: Index) -> list[int]:
-            sql = f"{_conflicts(index, view)} ORDER BY 3 DESC, one.position DESC, other.id LIMIT ?"
-            rows[:] = index.run(sql, limit)
-            return list({row for a, b, _ in rows for row in (a, b)})
+            rows[:] = conflicts.pairs(index, view, limit)
+            return list({row for pair in rows for row in pair})
 
         found = self.checked(find)
-        pairs = [(found[a], found[b]) for a, b, _ in rows if a in found and b in found]
+        pairs = [(found[a], found[b]) for a, b in rows if a in found and b in found]
         return [(a, b) if recency(a) >= recency(b) else (b, a) for a, b in pairs]
 
     def count_conflicting(self, view: View) -> int:
         """It loads no memory, since every page of the board shows this number."""
-
-        def work(index: Index) -> int:
-            return int(index.run(f"SELECT count(*) FROM ({_conflicts(index, view)})")[0][0])
-
-        return self._live_index.use(work)
+        return self._live_index.use(lambda index: conflicts.count(index, view))
 
     def count(self, view: View, only: Filter | None = None) -> int:
         condition, *values = _condition(only or Filter())
@@ -270,31 +265,13 @@ class Catalog:
             memory = Memory(**{"title": "", "body": ""} | json.loads(fields) | given)
             memory = memory.with_doubt(Reason.read(doubt)) if doubt else memory
             if others := [*memory.conflicts, *json.loads(flagged_by)]:
-                memory = replace(memory, conflicts=_live_conflicts(index, memory, others))
+                memory = replace(memory, conflicts=conflicts.live(index, memory, others))
             found[row] = path, memory
         return {row: found[row] for row in rows if row in found}
 
 
 def recency(memory: Memory) -> tuple[str, int]:
     return memory.updated, memory.order
-
-
-def _conflicts(index: Index, view: View) -> str:
-    """A query for each pair once: a note of the view, the one that it flags, and when it came."""
-    return f"""SELECT one.row, other.row, max(one.created) FROM conflicts
-        CROSS JOIN notes one USING (row) CROSS JOIN notes other ON other.id = conflicts.other
-        WHERE one.id != other.id AND {index.within(view, "one.row")}
-        AND {index.within(View(), "one.row")} AND {index.within(View(), "other.row")}
-        GROUP BY min(one.row, other.row), max(one.row, other.row)"""
-
-
-def _live_conflicts(index: Index, memory: Memory, others: list[str]) -> list[str]:
-    """A flag on either note counts, for as long as both are active."""
-    if memory.status != "active":
-        return []
-    sql = f"""SELECT DISTINCT id FROM notes WHERE id IN (SELECT value FROM json_each(?))
-              AND id != ? AND {index.within(View())}"""
-    return [other for (other,) in index.run(sql, others, memory.id)]
 
 
 def _condition(only: Filter) -> tuple[str, *tuple[object, ...]]:
