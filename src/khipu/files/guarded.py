@@ -47,8 +47,10 @@ def locked(lock_file: Path, timeout: float = LOCK_SECONDS) -> Iterator[None]:
 
     def take(which: FileLock, seconds: float) -> bool:
         left = max(0.0, deadline - time.monotonic())
+        # A crowd that looks often slows the writer down, and who looks more often comes first.
+        is_urgent = which is lock or left < 0.8 * timeout
         with suppress(Timeout):
-            which.acquire(timeout=min(seconds, left), poll_interval=0.005)
+            which.acquire(timeout=min(seconds, left), poll_interval=0.005 if is_urgent else 0.05)
         return which.is_locked
 
     with disk_errors("write to", lock_file.parent):
