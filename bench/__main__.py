@@ -17,6 +17,7 @@ parser = argparse.ArgumentParser("bench")
 parser.add_argument("--data", type=Path, help="a folder of labelled sets; see docs/benchmarks.md")
 parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
 parser.add_argument("--megabytes", type=int, nargs="+", default=[10, 100, 1000])
+parser.add_argument("--events", type=int, default=10_000, help="how many the server is sent")
 parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}; default: all")
 options = parser.parse_args()
 if options.data and not any(options.data.glob("*/queries.jsonl")):
@@ -40,7 +41,7 @@ with tempfile.TemporaryDirectory(prefix="khipu-bench-") as temporary:
         speed.run(options.data, scratch, not obstacle, options.sizes)
     if "hooks" in parts:
         with common.semantic(False):
-            hooks.run(speed.Corpus(options.data), scratch)
+            hooks.run(speed.Corpus(options.data), scratch, options.events)
     if "turns" in parts:
         with common.semantic(False):
             bridge.endure(speed.Corpus(options.data), scratch / "turns")

@@ -22,12 +22,11 @@ from khipu.operations import reading
 from khipu.operations.workspace import Workspace
 from khipu.sessions.dialect import RawCall
 
-EVENTS = 10_000
 TURNS_A_SESSION = 20
 RUNNERS = ("npm run", "make", "cargo", "uv run", "git", "docker compose")
 
 
-def run(corpus, scratch):
+def run(corpus, scratch, lifetime):
     small, large = scratch / "hooks", scratch / "calls"
     common.import_records(small, corpus.records(1000))
     hook, server = _installed(small)
@@ -38,7 +37,7 @@ def run(corpus, scratch):
         with _running(server, small):
             beside = [speed.start_ratio(hook, event) for event in events]
         with _running(server, small) as process:
-            memory = _endure(process, small, corpus)
+            memory = _endure(process, small, corpus, lifetime)
         common.table("The server without a model, 1,000 memories", ("Events", "Resident"), memory)
     else:
         beside = ["not on this system"] * len(events)
@@ -99,13 +98,13 @@ def _until_answered(process, root, event):
     sys.exit("The server has ended.")
 
 
-def _endure(process, root, corpus):
+def _endure(process, root, corpus, events):
     rows, sent = [], 0
-    while sent < EVENTS:
+    while sent < events:
         for event in _turn(root, corpus.text(1), corpus.text(20), sent // 4):
             _until_answered(process, root, event)
             sent += 1
-        if sent in (500, 1000, 2500, 5000, 7500, EVENTS):
+        if sent in (500, 1000) or sent % 2500 == 0 or sent >= events:
             rows.append((f"{sent:,}", bridge.memory(process, "VmRSS")))
     return rows
 
