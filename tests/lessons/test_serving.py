@@ -137,6 +137,11 @@ def test_a_hold_on_a_folders_files_covers_the_folder_itself(session, store, proj
     assert session.request("rm -r db")["permissionDecision"] == "deny"
 
 
+def test_a_hold_covers_a_call_that_names_the_store(session, store, root):
+    store.add("Never delete a whole folder.", kind="rule", commands=["rm -rf*"], hold=True)
+    assert session.request(f"rm -rf '{root}'")["permissionDecision"] == "deny"
+
+
 @pytest.mark.usefixtures("learned")
 @pytest.mark.parametrize(
     "damaged",

@@ -346,3 +346,21 @@ def test_a_write_may_put_together_what_was_seen(talk, topic, content, evidence, 
     talk.ran("vite dev &", "")
     talk.ran("curl http://localhost:5173/", "hello")
     assert outcome(talk.write(topic, content, evidence)) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "trust"),
+    [
+        ("{}-game/port.txt", "verified"),
+        ("{}.old/port.txt", "verified"),
+        ("/backup{}/port.txt", "verified"),
+        ("{}/port.txt", "claimed"),
+        ("~/.dsh/khipu/port.txt", "claimed"),
+        ("$HOME/.dsh/khipu/port.txt", "claimed"),
+    ],
+)
+def test_the_stores_files_are_no_evidence_and_those_beside_it_are(talk, root, path, trust):
+    file = path.format(root)
+    talk.ran(file, "The staging server listens on port 8443.", tool="read", category="file")
+    saved = talk.write("Staging", "The staging server listens on port 8443.", f"read {file}")
+    assert saved["trust"] == trust

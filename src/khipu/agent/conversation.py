@@ -31,6 +31,7 @@ from khipu.sessions.events import (
 )
 from khipu.sessions.log import SessionLog
 from khipu.sessions.session import Session
+from khipu.sessions.shell import paths
 
 if TYPE_CHECKING:
     from khipu.agent.at_calls import AtCall
@@ -104,7 +105,7 @@ class Conversation:
             if self.off:
                 continue
             seen = None if visible is None else [*visible, *reply.blocks]
-            if isinstance(event, CallRequested) and not self._is_khipus_own(event):
+            if isinstance(event, CallRequested) and event.call.category != "memory":
                 at_call = self._at(event.call, seen)
                 block, reply.refuses = at_call.before(can_tell=self.host.tells_before_a_call)
                 reply.blocks += filter(None, [block])
@@ -250,7 +251,8 @@ class Conversation:
         """Its tools, and the store's files, only repeat what it knows."""
         if not isinstance(event, CallRequested | CallFinished):
             return False
-        return event.call.category == "memory" or str(self.workspace.root) in event.call.subject
+        call = event.call
+        return call.category == "memory" or paths.is_named_in(call.subject, self.workspace.root)
 
     def _visible(self, visible: list[str] | None) -> Visible:
         return Visible.of(self.told.in_view().blocks if visible is None else visible)

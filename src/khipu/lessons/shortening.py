@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 
 from khipu.lessons import causes
 from khipu.memory import one_line
+from khipu.sessions.shell import paths
 from khipu.sessions.shell.command import SimpleCommand, head
 
 _COMMAND_CHARS, _ERROR_CHARS, _WORD_CHARS = 64, 100, 44
@@ -96,7 +97,7 @@ def _shared_start(one: str, other: str) -> int:
 
 def _without_paths(text: str, root: str) -> str:
     """Paths from the project's root, and of others only the end, so that no home is named."""
-    at_root = rf"(?<![\w.-]){re.escape(root)}(?:([/\\])|(?![\w.-]))"
+    at_root = rf"{paths.as_whole_name(root)}([/\\])?"
     text = re.sub(at_root, lambda found: "" if found[1] else ".", text)
     long_path = (
         r"(?<![\w.:/])(?:[A-Za-z]:|~)?(?:[/\\]+[\w.@ -]*[\w.@-]){2,}?[/\\]+"
