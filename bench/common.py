@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 
 KHIPU = [sys.executable, "-m", "khipu"]
 
@@ -36,6 +37,12 @@ def seconds(work):
 
 def median_ms(work, items):
     return 1000 * statistics.median(seconds(lambda item=item: work(item)) for item in items)
+
+
+def medians_in_turn(works, items):
+    """In milliseconds. The works take turns at each item, so that a slow spell hits all alike."""
+    rounds = [[seconds(partial(work, item)) for work in works] for item in items]
+    return [1000 * statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 @contextmanager

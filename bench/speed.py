@@ -58,10 +58,12 @@ def measure(corpus, root, count):
             store.search("warm up")
             time.sleep(1.1)
         store.search("warm up")
-        figures["search"] = common.median_ms(store.search, corpus.questions)
-        figures["plain question"] = common.median_ms(plain.search, corpus.questions)
-        figures["recall"] = common.median_ms(store.recall, corpus.prompts)
-        figures["plain prompt"] = common.median_ms(plain.search, corpus.prompts)
+        figures["search"], figures["plain question"] = common.medians_in_turn(
+            (store.search, plain.search), corpus.questions
+        )
+        figures["recall"], figures["plain prompt"] = common.medians_in_turn(
+            (store.recall, plain.search), corpus.prompts
+        )
         figures["write"] = common.median_ms(store.add, [corpus.text() for _ in range(SAMPLES)])
         (root / "global").mkdir(exist_ok=True)
         figures["hand edit"] = common.median_ms(lambda n: _until_seen(store, root, n), range(5))

@@ -1,6 +1,5 @@
 """What a team's notes add to the time of a recall."""
 
-import statistics
 import time
 
 from bench import common
@@ -10,7 +9,7 @@ NOTES = 1000
 
 
 def recall_ratio(corpus, root, count):
-    """Two stores with the same memories take turns, so that the machine's load hits both alike."""
+    """Two stores have the same memories, and one has the notes beside them."""
     checkout, records = root / "checkout", corpus.records(count)
     (checkout / ".khipu").mkdir(parents=True)
     for number in range(NOTES):
@@ -27,9 +26,5 @@ def recall_ratio(corpus, root, count):
             time.sleep(1.1)
             alone.search("warm up")
             team.search("warm up")
-        pairs = [
-            [common.seconds(lambda s=store, p=prompt: s.recall(p)) for store in (alone, team)]
-            for prompt in corpus.prompts * 3
-        ]
-    without, beside = (1000 * statistics.median(times) for times in zip(*pairs, strict=True))
+        without, beside = common.medians_in_turn((alone.recall, team.recall), corpus.prompts * 3)
     return f"{beside:.1f} ms, {beside / without:.2f} × without them"
