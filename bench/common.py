@@ -36,7 +36,7 @@ def seconds(work):
 
 
 def median_ms(work, items):
-    return 1000 * statistics.median(seconds(lambda item=item: work(item)) for item in items)
+    return medians_in_turn([work], items)[0]
 
 
 def medians_in_turn(works, items):

@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 import time
+from functools import partial
 
 from bench import bridge, common, faces, teams
 from bench.baselines import PlainFts5
@@ -83,17 +84,12 @@ def cold_ratio(root, arguments, stdin=b""):
 def start_ratio(command, stdin):
     """Milliseconds for a new process, and as a multiple of an empty Python's."""
 
-    def timed(words):
-        return common.seconds(
-            lambda: subprocess.run(words, input=stdin, stdout=subprocess.PIPE, check=True)
-        )
+    def start(words, _):
+        subprocess.run(words, input=stdin, stdout=subprocess.PIPE, check=True)
 
-    bare, ours = [], []
-    for _ in range(21):
-        bare.append(timed([sys.executable, "-c", "pass"]))
-        ours.append(timed(command))
-    ours, bare = sorted(ours)[10], sorted(bare)[10]
-    return f"{ours * 1000:.0f} ms, {ours / bare:.1f} × `python -c pass`"
+    starts = [partial(start, words) for words in ([sys.executable, "-c", "pass"], command)]
+    bare, ours = common.medians_in_turn(starts, range(21))
+    return f"{ours:.0f} ms, {ours / bare:.1f} × `python -c pass`"
 
 
 def run(data, scratch, with_model, sizes):
