@@ -4,7 +4,7 @@ from contextlib import closing, nullcontext
 
 import pytest
 
-from khipu.files import guarded
+from khipu.files import locks
 from khipu.hosts import hooks
 from tests.support.command import spawn
 from tests.support.disk import write
@@ -70,7 +70,7 @@ def test_no_trouble_with_the_store_blocks_a_host(khipu, root, event, trouble):
     if trouble in ("damaged index", "bad settings"):
         write(index if trouble == "damaged index" else root / "khipu.toml", "= garbage " * 999)
     with (
-        guarded.locked(root / ".local" / "store.lock")
+        locks.locked(root / ".local" / "store.lock")
         if trouble == "locked store"
         else nullcontext(),
         closing(sqlite3.connect(index)) as other,

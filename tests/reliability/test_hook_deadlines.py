@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from khipu.files import guarded, incidents
+from khipu.files import incidents, locks
 from khipu.hosts import catching_up, hooks
 from khipu.search import indexer
 from tests.support.disk import write
@@ -38,7 +38,7 @@ def waiting(khipu):
 
 
 def turn_while_locked(hook, root):
-    with guarded.locked(root / ".local" / "store.lock"):
+    with locks.locked(root / ".local" / "store.lock"):
         hook("UserPromptSubmit", prompt=WISH)
         hook("Stop")
 

@@ -1,6 +1,6 @@
 """The one way in which Khipu replaces a file that it must not damage or lose.
 
-Callers hold `locked` around reading, deciding and writing. Editors take no lock, so `write`
+Callers hold `locks.locked` around reading, deciding and writing. Editors take no lock, so `write`
 also compares the file with what the caller read, once more just before it replaces it.
 """
 
@@ -17,7 +17,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import TypeVar
 
-from khipu.errors import EditConflict, StorageError, disk_errors
+from khipu.errors import EditConflict, disk_errors
 from khipu.memory import fold
 
 T = TypeVar("T")
@@ -25,48 +25,10 @@ T = TypeVar("T")
 LOCK_SECONDS = 30.0
 SCRATCH_SUFFIX = ".khipu-tmp"
 
-#: After this long a waiter tries the lock out of turn: whoever is next may be suspended.
-_PATIENCE_SECONDS = 0.25
 _PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
 _PAST_ANY_END = 1 << 40
 #: During `in_bulk`: the folder that was last written to.
 _in_bulk: ContextVar[list[Path] | None] = ContextVar("in_bulk", default=None)
-
-
-@contextmanager
-def locked(lock_file: Path, timeout: float = LOCK_SECONDS) -> Iterator[None]:
-    """Hold a lock that the system frees when the process dies. It is not re-entrant.
-
-    Waiters poll, so a busy writer would take it back before any of them looked. Therefore whoever
-    is next holds a second lock while waiting, and the last holder has to queue for that one too.
-    """
-    from filelock import FileLock, Timeout  # slow to import, and readers never need it
-
-    lock, next_in_line = FileLock(lock_file), FileLock(lock_file.with_suffix(".next.lock"))
-    deadline = time.monotonic() + timeout
-
-    def take(which: FileLock, seconds: float) -> bool:
-        left = max(0.0, deadline - time.monotonic())
-        # A crowd that looks often slows the writer down, and who looks more often comes first.
-        is_urgent = which is lock or left < 0.8 * timeout
-        with suppress(Timeout):
-            which.acquire(timeout=min(seconds, left), poll_interval=0.005 if is_urgent else 0.05)
-        return which.is_locked
-
-    with disk_errors("write to", lock_file.parent):
-        make_folder(lock_file.parent)
-        try:
-            while not take(lock, timeout if take(next_in_line, _PATIENCE_SECONDS) else 0):
-                if time.monotonic() >= deadline:
-                    raise StorageError(
-                        f"Another Khipu process has held {lock_file} for {timeout:g} s. Try again."
-                    )
-        finally:
-            next_in_line.release()
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 from stat import S_ISLNK
 
 from khipu.config import FORMAT_VERSION, SETTINGS_FILE
-from khipu.files import guarded, policy
+from khipu.files import guarded, locks, policy
 from khipu.memory import DEVICE_PREFIX, digest, new_id
 
 GLOBAL = "global"
@@ -47,7 +47,7 @@ def device_id(root: Path) -> str:
     """Names this copy of the store. It lies in `.local`, so no other copy shares it."""
     path = root / LOCAL / "device"
     if not (known := guarded.read(path)):
-        with guarded.locked(root / LOCAL / "device.lock"):
+        with locks.locked(root / LOCAL / "device.lock"):
             if not (known := guarded.read(path)):
                 guarded.write(path, fresh := new_id().encode(), expected=known)
                 known = fresh

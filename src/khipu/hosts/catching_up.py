@@ -31,7 +31,7 @@ def _main(order: str) -> None:
     from khipu.agent import owed_turns
     from khipu.agent.conversation import Conversation
     from khipu.errors import KhipuError
-    from khipu.files import guarded, incidents, layout
+    from khipu.files import incidents, layout, locks
     from khipu.operations import maintenance
     from khipu.operations.workspace import Workspace
 
@@ -50,7 +50,7 @@ def _main(order: str) -> None:
         elif layout.exists(root):
             incidents.report(root, "hook", _LATE)
             lock = root / layout.LOCAL / "catching-up.lock"
-            with suppress(KhipuError), guarded.locked(lock, timeout=0):  # one builder is enough
+            with suppress(KhipuError), locks.locked(lock, timeout=0):  # one builder is enough
                 workspace.catalog.last_change()
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from khipu import clock, secrets
 from khipu.errors import InvalidInput, decode
-from khipu.files import guarded
+from khipu.files import guarded, locks
 
 #: In a host's home.
 BACKUPS = "khipu-backups"
@@ -69,7 +69,7 @@ class Plan:
         """The old bytes of the user's files are kept in the host's `home`."""
         if not self.changes:
             return
-        with guarded.locked(home / BACKUPS / "install.lock"):
+        with locks.locked(home / BACKUPS / "install.lock"):
             for change in self.changes:
                 if change.is_theirs:
                     _back_up(home, change)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from khipu.config import Settings
 from khipu.errors import EditConflict
-from khipu.files import guarded, layout
+from khipu.files import guarded, layout, locks
 from khipu.journal import backups, logs, names, roots
 from khipu.journal.diary import Diary, NewEntry
 from khipu.journal.document import BARE_CR, Document
@@ -62,7 +62,7 @@ class Writer:
         )
 
     def locked(self) -> AbstractContextManager[None]:
-        return guarded.locked(self._store / layout.LOCAL / "journal.lock")
+        return locks.locked(self._store / layout.LOCAL / "journal.lock")
 
     def append_entry(self, new: NewEntry) -> Written:
         """A date, time or device that is left empty is this moment's and this device's."""

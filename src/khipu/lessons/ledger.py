@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from khipu.files import guarded, layout, side_files
+from khipu.files import layout, locks, side_files
 
 _FOLDER = "lessons"
 _MAX_SESSIONS, _MAX_KEYS = 1000, 500
@@ -71,7 +71,7 @@ def _table(rows: dict[str, Any]) -> dict[str, list[Any]]:
 @contextmanager
 def changing(root: Path, project: str, lock_timeout: float) -> Iterator[Ledger]:
     file = _file(root, project)
-    with guarded.locked(file.with_suffix(".lock"), lock_timeout):
+    with locks.locked(file.with_suffix(".lock"), lock_timeout):
         ledger = read(root, project)
         yield ledger
         side_files.write(file, vars(ledger))

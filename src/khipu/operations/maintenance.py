@@ -8,7 +8,7 @@ from typing import Any
 
 from khipu import clock
 from khipu.errors import EditConflict
-from khipu.files import guarded, layout, side_files
+from khipu.files import guarded, layout, locks, side_files
 from khipu.memory import TRUSTS, Memory, fold
 from khipu.operations import candidates, lifecycle, pairs, reading, statistics
 from khipu.operations.scoped_store import ScopedStore
@@ -70,7 +70,7 @@ def is_due_after_turn(workspace: Workspace) -> bool:
     if not every or not layout.exists(workspace.root):
         return False
     file = workspace.root / layout.LOCAL / "turns"
-    with guarded.locked(file.with_suffix(".lock"), timeout=2):
+    with locks.locked(file.with_suffix(".lock"), timeout=2):
         old = guarded.read(file)
         turns = (int(old[:9]) if old and old[:9].isdigit() else 0) + 1
         guarded.write(file, str(turns % every if turns < 2 * every else 0).encode(), expected=old)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from khipu import clock
 from khipu.errors import KhipuError, Refused
-from khipu.files import guarded, lines, side_files
+from khipu.files import guarded, lines, locks, side_files
 from khipu.files.projects import Projects
 from khipu.frozen import frozen
 from khipu.memory import digest
@@ -74,7 +74,7 @@ def refusal(off: Off) -> Refused:
 def turn_off(root: Path, location: Location | None) -> None:
     """For that project, or with None everywhere."""
     keys = _keys(root, location) if location else {_EVERYWHERE}
-    with guarded.locked(root / _FOLDER / "lock"):
+    with locks.locked(root / _FOLDER / "lock"):
         spans = _spans(root)
         if not any(keys <= set(span.keys) for span in spans if not span.until):
             _save(root, [*spans, _Span(sorted(keys), clock.now())])
@@ -89,7 +89,7 @@ def turn_on(root: Path, location: Location | None) -> None:
         return replace(span, until=clock.now()) if ends else span
 
     if _spans(root):
-        with guarded.locked(root / _FOLDER / "lock"):
+        with locks.locked(root / _FOLDER / "lock"):
             _save(root, map(ended, _spans(root)))
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from khipu import clock, config
 from khipu.errors import EditConflict, InvalidInput, Refused, StorageError
-from khipu.files import guarded, layout, note, team_folder
+from khipu.files import guarded, layout, locks, note, team_folder
 from khipu.files.projects import Projects
 from khipu.files.usage import Event, UsageLog
 from khipu.memory import Memory
@@ -90,7 +90,7 @@ class Workspace:
             yield
             return
         self.settings  # noqa: B018 - a newer release may have upgraded the store meanwhile
-        with guarded.locked(self.root / layout.LOCAL / "store.lock", self._lock_timeout):
+        with locks.locked(self.root / layout.LOCAL / "store.lock", self._lock_timeout):
             self._holder.holds = True
             try:
                 layout.create(self.root)

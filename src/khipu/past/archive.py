@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from khipu.errors import StorageError, disk_errors
-from khipu.files import guarded, layout
+from khipu.files import guarded, layout, locks
 from khipu.memory import digest
 from khipu.past import digests
 from khipu.past.digests import Head
@@ -137,7 +137,7 @@ class Archive:
                 file.unlink(missing_ok=True)
 
     def _locked(self, index: PastIndex, work: Callable[[PastIndex], T]) -> T:
-        with guarded.locked(self.root / layout.LOCAL / "past.lock"), index.changing():
+        with locks.locked(self.root / layout.LOCAL / "past.lock"), index.changing():
             return work(index)
 
     def _connect(self) -> PastIndex:

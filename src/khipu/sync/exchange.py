@@ -10,7 +10,7 @@ from typing import Any
 from khipu import clock, secrets
 from khipu.config import FORMAT_VERSION
 from khipu.errors import InvalidInput, KhipuError, StorageError
-from khipu.files import guarded, incidents, layout, settings, side_files
+from khipu.files import guarded, incidents, layout, locks, settings, side_files
 from khipu.operations.workspace import Workspace
 from khipu.sync import guards, hand_edits, outgoing, purges
 from khipu.sync.incoming import Incoming
@@ -47,7 +47,7 @@ def sync(
         raise InvalidInput("No remote is set. Name a private git repository: `khipu sync REMOTE`.")
     report = Report(secrets.mask(remote), clock.now(), dry_run)
     try:
-        with guarded.locked(workspace.root / layout.LOCAL / "sync.lock", timeout=120):
+        with locks.locked(workspace.root / layout.LOCAL / "sync.lock", timeout=120):
             exchange = _Sync(workspace, remote, report, may_ask, may_delete)
             exchange.run()
     except KhipuError as error:

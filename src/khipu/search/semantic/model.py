@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from khipu.errors import InvalidInput, KhipuError, disk_errors
-from khipu.files import guarded
+from khipu.files import locks
 
 NAME = "ibm-granite/granite-embedding-107m-multilingual"
 REVISION = "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
@@ -60,7 +60,7 @@ def pull(source: Path | None = None) -> bool:
     if not all(map(find_spec, _LIBRARIES)):
         raise KhipuError(_NO_LIBRARIES)
     target = folder()
-    with guarded.locked(target.parent / "pull.lock"), disk_errors("write to", target.parent):
+    with locks.locked(target.parent / "pull.lock"), disk_errors("write to", target.parent):
         if source and (wrong := _damaged(source, thorough=True)):
             raise InvalidInput(
                 f"{wrong} is missing, or not that of {NAME} at {REVISION[:12]}. Check the folder."
