@@ -11,7 +11,7 @@ jobs:
       options: --privileged # the host's sandbox needs user namespaces
     steps:
       - uses: actions/checkout@v4
-        with: { fetch-depth: 0 } # a test syncs with an earlier release
+        with: { fetch-depth: 0 } # tests run earlier releases
       - uses: actions/setup-node@v4
         with: { node-version: 22 }
       - run: git config --global --add safe.directory "$PWD" && bash .ci/run
@@ -20,7 +20,7 @@ jobs:
     runs-on: macos-latest
     steps:
       - uses: actions/checkout@v4
-        with: { fetch-depth: 0 } # a test syncs with an earlier release
+        with: { fetch-depth: 0 } # tests run earlier releases
       - uses: actions/setup-python@v5
         with: { python-version: "3.11" }
       - run: pip install -e ".[dev]"

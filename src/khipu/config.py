@@ -12,7 +12,7 @@ from khipu import homes
 from khipu.errors import InvalidInput, StorageError, decode, disk_errors
 from khipu.frozen import frozen
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SETTINGS_FILE = "khipu.toml"
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
 _MAX_SETTINGS_BYTES = 1024 * 1024
@@ -62,6 +62,8 @@ class SettingsTable:
 
 @frozen
 class Settings(SettingsTable):
+    #: The store's format; 0 where its file names none.
+    format: int = 0
     max_index_lines: int = setting(30, "Most memories in the index.", range(1001))
     max_index_bytes: int = setting(4000, "Most bytes in the index.", range(512, 262_145))
     max_lesson_bytes: int = setting(3000, "Most bytes of lessons in the opening.", range(262_145))
@@ -101,7 +103,9 @@ def load_settings(root: Path) -> Settings:
         values = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInput(f"{path} is not valid TOML: {error}. Mend that line.") from None
-    version = next((values.pop(key) for key in list(values) if fold_key(key) == "format"), 1)
+    version = next((values.pop(key) for key in list(values) if fold_key(key) == "format"), None)
+    if version is None:
+        return Settings().overlaid(values, path)
     if not re.fullmatch(r"[1-9]\d{0,8}", str(version)):
         raise InvalidInput(f"format in {path} is {version!r}. Set it to {FORMAT_VERSION}.")
     if int(version) > FORMAT_VERSION:
@@ -109,7 +113,7 @@ def load_settings(root: Path) -> Settings:
             f"The store {root} has format {version}, newer than this Khipu reads "
             f"({FORMAT_VERSION}). Upgrade Khipu; the store was not touched."
         )
-    return Settings().overlaid(values, path)
+    return Settings(format=int(version)).overlaid(values, path)
 
 
 def fold_key(key: str) -> str:

@@ -2,7 +2,7 @@ import json
 import re
 from pathlib import Path
 
-from tests.support.disk import jsonl, write
+from tests.support.disk import jsonl, upgrade, write
 from tests.support.repositories import new_repository
 
 
@@ -76,13 +76,16 @@ def test_a_change_at_the_source_undoes_no_edit_and_says_so(khipu, tmp_path):
     assert again("b/**", "Three.") == (["mine/**"], "Mine.", 1)
 
 
-def test_what_the_first_release_imported_is_followed(khipu, tmp_path):
+def test_what_the_first_release_imported_is_followed(khipu, root, tmp_path):
     file = write(tmp_path / "notes" / "vpn.md", "WireGuard.")
     khipu("import", file)
     stored = Path(khipu("list")[0]["path"])
     # That release derived the id from the file's name alone, and kept no more than its folder.
     text = re.sub(r"(?m)^id: .*", "id: 9qkazhmzzb", stored.read_text("utf-8"))
     write(stored, re.sub(r"(Markdown \w{6}) \w{8} \w{6}", r"\1", text))
+    upgrade(root)
+    again = khipu("import", file)
+    assert (counts(again), again[0]["problems"]) == ([0, 0, 1], [])
     assert counts(khipu("import", write(file, "Nebula."))) == [0, 1, 0]
     assert [(m["id"], m["body"]) for m in khipu("list")] == [("9qkazhmzzb", "Nebula.")]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from khipu.lessons import shortening
-from tests.support.disk import write
+from tests.support.disk import upgrade, write
 from tests.support.repositories import git, new_repository
 
 ERESOLVE = "npm error code ERESOLVE\nnpm error unable to resolve dependency tree"
@@ -462,6 +462,7 @@ def test_a_fix_that_an_earlier_release_captured_is_a_lesson(talk, khipu, root, l
     body = "`npm install` failed:\n\n    npm error code ERESOLVE\n\n"
     body += "This worked: `npm i --legacy-peer-deps`"
     write(root / folder / "fix.md", f"---\n{header}---\n{body}\n")
+    upgrade(root)
     later(40)
     khipu("maintain")
     shutil.rmtree(root / ".local" / "lessons", ignore_errors=True)
@@ -474,6 +475,7 @@ def test_a_lesson_takes_the_place_of_a_captured_fix_that_says_the_same(talk, khi
     body = f"`tool run --fast` failed:\n\n    {NO_FLAG}\n\nThis worked: `tool run`"
     folder = Path(khipu("add", "The shop is open.")["path"]).parent
     write(root / folder / "fix.md", f"---\nstatus: pending\nsource: captured fix\n---\n{body}\n")
+    upgrade(root)
     session(talk, ("tool run --fast", NO_FLAG, 2), "tool run")
     assert bodies(khipu) == ["`tool run --fast` fails: unknown option '--fast'. Works: `tool run`."]
     assert [memory["body"] for memory in khipu("list", "--status", "archived")] == [body]

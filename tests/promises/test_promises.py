@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from khipu.config import FORMAT_VERSION
 from scripts import surface
 from tests.support.disk import snapshot
 from tests.support.repositories import git
@@ -28,6 +29,9 @@ def test_a_store_of_each_format_opens_whole(khipu, root, project, stored):
     shutil.copytree(stored / "store", root)
     git(project, "remote", "add", "origin", "git@example.invalid:shop/api.git")
     expected, before = json.loads((stored / "expected.json").read_bytes()), snapshot(root)
+    if not stored.name.startswith(f"format-{FORMAT_VERSION}"):
+        khipu("list")  # it is upgraded once, and from then on reading changes no byte
+        before = snapshot(root)
     for found, wanted in zip(khipu("export"), expected["export"], strict=True):
         assert {key: found[key] for key in wanted} == wanted
     assert sorted(memory["title"] for memory in khipu("list")) == expected["visible"]

@@ -1,7 +1,7 @@
 import pytest
 
 from khipu.reasons import Cause, Reason
-from tests.support.disk import write
+from tests.support.disk import upgrade, write
 
 
 def test_an_edit_leaves_an_archived_memory_archived(khipu, talk):
@@ -33,6 +33,7 @@ def test_reasons_that_the_first_release_stored_as_sentences_keep_their_meaning(k
     for name, why in (("kept", "its branch is gone without a merge"), ("old", "who knows {why}")):
         note = f"---\nid: {name}\nstatus: pending\nwaiting: {why}\n---\nText {name}."
         write(root / "global" / f"{name}.md", note)
+    upgrade(root)
     assert "waiting: who knows {why}" in khipu.text("show", "old")
     later(31)
     assert khipu("maintain")["candidates_expired"] == ["old"]

@@ -34,7 +34,7 @@ def test_reading_creates_nothing_and_the_first_write_is_for_the_owner_only(store
     assert (store.list(), store.search("x"), store.recall("x")) == ([], [], [])
     assert not root.exists()
     store.add("text")
-    assert "format = 1" in (root / "khipu.toml").read_text()
+    assert "format = 2" in (root / "khipu.toml").read_text()
     assert sys.platform == "win32" or stat.S_IMODE(root.stat().st_mode) == 0o700
 
 
@@ -140,7 +140,7 @@ def test_update_changes_only_what_is_given(store):
 
 def test_a_store_of_a_newer_format_is_refused_untouched(store, root, project):
     store.add("text")
-    write(root / "khipu.toml", "format = 2\n")
+    write(root / "khipu.toml", "format = 3\n")
     before = snapshot(root, skip="")
     with pytest.raises(StorageError, match="newer"):
         store.add("more")

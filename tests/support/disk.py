@@ -46,5 +46,11 @@ def fill(root, directory, records):
         importing.run(scoped_to(workspace, directory), discovery.discover(file))
 
 
+def upgrade(root):
+    """Treat the store's files as those of format 1."""
+    write(root / "khipu.toml", "format = 1\n")
+    Workspace(root).close()
+
+
 def as_windows_saves(data):
     return b"\xef\xbb\xbf" + data.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")

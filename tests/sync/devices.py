@@ -5,11 +5,15 @@ def settle(*devices):
     """Sync in turn until all hold the same files, which two rounds must achieve."""
     for turn, device in enumerate((*devices, *devices), 1):
         device("sync")
-        first, *others = (snapshot(each.root) for each in devices)
+        first, *others = (travelling(each.root) for each in devices)
         if turn >= len(devices) and all(other == first for other in others):
             break
     assert all(other == first for other in others)
     assert not any(b"<<<<<<<" in data for data in first.values())
+
+
+def travelling(root):
+    return {name: data for name, data in snapshot(root).items() if not name.startswith("device/")}
 
 
 def bodies(device):

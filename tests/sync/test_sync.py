@@ -172,7 +172,7 @@ def test_a_remotes_other_files_stay_there_and_a_newer_format_is_refused(
     git(clone, "pull", "-q")
     assert (clone / "README.md").exists() and not (laptop.root / "README.md").exists()
     assert "readOnly" not in (laptop.root / "khipu.toml").read_text()
-    commit(clone, ".format", "2")
+    commit(clone, ".format", "3")
     git(clone, "push", "-q")
     assert "Upgrade" in laptop("sync", how=khipu.fails)
 

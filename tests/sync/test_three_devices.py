@@ -23,9 +23,10 @@ from khipu import StorageError
 from khipu.cli.app import run
 from khipu.files import guarded
 from khipu.sync.repository import Repository
-from tests.support.disk import delete_folder, snapshot, write
+from tests.support.disk import delete_folder, write
 from tests.support.machines import run_machine
 from tests.support.repositories import git
+from tests.sync.devices import travelling
 
 devices, picks = st.integers(0, 2), st.integers(0, 5)
 names = st.sampled_from(["notes", "todo"])
@@ -228,7 +229,7 @@ class ThreeDevices(RuleBasedStateMachine):
         try:
             for device in (0, 1, 2, 0, 1, 2):
                 self.sync(device)
-            first, *others = (snapshot(root) for root in self.roots)
+            first, *others = map(travelling, self.roots)
             anywhere = b"\n".join(first.values()).decode()
             served = "\n".join(memory["body"] for memory in self.memories(0))
             self.nothing_is_lost(served, anywhere)

@@ -19,6 +19,7 @@ def share(context: Context, name: str, as_json: bool) -> None:
     memory = context.scoped.find(name)
     saved = sharing.share(context.scoped, memory, context.author)
     notes = [] if saved.action == "unchanged" else [f"Read {saved.memory.path}, then commit it."]
+    notes += [f"The team's copy says: {saved.memory.body}"] * (saved.memory.body != memory.body)
     notes += ["The hold stays yours: teammates get the rule, and no call is refused."] * memory.hold
     output.done(
         "Unchanged" if saved.action == "unchanged" else "Shared", saved.memory, as_json, notes
@@ -50,7 +51,10 @@ def instructions(context: Context, write: bool) -> None:
     from khipu.team import instructions as team
 
     if write and team.write(context.scoped, context.author):
-        output.say(f"Updated {context.scoped.location.root / team.FILE}.")
+        file = context.scoped.location.root / team.FILE
+        output.say(
+            f"{team.block(context.scoped)}\n\nUpdated {file}. Read it, then commit it.".lstrip()
+        )
     elif not (block := team.block(context.scoped)):
         output.say("The team has no rules or lessons yet. `khipu share ID` adds one.", aside=True)
     else:

@@ -23,6 +23,11 @@ USAGE = ".usage"
 PURGED = ".purged"
 LOCAL = ".local"
 SYNC_REPOSITORY = "sync.git"
+#: Sync writes it, so that a device with an older release knows to upgrade.
+FORMAT_FILE = ".format"
+#: The marks of purges that do not travel.
+PURGED_HERE = f"{DEVICE}/{PURGED}"
+LESSON_SEED = f"{DEVICE}/.seed"
 
 _ON_WINDOWS = sys.platform == "win32"
 _RESERVED_ON_WINDOWS = re.compile(r"con(in\$|out\$)?|prn|aux|nul|(com|lpt)[\d¹²³]")
@@ -45,7 +50,15 @@ def create(root: Path) -> None:
 
 def device_id(root: Path) -> str:
     """Names this copy of the store. It lies in `.local`, so no other copy shares it."""
-    path = root / LOCAL / "device"
+    return _kept_id(root, root / LOCAL / "device")
+
+
+def lesson_seed(root: Path) -> str:
+    """The ids of lessons about this machine follow from it. It lasts, so a ban on one does too."""
+    return _kept_id(root, root / LESSON_SEED)
+
+
+def _kept_id(root: Path, path: Path) -> str:
     if not (known := guarded.read(path)):
         with locks.locked(root / LOCAL / "device.lock"):
             if not (known := guarded.read(path)):
@@ -97,6 +110,10 @@ def is_note(relative: str) -> bool:
     in_scope = "/" in rest if top == PROJECTS else below != "" and top in (GLOBAL, DEVICE)
     hidden = "/." in relative or "/~$" in relative
     return in_scope and not hidden and relative[-3:].lower() == ".md"
+
+
+def is_version(relative: str) -> bool:
+    return relative.removeprefix(f"{DEVICE}/").startswith(f"{HISTORY}/") and relative[-3:] == ".md"
 
 
 def can_be_listed(relative: str) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,18 @@ def decode(data: bytes) -> list[Record]:
         if isinstance(record, dict):
             records.append(record)
     return records
+
+
+def edited(data: bytes, key: str, change: Callable[[str], str]) -> bytes:
+    """The log with the text under `key` changed. Every other line keeps its bytes."""
+
+    def line_edited(line: bytes) -> bytes:
+        for record in decode(line) if key.encode() in line else ():
+            if isinstance(old := record.get(key), str) and (new := change(old)) != old:
+                return encode([record | {key: new}]).rstrip()
+        return line
+
+    return b"\n".join(map(line_edited, data.split(b"\n")))
 
 
 def fits(record: object, types: Mapping[str, Any]) -> bool:

@@ -18,7 +18,7 @@ def birth_stamp(memory: Memory | None) -> set[str]:
 
 
 def decode(data: bytes | None) -> set[str]:
-    """Empty for a mark of an older release, which lists no stamps."""
+    """Empty for a mark that was left before marks listed stamps."""
     return set((data or b"").decode("ascii", "ignore").split())
 
 
@@ -28,7 +28,7 @@ class PurgeMarks:
     def __init__(self, root: Path) -> None:
         self._folder = root / layout.PURGED
         #: Marks that do not travel, since on other devices their id is another note's.
-        self._here = root / layout.LOCAL / "purged"
+        self._here = root / layout.PURGED_HERE
 
     def has(self, memory_id: str) -> bool:
         return any(file.exists() for file in self._files(memory_id))

@@ -17,7 +17,9 @@ from khipu.importers.source import (
 from khipu.memory import SCOPES, choice, derived_id
 from khipu.operations.scoped_store import named_project
 from khipu.operations.workspace import Workspace
+from khipu.privacy import guard
 from khipu.search.catalog import EVERYTHING
+from khipu.upgrade import migration
 
 
 def read(source: Source, records: Iterable[Record]) -> None:
@@ -30,6 +32,7 @@ def _entry(source: Source, where: str, record: dict[str, Any]) -> Entry:
     if "body" not in record:
         raise InvalidInput("It has no `body`. Add one.")
     memory = source.memory(where, record["body"], record)
+    memory = migration.of_memory(memory)
     if not memory.id:
         memory = replace(memory, id=derived_id(repr((memory.text, memory.created, memory.session))))
     scope = choice("The scope", record.get("scope") or "project", SCOPES)
@@ -50,11 +53,12 @@ def _project(given: Any) -> Project | None:
 def export(workspace: Workspace) -> Iterator[str]:
     """Every memory of every scope and status, oldest first, but for those about this machine."""
     known = {project.folder: project for project in workspace.projects.all()}
-    for memory in sorted(
+    for stored in sorted(
         workspace.catalog.select(EVERYTHING), key=lambda m: (m.order, m.created, m.id)
     ):
-        if memory.scope == "device":
+        if stored.scope == "device":
             continue
+        memory = guard.memory_for_devices(stored)
         record = memory.as_json() | {
             key: value for key in note.KEYS if (value := getattr(memory, key))
         }

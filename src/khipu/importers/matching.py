@@ -12,17 +12,17 @@ from khipu.memory import STATUSES, Memory, derived_id, digest
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.index import View
 
-_STAMP = re.compile(r"(.+?)(?: ([0-9a-f]{8}) ([0-9a-f]{6}))?", re.DOTALL)
+_STAMP = re.compile(r"(.+?)(?: ([0-9a-f]{8})(?: ([0-9a-f]{6}))?)?", re.DOTALL)
 
 
 class Stamp(NamedTuple):
-    """A memory's `source`. Earlier releases wrote only the first part."""
+    """A memory's `source`."""
 
     #: The product and its path.
     origin: str
     #: Which of the entries there it is.
     key: str = ""
-    #: What that entry said, so that an edit on either side shows.
+    #: What that entry said, so that an edit on either side shows. Empty where it is not known.
     revision: str = ""
 
     @classmethod
@@ -31,7 +31,7 @@ class Stamp(NamedTuple):
         return cls(*found.groups("")) if found else cls("")
 
     def is_at(self, other: "Stamp") -> bool:
-        return self.origin == other.origin and self.key in ("", other.key)
+        return (self.origin, self.key) == (other.origin, other.key)
 
     def __str__(self) -> str:
         return " ".join(self).strip()
@@ -67,8 +67,7 @@ class Matcher:
         self._copies = {copy.id for copy, _ in self._catalog.copies()}
         place = "" if source.has_unique_ids else os.path.realpath(source.path)
         self._origin = f"{source.product} {digest(place)[:6]}"
-        self._ids = {entry.memory.id for entry in source.entries}
-        self._keys = set(map(_key, self._ids))
+        self._keys = {_key(entry.memory.id) for entry in source.entries}
         self._imports: dict[str, _Imports] = {}
         self._fetched: dict[str, Memory | None] = {}
 
@@ -97,11 +96,9 @@ class Matcher:
     def _by_name(self, entry: Entry, project: Project) -> Match:
         """Many projects have an `AGENTS.md`, so a name means something only within one."""
         name, imports = entry.memory.id, self._imports_in(entry, project)
-        # Earlier releases took the name for the id.
-        for memory_id in (imports.by_key.get(_key(name)), name, self._next(name)):
-            old = self._untaken(memory_id)
-            if old and self._is_seen(entry, old) and self._has_place_of(entry, old):
-                return Match(old.id, old)
+        old = self._untaken(imports.by_key.get(_key(name)))
+        if old and self._is_seen(entry, old):
+            return Match(old.id, old)
         for memory_id in imports.by_text[project.folder, digest(entry.memory.body)]:
             if (old := self._untaken(memory_id)) and not self._has_other_entry(old):
                 return Match(old.id, old)
@@ -133,8 +130,7 @@ class Matcher:
     def _has_other_entry(self, old: Memory) -> bool:
         """Its own entry is still in the source, so one with the same text is no renamed one."""
         stamp = Stamp.of(old)
-        is_there = stamp.key in self._keys if stamp.key else old.id in self._ids
-        return stamp.origin == self._origin and is_there
+        return stamp.origin == self._origin and stamp.key in self._keys
 
     def _imports_in(self, entry: Entry, project: Project) -> _Imports:
         if project.folder not in self._imports:

@@ -29,14 +29,10 @@ def of(sighting: Sighting, root: str) -> Wording:
     """Its parts are masked, yet side by side they may look like a secret, which would not sync."""
     words = _unmasked(sighting, root)
     trigger = "" if secrets.kinds_found(f'["{words.trigger}"]') else words.trigger
-    return Wording(
-        secrets.mask(words.title), secrets.mask(words.body), trigger, words.about_machine
-    )
+    return Wording(secrets.mask(words.title), secrets.mask(words.body), trigger)
 
 
 def _unmasked(sighting: Sighting, root: str) -> Wording:
-    if general := _about_machine(sighting):
-        return general
     failure, cure = sighting.failure, sighting.cure
     other = cure.run.command if cure.run and not cure.setup else None
     failing = shortening.command(failure.command, root, failure.culprit, beside=other)
@@ -109,7 +105,7 @@ def _after(sighting: Sighting, root: str) -> str:
     return f" after `{shortening.command(checks[-1], root)}`" if checks else ""
 
 
-def _about_machine(sighting: Sighting) -> Wording | None:
+def about_machine(sighting: Sighting) -> Wording | None:
     failure, cure = sighting.failure, sighting.cure
     if failure.cause is Cause.SHELL or failure.ran_backticks:
         trap = causes.BACKTICK_TRAP if failure.ran_backticks else causes.shell_trap(failure.error)

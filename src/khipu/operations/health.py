@@ -9,6 +9,7 @@ from khipu.files import incidents, layout, policy
 from khipu.operations import projects, switch, team_notes
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
+from khipu.privacy import remote_history
 from khipu.search.catalog import CANDIDATES, EVERYTHING
 from khipu.search.index import View
 from khipu.search.semantic import model
@@ -59,6 +60,8 @@ def check(workspace: Workspace) -> list[Finding]:
     problems = [*workspace.catalog.problems(), *(p.problem for p in workspace.projects.all())]
     problems += layout.unread(root)
     findings += [Finding("warning", "notes", problem) for problem in problems if problem]
+    if warning := remote_history.warning(root):
+        findings.append(Finding("warning", "sync", warning))
     state = model_state(workspace)
     level: Level = "warning" if model.is_wanted() and not state.active else "ok"
     findings.append(Finding(level, "search", state.message))

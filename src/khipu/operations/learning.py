@@ -22,11 +22,14 @@ from khipu.memory import DEVICE_PREFIX, Memory, derived_id, digest, fold
 from khipu.operations import lessons
 from khipu.operations.lesson_batch import LessonBatch
 from khipu.operations.scoped_store import ScopedStore
+from khipu.privacy import guard
 from khipu.reasons import Cause as WaitingCause
 from khipu.reasons import Reason
 from khipu.sessions import records
+from khipu.sessions.calls import ToolCall
 from khipu.sessions.events import CallFinished, Started
 from khipu.sessions.session import Session
+from khipu.sessions.shell.command import Outcome, SimpleCommand
 
 #: A scope keeps this many. Beyond that the least likely retire.
 MAX_LESSONS = 200
@@ -77,6 +80,15 @@ def project_root(scoped: ScopedStore, session: Session) -> str:
     return start if not depth else str(PurePath(start).parents[depth - 1])
 
 
+def _as_receipt(
+    call: ToolCall, command: SimpleCommand, outcome: Outcome, error: str = ""
+) -> dict[str, str]:
+    """The one command that the lesson is about, without the rest of its line."""
+    code = call.exit_code if call.outcome == outcome else None
+    alone = replace(call, subject=command.source or command.text, outcome=outcome, exit_code=code)
+    return records.as_receipt(alone, error)
+
+
 class _Learning:
     def __init__(
         self, scoped: ScopedStore, session: Session, root: str, book: Ledger, batch: LessonBatch
@@ -114,12 +126,11 @@ class _Learning:
         return lessons.sessions_of(self.live[key]) != [self.name]
 
     def _create(self, key: str, sighting: Sighting) -> Memory | None:
-        words = wording.of(sighting, self.root)
+        words = self._wording(sighting)
         home = self.scoped.home("global" if words.about_machine else "project")
         if words.about_machine:
-            lesson_id = (
-                DEVICE_PREFIX + derived_id(f"{layout.device_id(self.workspace.root)} {key}")[:6]
-            )
+            seed = layout.lesson_seed(self.workspace.root)
+            lesson_id = DEVICE_PREFIX + derived_id(f"{seed} {key}")[:6]
         else:
             lesson_id = derived_id(f"{home['project']} lesson {key}")
         with self.workspace.writing():
@@ -127,7 +138,7 @@ class _Learning:
                 if known.status == "archived" and "retired" in known.receipt:
                     self._meet_again(known, sighting)
                 return None  # else it was accepted or discarded
-            if self.workspace.history.was_purged(lesson_id) or self._is_known(sighting, words):
+            if self._is_banned(lesson_id, key) or self._is_known(sighting, words):
                 return None
             now, names = self._time_of(sighting), self.book.counts["met"][key][1]
             lesson = Memory(
@@ -145,12 +156,12 @@ class _Learning:
             )
             self.scoped.establish(lesson.project)
             self.live[key] = self.batch.create(lesson)
-            self._retire_captured_fixes(sighting)
+            self._retire_those_without_cause(sighting)
             return self.live[key]
 
     def _meet_again(self, lesson: Memory, sighting: Sighting) -> None:
         names = list(dict.fromkeys([*lessons.sessions_of(lesson), self.name]))[-_SESSIONS_NAMED:]
-        words = wording.of(sighting, self.root)
+        words = self._wording(sighting)
         is_ours = lesson.receipt.get("body") == digest(lesson.body)
         same_kind = words.about_machine == (lesson.scope == "device")
         # A session that goes on may yet show a better cure than the one that it gave first.
@@ -179,15 +190,28 @@ class _Learning:
             "sessions": " ".join(names),
             "body": digest(words.body),
         }
-        worked = [run.call for run in (*cure.setup, cure.run) if run]
-        calls = [(failure.call, failure.error), *((call, call.output) for call in worked)]
+        calls = [_as_receipt(failure.call, failure.command, "failed", failure.error)]
+        calls += [_as_receipt(r.call, r.command, "succeeded") for r in (*cure.setup, cure.run) if r]
         return {
             "title": words.title,
             "body": words.body,
             "commands": [words.trigger] if words.trigger else [],
             "receipt": {key: value for key, value in receipt.items() if value},
-            "receipts": [] if words.about_machine else [records.as_receipt(*c) for c in calls],
+            "receipts": [] if words.about_machine else guard.calls_for_devices(calls, words.body),
         }
+
+    def _wording(self, sighting: Sighting) -> wording.Wording:
+        general = wording.about_machine(sighting)
+        if general and guard.suits_every_project(general.body):
+            return general
+        return wording.of(sighting, self.root)
+
+    def _is_banned(self, lesson_id: str, key: str) -> bool:
+        """A discarded lesson is known by its cause too, since linking projects changes the id."""
+        ended = self.workspace.catalog.select(self.scoped.own_view("archived"))
+        discarded = (m for m in ended if "retired" not in m.receipt)
+        is_discarded = any(memory.receipt.get("key") == key for memory in discarded)
+        return is_discarded or self.workspace.history.was_purged(lesson_id)
 
     def _follow(self, reading: Reading) -> None:
         """Keep warm the lessons that the session heeded, and retire those that it disproved."""
@@ -223,13 +247,13 @@ class _Learning:
     def _retire(self, lesson: Memory) -> None:
         self.batch.change(lesson, status="archived", receipt=lesson.receipt | {"retired": "true"})
 
-    def _retire_captured_fixes(self, sighting: Sighting) -> None:
-        """Those from before there were lessons that say the same, at greater length."""
+    def _retire_those_without_cause(self, sighting: Sighting) -> None:
+        """One that has no key, and quotes the same two calls, says the same at greater length."""
         if cured := sighting.cure.run:
             quoted = [f"`{run.call.subject}`" for run in (sighting.run, cured)]
             for key, old in list(self.live.items()):
                 is_here = old.project == self.scoped.own_folder  # a global one serves others too
-                if old.source != "lesson" and is_here and all(q in old.body for q in quoted):
+                if "key" not in old.receipt and is_here and all(q in old.body for q in quoted):
                     self._retire(self.live.pop(key))
 
     def _is_known(self, sighting: Sighting, words: wording.Wording) -> bool:

@@ -9,7 +9,7 @@ from khipu.sessions.shell import output
 
 
 def for_failure(scoped: ScopedStore, call: ToolCall) -> Memory | None:
-    """An active memory, else a captured fix, which has no cause to be matched by."""
+    """An active memory, else a lesson that has no cause to be matched by."""
     error = output.error_lines(call.output)
     steps = call.steps
     if not error or (steps and all(step.only_looks for step in steps)):
@@ -25,7 +25,7 @@ def for_failure(scoped: ScopedStore, call: ToolCall) -> Memory | None:
         quoting = searcher.similar(f"{call.subject[:300]}\n{error[0]}", scoped.view(status), 3)
         same = [m for m in quoting if steps and _quotes_both(m, steps[-1].text, error)]
         for memory in (*same, *(m for m in found if telling & content_words(m.text))):
-            if status == "active" or memory.source == "captured fix":
+            if status == "active" or (memory.is_lesson and "key" not in memory.receipt):
                 return doubts.rechecked(scoped, [memory])[0]
     return None
 

@@ -49,6 +49,10 @@ class Workspace:
         self.embeddings = Embeddings(self.live_index, semantic)
         self.usage = UsageLog(self.root)
         self.projects = Projects(self.root)
+        if self._is_of_old_format():
+            # On a read-only or full disk it is read as it is. No write comes before the upgrade.
+            with suppress(StorageError), self.writing():
+                pass
 
     def __enter__(self) -> Self:
         return self
@@ -93,7 +97,7 @@ class Workspace:
         with locks.locked(self.root / layout.LOCAL / "store.lock", self._lock_timeout):
             self._holder.holds = True
             try:
-                layout.create(self.root)
+                self._upgrade()
                 yield
             finally:
                 self._holder.holds = False
@@ -154,6 +158,25 @@ class Workspace:
             with suppress(StorageError):
                 self.usage.add(events)
                 self.live_index.use(lambda index: indexer.fold_usage(index, self.usage))
+
+    def _is_of_old_format(self) -> bool:
+        """A folder of notes that Khipu has never written to has no format yet."""
+        if stored := self.settings.format:
+            return stored < config.FORMAT_VERSION
+        return (self.root / layout.HISTORY).exists()
+
+    def _upgrade(self) -> None:
+        if self._is_of_old_format():
+            from khipu.upgrade import migration
+
+            migration.run(self.root)
+            self.live_index.expire()
+        elif not self.settings.format:
+            layout.create(self.root)
+            if not self.settings.format:  # the person began the file
+                from khipu.files import settings
+
+                settings.save(self.root, {"format": config.FORMAT_VERSION})
 
     def _remember(self, memory: Memory, data: bytes) -> None:
         # The note is safe. If this fails, its next change adds the version as a hand edit's.

@@ -14,9 +14,8 @@ from khipu.memory import Memory, digest, fold
 from khipu.search import terms
 from khipu.search.database import Database
 
-#: Raise it when the tables, the terms or the reading of a note change. It is in the file's name,
-#: so two releases can share a store.
-VERSION = 7
+#: Raise it when the tables, the terms or the reading of a note change. It is in the file's name.
+VERSION = 8
 
 #: A partition is one project, branch, status and last day. Its number is the top of its notes' row
 #: numbers, which lets a full-text query drop other scopes before it scores anything.

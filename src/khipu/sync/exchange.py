@@ -10,8 +10,9 @@ from typing import Any
 from khipu import clock, secrets
 from khipu.config import FORMAT_VERSION
 from khipu.errors import InvalidInput, KhipuError, StorageError
-from khipu.files import guarded, incidents, layout, locks, settings, side_files
+from khipu.files import guarded, incidents, layout, locks, rewriting, settings, side_files
 from khipu.operations.workspace import Workspace
+from khipu.privacy import guard, remote_history
 from khipu.sync import guards, hand_edits, outgoing, purges
 from khipu.sync.incoming import Incoming
 from khipu.sync.repository import Difference, OtherHash, Repository
@@ -138,14 +139,31 @@ class _Sync:
             # What a device has put back since may be older than ours, so the two join anew.
             gone = [d for d in arriving if not d.new and layout.is_note(d.path)]
             arriving, ours = [*self._arriving("", theirs), *gone], self._differences("", tree)
+        superseded = {d.path for d in arriving}
         if arriving:
             self._receive(arriving, ours)
-            tree = self._snapshot(superseded={d.path for d in arriving})
-        return repository.commit(tree, theirs)
+            tree = self._snapshot(superseded)
+        while self._clear(self._differences(theirs, tree)):
+            tree = self._snapshot(superseded)
+        commit = repository.commit(tree, theirs)
+        if remote_history.warning(workspace.root) and not repository.had_other_format(commit):
+            remote_history.withdraw(workspace.root)
+        return commit
+
+    def _clear(self, leaving: list[Difference]) -> bool:
+        """Pass the very bytes to be pushed through the guard. Say whether it changed any."""
+        root, changed = self.workspace.root, False
+        blobs = self.repository.read(d.new for d in leaving)
+        for path, data in ((d.path, blobs[d.new]) for d in leaving if d.new):
+            if (cleared := guard.file_for_devices(root, path, data)) != data:
+                rewriting.replace(root, path, data, cleared)
+                self.workspace.live_index.expire()
+                changed = True
+        return changed
 
     def _prepare(self) -> None:
         workspace = self.workspace
-        guarded.overwrite(workspace.root / outgoing.FORMAT_FILE, b"%d\n" % FORMAT_VERSION)
+        guarded.overwrite(workspace.root / layout.FORMAT_FILE, b"%d\n" % FORMAT_VERSION)
         if workspace.settings.sync_remote != self.remote:
             settings.save(workspace.root, {"syncRemote": self.remote})
         purges.settle_ids(workspace)
@@ -156,7 +174,6 @@ class _Sync:
             incoming.apply()
         self.report.conflicts += incoming.conflicts
         self.report.notes += incoming.notes
-        guards.refuse_secrets(self.workspace, besides=set(self.report.received))
 
     def _snapshot(self, superseded: Collection[str] = ()) -> str:
         """A file that cannot be read cannot be searched for secrets, so it stays here.

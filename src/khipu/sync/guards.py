@@ -1,6 +1,5 @@
 """What stops a sync before it does harm. Each guard raises, or returns if all is well."""
 
-from collections.abc import Collection
 from contextlib import suppress
 
 from khipu import secrets
@@ -8,17 +7,17 @@ from khipu.config import FORMAT_VERSION
 from khipu.errors import InvalidInput, Refused, StorageError
 from khipu.files import guarded, layout, note, policy
 from khipu.operations.workspace import Workspace
-from khipu.sync.outgoing import FORMAT_FILE, travels
+from khipu.sync.outgoing import travels
 from khipu.sync.repository import Difference, Repository
 
 _MASS_DELETION = 20
 
 
-def refuse_secrets(workspace: Workspace, *, besides: Collection[str] = ()) -> None:
-    """Before a commit: once git has the text, every later push would carry it."""
+def refuse_secrets(workspace: Workspace) -> None:
+    """Before anything is merged or given to git, and in a dry run too."""
     workspace.live_index.expire()
     for path in workspace.catalog.problems_by_path():
-        if travels(path) and path not in besides and (secret := _secret_in(workspace, path)):
+        if travels(path) and (secret := _secret_in(workspace, path)):
             raise Refused(f"Nothing was pushed. {workspace.root / path}: {secret}.")
     if secrets.kinds_found(policy.as_written(workspace.root)):
         file = workspace.root / policy.FILE
@@ -33,7 +32,7 @@ def _secret_in(workspace: Workspace, path: str) -> str:
 
 
 def refuse_newer_format(repository: Repository, arriving: list[Difference]) -> None:
-    for text in repository.read(d.new for d in arriving if d.path == FORMAT_FILE).values():
+    for text in repository.read(d.new for d in arriving if d.path == layout.FORMAT_FILE).values():
         if text.strip()[:9].isdigit() and int(text.strip()[:9]) > FORMAT_VERSION:
             raise StorageError("The remote's store has a newer format. Upgrade Khipu, then sync.")
 
@@ -55,7 +54,7 @@ def refuse_emptied_remote(
     """Another device has asked before it deleted many notes. Other programs have not."""
     notes = set(filter(layout.is_note, deleted_by_others))
     count = sum(d.path in notes and not d.new for d in arriving)
-    if count and (len(notes) > 1 or FORMAT_FILE in deleted_by_others):
+    if count and (len(notes) > 1 or layout.FORMAT_FILE in deleted_by_others):
         raise Refused(
             f"A commit that Khipu did not make has deleted {count} of your notes from the remote. "
             "To delete them here too, sync with --yes. To keep them, revert that commit, or "

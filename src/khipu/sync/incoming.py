@@ -12,7 +12,7 @@ from khipu.operations import identity, lifecycle
 from khipu.operations.drafts import SYNC
 from khipu.operations.permissions import Action
 from khipu.operations.workspace import Workspace
-from khipu.sync import hand_edits, note_merge, outgoing, purges
+from khipu.sync import arrivals, hand_edits, note_merge, outgoing, purges
 from khipu.sync.note_merge import Side
 from khipu.sync.repository import Difference, Repository
 
@@ -33,10 +33,10 @@ class Incoming:
         `present` has the paths of our files, as the disk spells them.
         """
         self.workspace, self.repository, self.root = workspace, repository, workspace.root
-        self.theirs, self.added_here = theirs, {d.path for d in ours if not d.old}
-        self.blobs = repository.read(blob for d in theirs for blob in (d.old, d.new))
-        self.their_versions = hand_edits.versions_among(theirs)
-        self.purges = purges.Purges(workspace, theirs, ours)
+        self.theirs, self.blobs = arrivals.read(self.root, repository, theirs)
+        self.added_here = {d.path for d in ours if not d.old}
+        self.their_versions = hand_edits.versions_among(self.theirs)
+        self.purges = purges.Purges(workspace, self.theirs, ours)
         self.present = present
         self.added_there: list[str] = []
         self.merged: list[Side] = []
@@ -67,7 +67,7 @@ class Incoming:
         for difference in self.theirs:
             if difference.new and not layout.is_note(difference.path):
                 self._other_file(difference)
-        purges.settle_ids(workspace)  # an older release sends copies and reused ids as they are
+        purges.settle_ids(workspace)  # a commit by hand may bring copies and reused ids
         hand_edits.keep_all(workspace, self.theirs)  # a commit by hand brings no version along
         self._flag_namesakes()
 

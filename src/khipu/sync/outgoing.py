@@ -11,10 +11,8 @@ from khipu.files import layout, policy
 from khipu.files.projects import PROJECT_FILE
 from khipu.memory import Memory
 
-FORMAT_FILE = ".format"
-
 _FOLDERS = (layout.GLOBAL, layout.PROJECTS, layout.HISTORY, layout.USAGE, layout.PURGED)
-_FILES = (policy.FILE, FORMAT_FILE)
+_FILES = (policy.FILE, layout.FORMAT_FILE)
 _NOT_EVERYWHERE = re.compile(r"[\\\x00-\x1f\x7f]")
 _BESIDE_NOTES = re.compile(
     rf"{layout.HISTORY}/\w+/\d[^/]*\.md|{layout.USAGE}/[\w-]+\.jsonl|{layout.PURGED}/\w+"

@@ -116,7 +116,8 @@ def _means(listed: set[str], erased: set[str], stamps: set[str], memory: Memory 
     """Whether a mark that lists those stamps is that of the memory with these."""
     if listed:
         return not listed.isdisjoint(stamps)
-    # An older release lists none. Its purge erased versions, and a random id is proof enough.
+    # A mark from before there were stamps lists none. Its purge erased versions, and a
+    # random id is proof enough.
     has_random_id = bool(memory and memory.order and not memory.source)
     return has_random_id or not erased.isdisjoint(stamps)
 

@@ -168,6 +168,10 @@ class Repository:
         deleted = self._git("diff-tree", "--stdin", *options, "--diff-filter=D", stdin=commits)
         return set(filter(outgoing.travels, _paths(deleted)))
 
+    def had_other_format(self, commit: str) -> bool:
+        """Whether its history began in another format than it has now."""
+        return self._ask("rev-list", "--count", commit, "--", layout.FORMAT_FILE) != "1"
+
     def base(self, one: str, other: str) -> str:
         return self._ask("merge-base", one, other) if one and other else ""
 

@@ -4,14 +4,14 @@ import os
 import re
 from pathlib import Path
 
-from khipu import secrets
 from khipu.errors import InvalidInput, decode
 from khipu.files import guarded, team_folder
 from khipu.memory import Memory
-from khipu.operations import lessons, team_notes
+from khipu.operations import lessons
 from khipu.operations.drafts import Author
 from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
+from khipu.privacy import guard
 
 FILE = "AGENTS.md"
 _BEGIN = "<!-- khipu:begin -->"
@@ -76,13 +76,12 @@ def _item(note: Memory) -> str:
 def _commands(scoped: ScopedStore) -> list[str]:
     """Those that worked on this device. Where none is known, the block keeps what it has."""
     root = scoped.location.root
-    known = [team_notes.without_home_paths(c, root) for c in lessons.project_commands(scoped)]
-    if safe := [c for c in known if secrets.MASK not in secrets.mask(c) and "<!--" not in c]:
-        return sorted(safe)
+    if known := guard.commands_for_team(lessons.project_commands(scoped), root):
+        return sorted(known)
     text = (_read(root / FILE) or b"").decode()
     start, end = _span(text, root / FILE) or (0, 0)
     listed = text[start:end].partition("\n### Commands")[2]
-    return re.findall(r"(?m)^- `([^`\n]+)`\r?$", listed)
+    return guard.commands_for_team(re.findall(r"(?m)^- `([^`\n]+)`\r?$", listed), root)
 
 
 def _read(file: Path) -> bytes | None:

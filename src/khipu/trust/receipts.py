@@ -5,6 +5,7 @@ from pathlib import Path
 
 from khipu import clock
 from khipu.memory import digest, one_line
+from khipu.privacy import guard
 from khipu.scope.location import Location
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.shell import paths
@@ -27,14 +28,14 @@ def issue(verdict: Verdict, body: str, session: str, location: Location) -> dict
             "outcome": "failed" if run.went_wrong else "",
             "dir": relative_directory(call, location),
             "exit": "" if call.exit_code is None else str(call.exit_code),
-            "output": one_line(call.output, 200),
+            "output": call.output,
             "call": call.id,
             "place": project_mark(location.key),
             **_watched(call, body, location),
         }
     if verdict.run or verdict.quote:
         receipt |= {"session": session, "at": clock.now()}
-    return {key: value for key, value in receipt.items() if value} | {"body": digest(body)}
+    return guard.receipt_for_devices(receipt, body) | {"body": digest(body)}
 
 
 def project_mark(key: str) -> str:

@@ -1,0 +1,1 @@
+"""Brings a store of format 1, and files that come from one, to the present format."""

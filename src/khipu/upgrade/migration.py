@@ -1,0 +1,89 @@
+"""The migration. Each step may be repeated and the format is raised last, so a kill is safe."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from khipu import secrets
+from khipu.config import FORMAT_VERSION
+from khipu.errors import StorageError, disk_errors
+from khipu.files import guarded, layout, lines, note, raw_note, rewriting, settings
+from khipu.memory import Memory, digest
+from khipu.privacy import guard, remote_history
+from khipu.upgrade import spellings
+
+
+def run(root: Path) -> None:
+    """The caller holds the store's lock."""
+    _rename_notes_named_by_secrets(root)
+    for path, data in _files(root):
+        upgraded, was_cleared = of_file(path, data)
+        if was_cleared and (root / layout.FORMAT_FILE).exists():  # the store has been synced
+            remote_history.warn(root)
+        if upgraded != data:
+            rewriting.replace(root, path, data, upgraded)
+    _keep_bans(root)
+    with disk_errors("delete from", root / layout.LOCAL):
+        for index in (root / layout.LOCAL).glob("index-*"):  # it holds the notes as they were
+            with suppress(PermissionError):  # Windows, while an older server has it open
+                index.unlink()
+    settings.save(root, {"format": FORMAT_VERSION})
+
+
+def of_file(path: str, data: bytes) -> tuple[bytes, bool]:
+    """The file in this format, and whether it held anything that must not travel."""
+    respelled = _respelled(path, data)
+    cleared = guard.cleared_file(path, respelled)
+    return cleared, cleared != respelled
+
+
+def of_memory(memory: Memory) -> Memory:
+    """A record of an export, which says nothing of its format."""
+    return guard.memory_for_devices(spellings.of_memory(memory))
+
+
+def _respelled(path: str, data: bytes) -> bytes:
+    if path.startswith(layout.USAGE):
+        return lines.edited(data, "reason", spellings.of_reason)
+    is_memory = layout.is_note(path) or layout.is_version(path)
+    return raw_note.edited(data, spellings.of_memory) if is_memory else data
+
+
+def _files(root: Path) -> Iterator[tuple[str, bytes]]:
+    """A file that cannot be read cannot be sent either, and `doctor` names it."""
+    tops = (*layout.NOTE_FOLDERS, layout.HISTORY, f"{layout.DEVICE}/{layout.HISTORY}", layout.USAGE)
+    for path in [path for path, *_ in layout.walk(root, *tops) if os.path.isfile(root / path)]:
+        limit = None if path.startswith(layout.USAGE) else note.MAX_FILE_BYTES
+        try:
+            data = guarded.read(root / path, limit)
+        except StorageError:
+            continue
+        if data and len(data) <= (limit or len(data)):
+            yield path, data
+
+
+def _rename_notes_named_by_secrets(root: Path) -> None:
+    """A file is named by its first title, which may have had a secret that Khipu did not know."""
+    titles = {t for _, data in _files(root) for t in re.findall(rb"(?m)^title: (.*)", data)[:1]}
+    names = {
+        layout.slug(title): masked
+        for title in (raw.decode("utf-8", "replace").strip('"\r') for raw in titles)
+        if (masked := secrets.mask(title)) != title
+    }
+    for path, data in _files(root) if names else ():
+        file = root / path
+        if layout.is_note(path) and file.stem in names and re.search(rb"(?m)^id: ", data):
+            name = f"{layout.slug(names[file.stem])}-{digest(path)[:6]}.md"
+            guarded.move(file, file.with_name(name))
+
+
+def _keep_bans(root: Path) -> None:
+    """They lay in `.local/`, which anyone may delete."""
+    for mark in list((root / layout.LOCAL / "purged").glob("[!.]*")):
+        guarded.overwrite(root / layout.PURGED_HERE / mark.name, b"")
+        guarded.overwrite(mark, None)
+    seed = guarded.read(root / layout.LOCAL / "device")
+    if seed and not (root / layout.LESSON_SEED).exists():
+        guarded.write(root / layout.LESSON_SEED, seed, expected=None)
