@@ -6,7 +6,7 @@ import pytest
 
 from khipu.operations.workspace import Workspace
 from tests.support import browser
-from tests.support.disk import write
+from tests.support.disk import fill, write
 
 
 @pytest.fixture
@@ -37,3 +37,32 @@ def client(served):
 def chromium():
     with browser.chromium() as launched:
         yield launched
+
+
+@pytest.fixture(scope="module")
+def context(chromium):
+    return chromium.new_context(locale="en-US", viewport={"width": 1200, "height": 700})
+
+
+@pytest.fixture
+def board(context, served):
+    context.clear_cookies()
+    page, errors = context.new_page(), []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    yield browser.Board(page, served)
+    page.close()
+    assert errors == []
+
+
+@pytest.fixture
+def propose(khipu):
+    def add(text, title):
+        return khipu("--agent", "add", text, "--title", title)
+
+    return add
+
+
+@pytest.fixture
+def queue(root, project):
+    bodies = (f"Shelf {n} holds crate {n}." for n in range(20))
+    fill(root, project, [{"body": body, "status": "pending"} for body in bodies])

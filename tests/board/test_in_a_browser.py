@@ -1,4 +1,4 @@
-"""The standalone board in Chromium. They share one file so that they share one browser."""
+"""The standalone board in Chromium."""
 
 import subprocess
 from pathlib import Path
@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import browser, sample_week
+from tests.support.browser import Board
 from tests.support.disk import files_holding, fill, write
 
 pytestmark = [
@@ -19,69 +20,6 @@ BY_LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable
 MARKUP = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script> '
 MARKUP += "![x](http://a.invalid/x.png) [x](javascript:window.hacked=1) {{7*7}}"
 expect.set_options(timeout=20_000)
-
-
-class Board:
-    def __init__(self, page, url):
-        self.page, self.address = page, url.partition("?")[0]
-        self.complaint, self.toast = page.locator("#complaint"), page.locator(".toast")
-        self.items, self.rows = page.locator("article"), page.locator("#results li")
-        page.request.get(url, max_redirects=0)
-
-    def open(self, address):
-        self.page.goto(self.address + address)
-        browser.settled(self.page)
-
-    def field(self, label):
-        return self.page.get_by_label(label, exact=True)
-
-    def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=True)
-
-    def click(self, name):
-        self.page.mouse.move(0, 0)
-        self.button(name).first.press("Enter")
-        browser.settled(self.page)
-
-    def follow(self, name):
-        self.page.get_by_role("link", name=name).first.click()
-        browser.settled(self.page)
-
-    def unfold(self, text):
-        self.page.locator("summary", has_text=text).first.click()
-
-    @property
-    def scrolled(self):
-        return self.page.evaluate("scrollY")
-
-
-@pytest.fixture(scope="module")
-def context(chromium):
-    return chromium.new_context(locale="en-US", viewport={"width": 1200, "height": 700})
-
-
-@pytest.fixture
-def board(context, served):
-    context.clear_cookies()
-    page, errors = context.new_page(), []
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    yield Board(page, served)
-    page.close()
-    assert errors == []
-
-
-@pytest.fixture
-def propose(khipu):
-    def add(text, title):
-        return khipu("--agent", "add", text, "--title", title)
-
-    return add
-
-
-@pytest.fixture
-def queue(root, project):
-    bodies = (f"Shelf {n} holds crate {n}." for n in range(20))
-    fill(root, project, [{"body": body, "status": "pending"} for body in bodies])
 
 
 def test_an_action_on_a_text_that_has_changed_shows_the_difference_and_does_nothing(

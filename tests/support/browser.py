@@ -49,6 +49,40 @@ def settled(page):
     )
 
 
+class Board:
+    def __init__(self, page, url):
+        self.page, self.address = page, url.partition("?")[0]
+        self.complaint, self.toast = page.locator("#complaint"), page.locator(".toast")
+        self.items, self.rows = page.locator("article"), page.locator("#results li")
+        page.request.get(url, max_redirects=0)
+
+    def open(self, address):
+        self.page.goto(self.address + address)
+        settled(self.page)
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def click(self, name):
+        self.page.mouse.move(0, 0)
+        self.button(name).first.press("Enter")
+        settled(self.page)
+
+    def follow(self, name):
+        self.page.get_by_role("link", name=name).first.click()
+        settled(self.page)
+
+    def unfold(self, text):
+        self.page.locator("summary", has_text=text).first.click()
+
+    @property
+    def scrolled(self):
+        return self.page.evaluate("scrollY")
+
+
 @contextmanager
 def _printing_a_url(command, **options):
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", **options) as process:
