@@ -20,6 +20,7 @@ pytestmark = [
     pytest.mark.skipif(sys.platform == "win32", reason="it stops the child by a signal"),
 ]
 expect.set_options(timeout=30_000)
+ANSWER = ("Tea is at four.", "水壶在二楼。", "The kettle is upstairs.")
 
 
 class Child:
@@ -49,7 +50,10 @@ def test_inside_dsh(chromium, khipu, talk, home, root, project, tmp_path):
     khipu("add", "Staging is on port 8443.", "--title", "Staging", "--scope", "global")
     fill(root, project, [{"id": "3j8t84s4sd", "body": "It is another project's."}])
     talk.write("Cache", "The cache is Redis.", "a guess")
-    script = [dsh.write("Deploys", "We deploy on Fridays.", "the user said so"), "Tea is at four."]
+    script = [
+        dsh.write("Deploys", "We deploy on Fridays.", "the user said so"),
+        "\n\n".join(ANSWER),
+    ]
 
     def reply(_):
         was_asked.set()
@@ -63,6 +67,7 @@ def test_inside_dsh(chromium, khipu, talk, home, root, project, tmp_path):
         the_command_answers_at_once_and_touches_only_what_is_named(host, khipu)
         a_selection_is_saved_to_the_project_while_the_first_turn_runs(host, khipu, was_asked)
         may_answer.set()
+        the_button_waits_for_the_end_of_a_drag(host, khipu)
         the_turns_line_covers_the_opening_and_opens_each_memory(host)
         the_board_keeps_what_was_typed_and_scrolled(host, root, project)
         a_child_that_hangs_is_replaced(host, child)
@@ -119,6 +124,26 @@ def a_selection_is_saved_to_the_project_while_the_first_turn_runs(host, khipu, w
     expect(done).to_be_visible()
     (saved,) = khipu("search", "lunch", "--all-scopes")
     assert saved["scope"] == "project" and "Global" not in done.inner_text()
+
+
+def the_button_waits_for_the_end_of_a_drag(host, khipu):
+    page, button = host.page, host.page.get_by_role("button", name="Remember this")
+    expect(page.locator("[data-khipu-turn]")).to_be_visible()
+    first, last = (page.get_by_text(text).last.bounding_box() for text in ANSWER[::2])
+    page.mouse.move(first["x"] + 1, first["y"] + first["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(first["x"] + 60, first["y"] + first["height"] / 2, steps=3)
+    page.wait_for_timeout(300)
+    page.mouse.move(first["x"] + 60, first["y"] + first["height"] + 15)
+    page.wait_for_timeout(300)
+    assert button.count() == 0
+    page.mouse.move(last["x"] + 300, last["y"] + last["height"] / 2, steps=3)
+    page.mouse.up()
+    button.click()
+    expect(page.get_by_role("button", name="Remembered in ")).to_be_visible()
+    (saved,) = khipu("search", "kettle", "--all-scopes")
+    assert saved["body"] == "\n\n".join(ANSWER)
+    page.evaluate("getSelection().empty()")
 
 
 def the_turns_line_covers_the_opening_and_opens_each_memory(host):

@@ -207,12 +207,24 @@
         const [selected, setSelected] = useState(null)
         const directory = useSessions?.((/** @type {any} */ sessions) => sessions.byId[selected?.session]?.cwd) ?? ''
         useEffect(() => {
-          const follow = () => setSelected(selectedInChat())
+          // Under the pointer, the button would take the drag, and the selection would run on to it.
+          let isDragging = false
+          const follow = () => setSelected(isDragging ? null : selectedInChat())
+          const press = (/** @type {PointerEvent} */ { button, target }) => {
+            isDragging = button === 0 && !(target instanceof Element && target.closest('[data-khipu-remember]'))
+            follow()
+          }
+          const release = () => {
+            isDragging = false
+            later()
+          }
           // The selection does not say so when its text scrolls, or leaves the page with the chat.
           const later = () => getSelection()?.anchorNode && setTimeout(follow, 100)
           const listening = new AbortController()
           const options = { capture: true, signal: listening.signal }
           document.addEventListener('selectionchange', follow, options)
+          document.addEventListener('pointerdown', press, options)
+          for (const name of ['pointerup', 'pointercancel']) document.addEventListener(name, release, options)
           for (const name of ['click', 'scrollend']) document.addEventListener(name, later, options)
           return () => listening.abort()
         }, [])
@@ -233,11 +245,11 @@
           const saved = await ask('remember', { body: new URLSearchParams({ body: text, session, directory }) })
           setSent(saved ? { text, said: saved.id ? t('remembered', saved.place) : t('failed', saved.error) } : { text: '' })
         }
-        const position = { position: 'fixed', left, top, maxWidth: `min(420px, 100vw - ${left + 12}px)`, pointerEvents: 'auto' }
+        const position = { position: 'fixed', left, top, maxWidth: `min(420px, 100vw - ${left + 12}px)`, pointerEvents: 'auto', userSelect: 'none' }
         const keepSelection = (/** @type {Event} */ event) => event.preventDefault()
         const isSent = sent.text === text
         const label = (isSent && sent.said) || (place ? t('rememberIn', place) : t('remember'))
-        return h('div', { style: position, onMouseDown: keepSelection },
+        return h('div', { style: position, onMouseDown: keepSelection, 'data-khipu-remember': '' },
           why ? h(Down, { why, style: asPanel }) : h('button', { style: asButton, onClick: save, disabled: isSent, 'aria-live': 'polite' }, label))
       }
 
