@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Mapping
 
+from khipu import clock
 from khipu.errors import InvalidInput
 from khipu.memory import Memory, checked_tags
-from khipu.operations import lifecycle, revisions, saving, undo
+from khipu.operations import lifecycle, revisions, undo
 from khipu.operations.drafts import PERSON, Draft
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.undo import Change
 
-#: The revision that the person saw of each memory, by id.
+#: The revision or stamp that the person saw of each memory, by id.
 Picked = Mapping[str, str]
 
 
@@ -22,12 +23,15 @@ def restore(scoped: ScopedStore, picked: Picked) -> Change:
 
 
 def tag(scoped: ScopedStore, picked: Picked, tags: str) -> Change:
+    """A list shows no whole text, so this vouches for none, and settles nothing in review."""
     added = checked_tags(tags)
     if not added:
         raise InvalidInput("No tag is given. Type one.")
 
     def add_tags(memory: Memory) -> None:
-        saving.save(scoped, Draft(tags=[*memory.tags, *added]), PERSON, target=memory)
+        wanted = Draft(tags=[*memory.tags, *added]).cleaned()[0].tags
+        if wanted != memory.tags:
+            scoped.workspace.change(memory, tags=wanted, updated=clock.now())
 
     return apply(scoped, picked, add_tags)
 

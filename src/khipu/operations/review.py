@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from khipu.errors import EditConflict, InvalidInput, Refused
 from khipu.memory import Memory, fold
-from khipu.operations import doubts, lifecycle, reading, revisions, saving
+from khipu.operations import doubts, lifecycle, planning, reading, revisions, saving
+from khipu.operations.differences import Effect
 from khipu.operations.drafts import PERSON, Author, Draft, Saved
 from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
@@ -64,28 +65,62 @@ def accept(
             )
         author = replace(author, happened=_with_receipts(author.happened, candidate))
     with workspace.writing():
-        old = workspace.catalog.get(candidate.replaces) if candidate.replaces else None
-        same_subject = old and (old.title_from or fold(old.title) == fold(candidate.title))
-        rewrites = old if same_subject else None
-        draft = Draft(
-            body=candidate.body if edits.body is None else edits.body,
-            title=edits.title or (None if candidate.title_from else candidate.title),
-            kind=edits.kind or candidate.kind,
-            tags=candidate.tags,
-            importance=candidate.importance,
+        proposed, rewrites = _proposal(workspace, candidate)
+        draft = replace(
+            proposed,
+            body=proposed.body if edits.body is None else edits.body,
+            title=edits.title or proposed.title,
+            kind=edits.kind or proposed.kind,
             evidence=edits.evidence
             or candidate.evidence
             or (None if author.is_person else _carried(candidate)),
             related=edits.related,
-            commands=candidate.commands or None,
-            paths=candidate.paths or None,
-            until=candidate.until,
-            supersedes=None if rewrites else old,
         )
         saved = saving.save(scoped, draft, author, target=rewrites or candidate, accepting=True)
         if rewrites:
             workspace.change(scoped.find(candidate.id), status="archived")
         return saved
+
+
+def effects(workspace: Workspace, memory: Memory) -> list[Effect]:
+    """All that keeping a memory changes: accepting a candidate, or its side of its conflicts."""
+    if memory.status != "pending":
+        rivals = workspace.catalog.get_all(memory.conflicts).values()
+        return [Effect(rival, replace(rival, status="archived")) for rival in rivals]
+    draft, rewrites = _proposal(workspace, memory)
+    kept = replace(planning.with_draft(draft, rewrites or memory), status="active")
+    found = [Effect(rewrites, kept)]
+    if (old := draft.supersedes) and old.status == "active":
+        found.append(Effect(old, replace(old, status="archived")))
+    return found
+
+
+def _proposal(workspace: Workspace, candidate: Memory) -> tuple[Draft, Memory | None]:
+    """The write that accepts it, and the memory that this rewrites in the candidate's stead."""
+    old = workspace.catalog.get(candidate.replaces) if candidate.replaces else None
+    draft = Draft(
+        body=candidate.body,
+        title=None if candidate.title_from else candidate.title,
+        kind=candidate.kind,
+        tags=candidate.tags,
+        importance=candidate.importance,
+        commands=candidate.commands or None,
+        paths=candidate.paths or None,
+        until=candidate.until,
+    )
+    if not old or not _is_new_version(candidate, old):
+        return replace(draft, supersedes=old), None
+    if candidate.body == old.body:  # then to drop a trigger or the last day may be all it asks
+        until = candidate.until or ""
+        draft = replace(draft, commands=candidate.commands, paths=candidate.paths, until=until)
+    return replace(draft, hold=None if candidate.kind == "rule" else False), old
+
+
+def _is_new_version(candidate: Memory, old: Memory) -> bool:
+    """A text for one project never becomes the text of an untitled memory elsewhere."""
+    if old.title_from:
+        return (old.project, old.branch) == (candidate.project, candidate.branch)
+    return fold(old.title) == fold(candidate.title)
 
 
 def discard(workspace: Workspace, candidate: Memory, author: Author) -> Memory:
@@ -112,9 +147,9 @@ def decide(scoped: ScopedStore, item: Item, decision: str, edits: Draft | None =
         now = refreshed(scoped.workspace, item)
         if not now:
             raise EditConflict("That has been settled meanwhile. Nothing was changed.")
-        revisions.require(now.memory, item.memory.revision)
+        revisions.require(now.memory, revisions.stamp(item.memory))
         if now.other and item.other:
-            revisions.require(now.other, item.other.revision)
+            revisions.require(now.other, revisions.stamp(item.other))
         _decide(scoped, now, decision, edits)
 
 

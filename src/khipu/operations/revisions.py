@@ -1,7 +1,7 @@
 """An action names the revision that its author saw, and is refused if that has changed."""
 
 from khipu.errors import EditConflict
-from khipu.memory import Memory
+from khipu.memory import Memory, digest
 from khipu.operations.workspace import Workspace
 
 
@@ -14,9 +14,19 @@ class Outdated(EditConflict):
         self.memory, self.revision = memory, revision
 
 
-def require(memory: Memory, revision: str | None) -> Memory:
-    if revision and revision != memory.revision:
+def stamp(memory: Memory) -> str:
+    """Its revision, and then what else decides what an action does: its status and its place."""
+    standing = (memory.status, memory.project, memory.branch, memory.replaces)
+    return f"{memory.revision}.{digest(repr(standing))}"
+
+
+def require(memory: Memory, seen: str | None) -> Memory:
+    """`seen` is a revision or a stamp."""
+    revision, is_stamp, _ = (seen or "").partition(".")
+    if seen and revision != memory.revision:
         raise Outdated(memory, revision)
+    if is_stamp and seen != stamp(memory):
+        raise EditConflict(f"{memory.id} has been moved or settled since. Nothing was changed.")
     return memory
 
 

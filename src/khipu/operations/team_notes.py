@@ -1,4 +1,4 @@
-"""Writing to the team's folder. Git keeps its history, and Khipu never commits."""
+"""Writing to the team's folder. Khipu never commits, so it keeps the texts that it overwrites."""
 
 import os
 import re
@@ -10,7 +10,8 @@ from pathlib import Path
 from khipu import secrets
 from khipu.errors import EditConflict, InvalidInput, Refused
 from khipu.files import layout, team_folder
-from khipu.memory import STATUSES, Memory, digest, title_from_body
+from khipu.files.history import Version
+from khipu.memory import DEVICE_PREFIX, STATUSES, Memory, digest, title_from_body
 from khipu.operations import planning, revisions
 from khipu.operations.drafts import Author, Draft, Saved
 from khipu.operations.permissions import Action
@@ -64,8 +65,32 @@ def counterpart(scoped: ScopedStore, memory: Memory) -> Memory | None:
     return next(iter(catalog.titled(memory.title, view)), None)
 
 
-def put(scoped: ScopedStore, wanted: Memory, target: Memory | None) -> Saved:
-    """The file's name follows from its text, so that notes from two branches never collide."""
+def copy_of(scoped: ScopedStore, memory: Memory) -> Memory | None:
+    """The note that sharing this memory would rewrite."""
+    found = (counterpart(scoped, text) for text in _versions(scoped, memory))
+    return next(filter(None, found), None)
+
+
+def was_shared(scoped: ScopedStore, memory: Memory, note: Memory) -> bool:
+    """Whether the note says just what the memory says, or once said."""
+    plain = (replace(text, hold=False) for text in _versions(scoped, memory))
+    return any(
+        _without_home_paths(text, scoped.location.root).revision == note.revision for text in plain
+    )
+
+
+def overwritten(scoped: ScopedStore, note: Memory) -> list[Version]:
+    """The texts of this note that Khipu has written over, oldest first."""
+    return scoped.workspace.history.versions(_history_id(note))
+
+
+def put(
+    scoped: ScopedStore, wanted: Memory, target: Memory | None, *, source: Memory | None = None
+) -> Saved:
+    """The file's name follows from its text, so that notes from two branches never collide.
+
+    `source` is the memory that is being shared.
+    """
     folder, wanted = _folder(scoped), _without_home_paths(wanted, scoped.location.root)
     name = f"{layout.slug(wanted.title, 40)}-{digest(team_folder.render(wanted))[:6]}.md"
     path = target.path if target else folder / name
@@ -81,6 +106,7 @@ def put(scoped: ScopedStore, wanted: Memory, target: Memory | None) -> Saved:
     if not target:
         _create(folder, path, data)
     else:
+        _keep(scoped, target, old or b"", source)
         team_folder.write(path, data, expected=old)
     scoped.workspace.live_index.expire()
     written = team_folder.parse(data, str(path), path.stat().st_mtime).memory
@@ -101,6 +127,24 @@ def holds_secret(kinds: list[str]) -> Refused:
         f"Nothing was shared: the text holds a secret ({', '.join(kinds)}). "
         "Say where the secret is kept instead."
     )
+
+
+def _versions(scoped: ScopedStore, memory: Memory) -> list[Memory]:
+    """The newest first."""
+    return [memory, *(v.memory for v in reversed(scoped.workspace.history.versions(memory.id)))]
+
+
+def _keep(scoped: ScopedStore, note: Memory, data: bytes, source: Memory | None) -> None:
+    """A text that the person's own memory has gets no second copy, which a purge would miss."""
+    workspace = scoped.workspace
+    own = [source] if source else workspace.catalog.with_body(note.body, scoped.own_view(*STATUSES))
+    if not any(was_shared(scoped, memory, note) for memory in own):
+        workspace.history.record(_history_id(note), "", data, title=note.title)
+
+
+def _history_id(note: Memory) -> str:
+    """It stays on this device. A note's own id is the same in every checkout."""
+    return f"{DEVICE_PREFIX}{digest(str(note.path))}"
 
 
 def _folder(scoped: ScopedStore) -> Path:
