@@ -7,7 +7,7 @@ from khipu.operations import review
 from khipu.operations.workspace import Workspace
 from khipu.search import live_index
 from khipu.search.index import Index, View
-from tests.support.disk import fill, snapshot, write
+from tests.support.disk import files_holding, fill, snapshot, write
 
 
 def test_foreign_hosts_origins_and_oversized_bodies_are_refused(client, store):
@@ -228,3 +228,21 @@ def test_the_boards_routes(client, archive, root, tmp_path):
     assert post("adopt", path=str(archive), confirm=str(archive))["counts"]["diary"] == 8
     write(root / "khipu.toml", "")
     assert post("growth/append", line="x", confirm="yes") == (403, "read-only")
+
+
+def test_a_selection_accepts_no_candidate_with_fields_that_it_does_not_show(client, khipu, talk):
+    talk.write("Deploys", "We deploy on Fridays.", "a guess", kind="rule")
+    reply = client.post("/remember", data={"body": "We deploy on Fridays.", "session": "other"})
+    assert "waits in Review" in reply.text
+    assert (khipu("list"), len(khipu("review"))) == ([], 1)
+
+
+def test_a_shared_text_that_was_overwritten_is_purged_with_its_memory(client, khipu, root):
+    own = khipu("add", "The door code is PLUM.", "--title", "Door")["id"]
+    note = khipu("share", own)["id"]
+    khipu("edit", own, "--body", "The door code is QUINCE.")
+    khipu("share", own)
+    client.post("/edit", data={"id": note, "body": "Ask Ann."})
+    assert khipu("show", note)["body"] == "Ask Ann."
+    client.post("/act", data={"id": own, "action": "purge", "typed": own})
+    assert files_holding(root, "PLUM") == files_holding(root, "QUINCE") == []

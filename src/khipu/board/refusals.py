@@ -1,56 +1,16 @@
 """Why an action was not done. The browser shows this over the page, so what was typed stays."""
 
-from dataclasses import dataclass
-
 from starlette.responses import Response
 
 from khipu.board.rendering import page
 from khipu.board.request import PageRequest
 from khipu.errors import EditConflict, InvalidInput, KhipuError, NotFound, StorageError
-from khipu.memory import Memory, with_lf
+from khipu.memory import with_lf
 from khipu.operations import revisions
+from khipu.operations.differences import LABELS, Effect, between, fields_of
 from khipu.operations.revisions import Outdated
 
 _STATUSES = {InvalidInput: 400, NotFound: 404, StorageError: 500}
-#: What a person can edit, by its name in a form.
-LABELS = {
-    "title": "Title",
-    "body": "Text",
-    "kind": "Kind",
-    "tags": "Tags",
-    "importance": "Importance",
-    "commands": "Before these commands",
-    "paths": "At these files",
-    "hold": "Hold",
-    "until": "Last day",
-}
-
-
-@dataclass(frozen=True)
-class Difference:
-    label: str
-    old: str
-    new: str
-
-
-def fields_of(memory: Memory) -> dict[str, str]:
-    """As its form shows them."""
-    return {
-        "title": "" if memory.title_from else memory.title,
-        "body": memory.body,
-        "kind": memory.kind,
-        "tags": ", ".join(memory.tags),
-        "importance": memory.importance,
-        "commands": "\n".join(memory.commands),
-        "paths": "\n".join(memory.paths),
-        "hold": "on" if memory.hold else "",
-        "until": memory.until or "",
-    }
-
-
-def between(old: dict[str, str], new: dict[str, str]) -> list[Difference]:
-    names = [name for name in LABELS if name in new and old.get(name, "") != new[name]]
-    return [Difference(LABELS[name], old.get(name, ""), new[name]) for name in names]
 
 
 def status_of(error: KhipuError) -> int:
@@ -65,8 +25,17 @@ def of_error(request: PageRequest, error: KhipuError) -> Response:
 
 
 def refuse(request: PageRequest, status: int, message: str, **more: object) -> Response:
-    """With `is_stale`, the browser also renews the page, so that the next try can succeed."""
+    """With `is_stale`, the browser also renews the page, so that the next try can succeed.
+
+    `shows` is what the form had seen and what this refusal shows in its place. Nothing else
+    brings a draft up to date.
+    """
     return page(request, "refusal", status, message=message, **more)
+
+
+def ask_to_replace(request: PageRequest, question: str, effect: Effect, form: str) -> Response:
+    """Its button sends `form` again, with the stamp of what it may replace."""
+    return refuse(request, 409, question, effect=effect, form=form)
 
 
 def _of_outdated(request: PageRequest, error: Outdated) -> Response:
@@ -83,6 +52,7 @@ def _of_outdated(request: PageRequest, error: Outdated) -> Response:
         409,
         request.words("“{}” has changed since you saw it. Nothing was done.", error.memory.title),
         is_stale=True,
+        shows=(error.revision, error.memory.revision),
         theirs=theirs,
         yours=[change for change in between(now, typed) if change.label in contested],
     )

@@ -1,6 +1,5 @@
 """Templates to HTML. Whatever a user, a model or a tool wrote stays text."""
 
-import difflib
 import re
 from functools import cache
 from pathlib import Path
@@ -14,15 +13,18 @@ from starlette.responses import HTMLResponse
 from khipu import memory as vocabulary
 from khipu.board.request import PageRequest
 from khipu.language import local_time
+from khipu.operations import differences, revisions
 
+#: A line that defines a reference would vanish from the page.
 _MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable("image")
+    MarkdownIt("commonmark", {"html": False, "breaks": True})
+    .enable("table")
+    .disable(["image", "reference"])
 )
 _TALK = re.compile(
     r"`(?P<code>[^`\n]+)`|(?<![\w/])\*\*(?P<bold>[^*\n]+)\*\*|^#{2,4} (?P<heading>[^#\n].*)",
     re.MULTILINE,
 )
-_MAX_COMPARED_LINES = 2000
 
 
 def page(
@@ -64,13 +66,6 @@ def _marked(found: re.Match[str]) -> str:
     return f"<strong>{_TALK.sub(_marked, found['bold'] or found['heading'])}</strong>"
 
 
-def differences(old: str, new: str) -> list[tuple[str, str]]:
-    """Each line with `+`, `-` or a space."""
-    sides = (text.splitlines()[:_MAX_COMPARED_LINES] for text in (old, new))
-    lines = list(difflib.unified_diff(next(sides), next(sides), n=2, lineterm=""))[2:]
-    return [(text[0], text[1:]) for text in lines if text[0] != "@"]
-
-
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -80,6 +75,10 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(differences=differences, vocabulary=vocabulary)
-    environment.filters.update(markdown=markdown, line=line, talk=talk, local=local_time)
+    environment.globals.update(
+        particulars=differences.particulars, stamp=revisions.stamp, vocabulary=vocabulary
+    )
+    environment.filters.update(
+        markdown=markdown, exact=differences.spelled_out, line=line, talk=talk, local=local_time
+    )
     return environment

@@ -5,8 +5,10 @@ from starlette.responses import JSONResponse, Response
 from khipu.agent import live
 from khipu.board import places
 from khipu.board.request import PageRequest
+from khipu.errors import Refused
 from khipu.memory import Memory, one_line
-from khipu.operations import saving
+from khipu.operations import planning, saving
+from khipu.operations.differences import particulars
 from khipu.operations.drafts import PERSON, Draft
 from khipu.operations.scoped_store import ScopedStore
 
@@ -43,7 +45,12 @@ def destination(request: PageRequest) -> Response:
 
 def remember(request: PageRequest) -> Response:
     scoped = request.conversation.last_scoped()
-    saved = saving.save(scoped, Draft(request["body"]), PERSON)
+    draft = Draft(request["body"])
+    with request.workspace.writing():
+        same = planning.plan(scoped, draft.cleaned()[0], PERSON, scoped.home(None)).target
+        if same and same.status == "pending" and not same.is_lesson and particulars(same):
+            raise Refused("This text waits in Review, with more than you see. Settle it there.")
+        saved = saving.save(scoped, draft, PERSON)
     return JSONResponse({"id": saved.memory.id, "place": _title(request, scoped)})
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from starlette.responses import Response
 
 from khipu.board import refusals
-from khipu.board.refusals import Difference
 from khipu.board.rendering import page
 from khipu.board.request import PageRequest
 from khipu.errors import InvalidInput
@@ -15,6 +14,7 @@ from khipu.journal.diary import SEGMENTS, NewEntry
 from khipu.journal.errors import JournalError
 from khipu.journal.writer import Writer, Written
 from khipu.memory import digest, tidy_body
+from khipu.operations.differences import Difference
 
 TABS = ("overview", "diary", "status", "events", "search")
 _PAGE_SIZE = 30
@@ -113,17 +113,20 @@ def _require_section_as_seen(request: PageRequest, archive: Archive) -> None:
 
 def _refuse_as_stale(request: PageRequest, error: JournalError) -> Response:
     t = request.words
+    root = roots.require(request.workspace.settings)
     if error.reason in ("other-archive", "write-locked"):
-        return refusals.refuse(request, 409, t.message(error), is_stale=True)
-    archive, theirs, yours = Archive(roots.require(request.workspace.settings)), [], []
+        named = (request["archive"], root) if error.reason == "other-archive" else None
+        return refusals.refuse(request, 409, t.message(error), is_stale=True, shows=named)
+    archive, shown = Archive(root), dict[str, object]()
     if request["action"] == "edit":
         now = archive.state.section(request["title"]).body
-        yours = [Difference("Text", now, tidy_body(request["body"]))]
+        yours = Difference("Text", now, tidy_body(request["body"]))
+        shown = {"yours": [yours], "shows": (request["revision"], digest(now))}
     elif request["action"] == "growth":
         ending = [line for line in archive.document(names.GROWTH).lines if line.strip()][-3:]
-        theirs = [Difference("Its last lines", "", "\n".join(ending))]
+        shown = {"theirs": [Difference("Its last lines", "", "\n".join(ending))]}
     message = t("The file has changed since you saw it. Nothing was written.")
-    return refusals.refuse(request, 409, message, is_stale=True, theirs=theirs, yours=yours)
+    return refusals.refuse(request, 409, message, is_stale=True, **shown)
 
 
 ROUTES = {"GET /journal": show, "POST /journal-choose": choose, "POST /journal": write}

@@ -9,7 +9,8 @@ from khipu.board.rendering import page
 from khipu.board.request import PageRequest
 from khipu.errors import InvalidInput
 from khipu.memory import TEAM, Memory
-from khipu.operations import batches, planning, saving, team_notes
+from khipu.operations import batches, planning, revisions, saving, team_notes
+from khipu.operations.differences import Effect
 from khipu.operations.drafts import PERSON, Draft, Saved
 from khipu.operations.scoped_store import ScopedStore
 
@@ -32,9 +33,9 @@ def listing(request: PageRequest) -> Response:
 
 
 def add(request: PageRequest) -> Response:
-    draft = Draft(
-        request["body"], request["title"], request["kind"] or None, request["tags"] or None
-    )
+    kind = request["kind"] or "fact"
+    hold = None if kind == "rule" else False
+    draft = Draft(request["body"], request["title"], kind, request["tags"] or None, hold=hold)
     if request["session"]:
         scoped = request.conversation.last_scoped()
     elif request["scope"] == TEAM:
@@ -42,26 +43,30 @@ def add(request: PageRequest) -> Response:
     else:
         scoped = request.place(request["scope"]) if request["scope"] else request.scoped
     with request.workspace.writing():
-        taken = _with_title(scoped, draft)
-        if taken and request["replaces"] != taken.revision:
-            question = request.words(
-                "A memory has this title already. Choose another, or replace its text."
-            )
-            return refusals.refuse(request, 409, question, namesake=taken)
+        effect = _on_existing(scoped, draft)
+        if effect and effect.before and request["replaces"] != revisions.stamp(effect.before):
+            if effect.before.body == effect.after.body:
+                question = request.words("A memory says this already. Adding it changes that one.")
+            else:
+                question = request.words(
+                    "A memory has this title already. Choose another, or replace its text."
+                )
+            return refusals.ask_to_replace(request, question, effect, "new-memory")
         saved = saving.save(scoped, draft, PERSON)
     return request.back("memories", *account_of(request, saved))
 
 
-def _with_title(scoped: ScopedStore, draft: Draft) -> Memory | None:
-    """The memory whose text a write by title would replace."""
+def _on_existing(scoped: ScopedStore, draft: Draft) -> Effect | None:
+    """What the write would change in a memory that has its title or its text."""
     clean, _ = draft.cleaned()
-    if not clean.title:
-        return None
     if clean.scope == TEAM:
-        found = team_notes.counterpart(scoped, Memory("", clean.title, ""))
+        new = planning.with_draft(clean, Memory("", "", "", title_from="body"))
+        found = team_notes.counterpart(scoped, new)
+        effect = found and Effect(found, planning.with_draft(clean, found))
     else:
-        found = planning.plan(scoped, clean, PERSON, scoped.home(None)).target
-    return found if found and found.body != clean.body else None
+        plan = planning.plan(scoped, clean, PERSON, scoped.home(None))
+        effect = plan.target and Effect(plan.target, replace(plan.wanted, status="active"))
+    return effect if effect and effect.differences else None
 
 
 def account_of(request: PageRequest, saved: Saved) -> list[str]:

@@ -1,5 +1,8 @@
 """One memory's page."""
 
+import re
+from dataclasses import replace
+
 from starlette.responses import Response
 
 from khipu.board import places, refusals
@@ -10,6 +13,7 @@ from khipu.errors import InvalidInput, NotFound
 from khipu.memory import Memory
 from khipu.operations import (
     batches,
+    differences,
     lessons,
     lifecycle,
     reading,
@@ -18,6 +22,7 @@ from khipu.operations import (
     saving,
     team_notes,
 )
+from khipu.operations.differences import Effect
 from khipu.operations.drafts import PERSON, Draft
 from khipu.operations.purge import purge_memory
 from khipu.operations.scoped_store import ScopedStore
@@ -31,17 +36,18 @@ def show(request: PageRequest) -> Response:
     scoped = _home_of(request, request.chosen.find(request["id"]))
     memory = reading.get(scoped, request["id"])
     versions = lifecycle.versions(workspace, memory)[-_VERSIONS_SHOWN - 1 :]
-    fields = [refusals.fields_of(version.memory) for version in versions]
-    changes = [[], *map(refusals.between, fields, fields[1:])]
+    fields = [differences.fields_of(version.memory) for version in versions]
+    changes = [[], *map(differences.between, fields, fields[1:])]
     return page(
         request,
         "memory",
         memory=memory,
-        fields=refusals.fields_of(memory),
+        fields=differences.fields_of(memory),
         versions=list(zip(versions, changes, strict=True))[::-1][:_VERSIONS_SHOWN],
         lesson=lessons.ranked(scoped, [memory])[0] if memory.is_lesson else None,
         can_share=scoped.is_of_checkout and (memory.status == "active" or memory.is_lesson),
         teams_copy=None if memory.is_teams else team_notes.counterpart(scoped, memory),
+        overwritten=team_notes.overwritten(scoped, memory) if memory.is_teams else [],
         related=_related(scoped, memory),
         uses=workspace.catalog.uses([memory.id])[memory.id].uses,
     )
@@ -68,12 +74,12 @@ def _related(scoped: ScopedStore, memory: Memory) -> list[Memory]:
 
 def edit(request: PageRequest) -> Response:
     memory = request.chosen.find(request["id"])
-    commands, paths = request.given("commands"), request.given("paths")
+    commands, paths = (_retyped(request, memory, name) for name in ("commands", "paths"))
     draft = Draft(
-        body=request.given("body"),
+        body=_retyped(request, memory, "body"),
         title=None if memory.title_from and request["title"] == memory.title else request["title"],
         kind=request["kind"] or None,
-        tags=request.given("tags"),
+        tags=_retyped(request, memory, "tags"),
         importance=request["importance"] or None,
         commands=None if commands is None else commands.splitlines(),
         paths=None if paths is None else paths.splitlines(),
@@ -83,6 +89,13 @@ def edit(request: PageRequest) -> Response:
     scoped = _home_of(request, memory)
     saved = saving.save(scoped, draft, PERSON, target=memory, if_revision=request["revision"])
     return request.go("memory", *account_of(request, saved), id=memory.id)
+
+
+def _retyped(request: PageRequest, memory: Memory, name: str) -> str | None:
+    """None for a field that was left as shown, since a form does not give every text back."""
+    sent, shown = request.given(name), differences.fields_of(memory)[name]
+    as_sent = re.sub(r"\r\n?", "\n", shown).replace("\0", "\ufffd")
+    return None if sent is None or sent.replace("\r\n", "\n") == as_sent else sent
 
 
 def act(request: PageRequest) -> Response:
@@ -110,13 +123,25 @@ def act(request: PageRequest) -> Response:
             )
             said = t("Rolled back.")
         case "share":
-            saved = sharing.share(scoped, revisions.require(memory, request["revision"]), PERSON)
-            return request.go("memory", *account_of(request, saved), id=memory.id)
+            return _share(request, scoped, revisions.require(memory, request["revision"]))
         case "purge":
             return _purge(request, memory)
         case _:
             raise InvalidInput("That is no action of this page. Reload it.")
     return request.go("memory", said, change=change, id=memory.id)
+
+
+def _share(request: PageRequest, scoped: ScopedStore, memory: Memory) -> Response:
+    """It asks before it overwrites what someone else wrote into the team's copy."""
+    with team_notes.writing(scoped):
+        theirs = team_notes.copy_of(scoped, memory)
+        is_foreign = theirs and not team_notes.was_shared(scoped, memory, theirs)
+        if theirs and is_foreign and request["replaces"] != revisions.stamp(theirs):
+            question = request.words("The team has another version of this. Sharing replaces it.")
+            effect = Effect(theirs, replace(memory, hold=False, status=theirs.status))
+            return refusals.ask_to_replace(request, question, effect, "share")
+        saved = sharing.share(scoped, memory, PERSON)
+    return request.go("memory", *account_of(request, saved), id=memory.id)
 
 
 def _purge(request: PageRequest, memory: Memory) -> Response:

@@ -1,5 +1,7 @@
 """Candidates, conflicts and doubts, and the undo of any action."""
 
+from functools import partial
+
 from starlette.responses import Response
 
 from khipu.board.rendering import page
@@ -14,12 +16,14 @@ _SHOWN = 25
 
 def listing(request: PageRequest) -> Response:
     items, total = review.first(request.chosen, View(), _SHOWN)
-    return page(request, "review", items=items, total=total)
+    effects = partial(review.effects, request.workspace)
+    return page(request, "review", items=items, total=total, effects_of=effects)
 
 
 def decide(request: PageRequest) -> Response:
     find = request.chosen.find
     memory = revisions.require(find(request["id"]), request["revision"])
+    revisions.require(memory, request["stamp"])
     other = None
     if request["other"]:
         other = revisions.require(find(request["other"]), request["other_revision"])

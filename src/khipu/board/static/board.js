@@ -133,6 +133,7 @@ class Board extends HTMLElement {
     const form = /** @type {HTMLFormElement} */ (event.target)
     const url = new URL(form.getAttribute('action') ?? '', this.#url)
     const values = new URLSearchParams(/** @type {any} */ (new FormData(form, event.submitter)))
+    for (const field of drafts.foldedIn(form)) values.delete(field.name)
     if (form.getAttribute('method') === 'post') return void this.#send(form, url, values)
     for (const [name, value] of values) {
       if (value) url.searchParams.set(name, value)
@@ -157,6 +158,7 @@ class Board extends HTMLElement {
     if (this.#sending) return
     this.#sending = true
     const ticket = ++this.#latest
+    const sent = drafts.inView(form)
     const buttons = [.../** @type {NodeListOf<HTMLButtonElement>} */ (form.querySelectorAll('button:enabled'))]
     for (const button of buttons) button.disabled = true
     values.set('back', `${this.#url.pathname.split('/').pop()}?${this.#url.searchParams}`)
@@ -165,7 +167,7 @@ class Board extends HTMLElement {
       const refusal = /** @type {HTMLElement | null | undefined} */ (answer?.page.querySelector('[data-refusal]'))
       if (refusal) return await this.#refused(form, refusal)
       if (!answer) return
-      drafts.drop(form)
+      drafts.dropSent(form, sent, answer.page)
       if (ticket !== this.#latest) return
       this.#show(answer, answer.url.pathname === this.#url.pathname ? 'same' : 'top')
     } finally {
@@ -177,7 +179,7 @@ class Board extends HTMLElement {
   /** @param {HTMLFormElement} form @param {HTMLElement} refusal */
   async #refused(form, refusal) {
     if (refusal.dataset.refusal === 'stale') {
-      drafts.rebase(form)
+      drafts.rebase(form, refusal.dataset)
       await this.refresh()
     }
     this.#complain(refusal)

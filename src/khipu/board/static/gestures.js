@@ -1,7 +1,10 @@
 // One gesture is one action, on something in view.
+import { scrollerOf } from './trail.js'
 
 const DOUBLE_CLICK_MS = 500
 const DOUBLE_CLICK_PIXELS = 5
+/** An item counts as read when all of it shows, or when it fills this much of the view. */
+const ENOUGH_OF_THE_VIEW = 0.6
 const STEPS = /** @type {Record<string, number>} */ ({ j: 1, k: -1 })
 
 /** After an action the next item moves under the pointer, where a second click would hit it. @param {Node} root */
@@ -39,12 +42,13 @@ export function onKey(event, page) {
     return select(focused && isInView(focused, page) ? items[items.indexOf(focused) + STEPS[event.key]] : firstInView(items, page))
   }
   const selector = `[data-key="${CSS.escape(event.key)}"]`
-  const own = (focused ?? items[0])?.querySelector(selector)
+  const item = focused ?? items[0]
+  const own = item?.querySelector(selector)
   const control = own ?? page.querySelector(`${selector}:not([data-item] *)`)
   if (!(control instanceof HTMLElement)) return
   event.preventDefault()
   if (event.repeat) return
-  if (own && !isInView(control, page)) return select(firstInView(items, page))
+  if (own && !(isInView(control, page) && isReadable(item, page))) return select(firstInView(items, page))
   press(control)
 }
 
@@ -72,16 +76,28 @@ function press(control) {
 
 /** @param {HTMLElement[]} items @param {ParentNode} page */
 function firstInView(items, page) {
-  return items.find((item) => item.getBoundingClientRect().top >= topOf(page)) ?? items.findLast((item) => isInView(item, page))
+  const { top } = viewOf(page)
+  return items.find((item) => isReadable(item, page) || item.getBoundingClientRect().top >= top) ?? items.findLast((item) => isInView(item, page))
 }
 
 /** @param {Element} element @param {ParentNode} page */
-function isInView(element, page) {
-  const { top, bottom } = element.getBoundingClientRect()
-  return bottom > topOf(page) && top < innerHeight
+const isInView = (element, page) => heightInView(element, page) > 0
+
+/** @param {Element} item @param {ParentNode} page */
+function isReadable(item, page) {
+  const { top, bottom } = viewOf(page)
+  return heightInView(item, page) + 1 >= Math.min(item.getBoundingClientRect().height, (bottom - top) * ENOUGH_OF_THE_VIEW)
 }
 
-/** The top bar covers what scrolls under it. @param {ParentNode} page */
-function topOf(page) {
-  return Math.max(0, page.querySelector('.bar')?.getBoundingClientRect().bottom ?? 0)
+/** @param {Element} element @param {ParentNode} page */
+function heightInView(element, page) {
+  const [box, view] = [element.getBoundingClientRect(), viewOf(page)]
+  return Math.min(box.bottom, view.bottom) - Math.max(box.top, view.top)
+}
+
+/** The top bar covers what scrolls under it, and a panel of DSH ends above the window's edge. @param {ParentNode} page */
+function viewOf(page) {
+  const scroller = scrollerOf(page instanceof ShadowRoot ? page.host : /** @type {Element} */ (page))
+  const panel = scroller === document.documentElement ? { top: 0, bottom: innerHeight } : scroller.getBoundingClientRect()
+  return { top: Math.max(panel.top, page.querySelector('.bar')?.getBoundingClientRect().bottom ?? 0), bottom: Math.min(panel.bottom, innerHeight) }
 }

@@ -13,6 +13,17 @@ export function recall(key) {
   }
 }
 
+/** @param {string} start @returns {string[]} */
+export function keysFrom(start) {
+  const keys = new Set(spare.keys())
+  try {
+    for (const key of Object.keys(sessionStorage)) if (key.startsWith(PREFIX)) keys.add(key.slice(PREFIX.length))
+  } catch {
+    // Then `spare` has them all.
+  }
+  return [...keys].filter((key) => key.startsWith(start)).sort()
+}
+
 /** `null` forgets. @param {string} key @param {unknown} value */
 export function keep(key, value) {
   spare.delete(key)

@@ -1,6 +1,14 @@
 // Where the person has been: each page's last filters, and how far it was scrolled.
 import { keep, recall } from './storage.js'
 
+/** In DSH, a panel scrolls and the window does not. @param {Element} board @returns {Element} */
+export function scrollerOf(board) {
+  for (let box = board.parentElement; box && box !== document.body; box = box.parentElement) {
+    if (/auto|scroll/.test(getComputedStyle(box).overflowY)) return box
+  }
+  return document.documentElement
+}
+
 export class Trail {
   /** @param {HTMLElement} board @param {string} name Two boards in one tab have a trail each. */
   constructor(board, name) {
@@ -8,20 +16,12 @@ export class Trail {
     this.name = name
   }
 
-  /** In DSH, a panel scrolls and the window does not. @returns {Element} */
-  get #scroller() {
-    for (let box = this.board.parentElement; box && box !== document.body; box = box.parentElement) {
-      if (/auto|scroll/.test(getComputedStyle(box).overflowY)) return box
-    }
-    return document.documentElement
-  }
-
   get position() {
-    return this.#scroller.scrollTop
+    return scrollerOf(this.board).scrollTop
   }
 
   set position(top) {
-    this.#scroller.scrollTop = top
+    scrollerOf(this.board).scrollTop = top
   }
 
   /** @returns {string | null} */
