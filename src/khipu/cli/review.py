@@ -2,23 +2,24 @@
 
 import click
 
-from khipu.cli import output
+from khipu.cli import effects, output
 from khipu.cli.context import Context, has_terminal, id_argument, pass_context
 from khipu.errors import KhipuError
 from khipu.memory import one_line
 from khipu.operations import review as reviewing
+from khipu.operations.differences import Effect
 from khipu.operations.review import Item
 from khipu.search.index import View
 
 _KEYS = {
     "candidate": {"a": "accept", "d": "discard"},
     "conflict": {"n": "newer", "o": "older", "b": "both"},
-    "doubt": {"k": "keep", "a": "archive"},
+    "doubt": {"k": "keep", "r": "archive"},
 }
 _QUESTIONS = {
     "candidate": "[a]ccept, [d]iscard",
     "conflict": "Keep the [n]ewer, the [o]lder or [b]oth",
-    "doubt": "[k]eep it, [a]rchive it",
+    "doubt": "[k]eep it, a[r]chive it",
 }
 
 
@@ -32,7 +33,9 @@ def review(context: Context, all_scopes: bool, as_json: bool) -> None:
     if as_json:
         output.print_json(
             [
-                i.memory.as_json() | {"review": i.kind, "other": i.other and i.other.as_json()}
+                i.memory.as_json()
+                | {"review": i.kind, "other": i.other and i.other.as_json()}
+                | {"changes": effects.as_json(_of_accepting(context, i))}
                 for i in items
             ]
         )
@@ -46,13 +49,18 @@ def review(context: Context, all_scopes: bool, as_json: bool) -> None:
                 i.kind,
                 i.memory.id,
                 output.where(i.memory),
-                "\n".join(one_line(m.text, 200) for m in (i.memory, i.other) if m),
+                effects.in_words(_of_accepting(context, i))
+                or "\n".join(one_line(m.text, 200) for m in (i.memory, i.other) if m),
                 "; ".join(output.warnings(i.memory)),
             )
             for i in items
         ]
         output.table(("What", "Id", "Scope", "Memory", "Why"), rows)
         output.say("Settle each with `khipu accept ID` or `khipu discard ID`.", aside=True)
+
+
+def _of_accepting(context: Context, item: Item) -> list[Effect]:
+    return reviewing.effects(context.workspace, item.memory) if item.kind == "candidate" else []
 
 
 def _walk(context: Context, items: list[Item]) -> None:
@@ -62,10 +70,11 @@ def _walk(context: Context, items: list[Item]) -> None:
             continue
         click.secho(f"\n── {number} of {len(items)}: {item.kind} ──", bold=True)
         output.say(output.in_full(item.memory))
-        if item.other:
-            click.secho(
-                "\nThe older:" if item.kind == "conflict" else "\nIt would replace:", bold=True
-            )
+        if item.kind == "candidate":
+            click.secho("\nAccepting it:", bold=True)
+            output.say(effects.in_words(_of_accepting(context, item)))
+        elif item.other:
+            click.secho("\nThe older:", bold=True)
             output.say(output.in_full(item.other))
         click.secho(f"\n{_QUESTIONS[item.kind]}, [s]kip, [q]uit: ", bold=True, nl=False)
         while (key := click.getchar().lower()) not in (*_KEYS[item.kind], "s", "q"):
@@ -87,8 +96,10 @@ def _walk(context: Context, items: list[Item]) -> None:
 def accept(context: Context, name: str, as_json: bool) -> None:
     """Make a candidate active, keep this side of a conflict, or vouch for a doubted memory."""
     context.author.must_be_person("accept a memory")
-    memory = reviewing.settle(context.scoped, context.scoped.find(name), context.author, keep=True)
-    output.done("Accepted", memory, as_json, output.warnings(memory))
+    waiting = context.scoped.find(name)
+    changes = effects.in_words(reviewing.effects(context.workspace, waiting))
+    memory = reviewing.settle(context.scoped, waiting, context.author, keep=True)
+    output.done("Accepted", memory, as_json, filter(None, (changes, *output.warnings(memory))))
 
 
 @click.command()

@@ -70,6 +70,8 @@ def _apply(scoped: ScopedStore, decision: Decision, author: Author, accepting: b
     else:
         saved = _write(scoped, decision, author, status)
     if status == "active":
+        if saved.action != "unchanged" and not author.is_person:  # a person has not seen them
+            candidates.withdraw_for(scoped.workspace, saved.memory)
         return _settle_others(scoped, decision, saved)
     saved.remarks.append(Reason(Cause.STILL_WAITS if status == "pending" else Cause.STAYS_ARCHIVED))
     return saved
@@ -184,12 +186,10 @@ def _flags(scoped: ScopedStore, decision: Decision, new_text: bool) -> dict[str,
 
 
 def _settle_others(scoped: ScopedStore, decision: Decision, saved: Saved) -> Saved:
-    """An active memory ends the tries at it, its own doubt, and what it supersedes."""
+    """An active memory ends its own doubt, and what it supersedes."""
     workspace, memory, remarks = scoped.workspace, saved.memory, saved.remarks
-    if saved.action != "unchanged":
-        candidates.withdraw_for(workspace, memory)
-        if memory.doubted:
-            workspace.record_use("confirm", [memory])
+    if saved.action != "unchanged" and memory.doubted:
+        workspace.record_use("confirm", [memory])
     old = decision.plan.draft.supersedes
     if old and old.id != memory.id and old.status == "active":
         if decision.objection:

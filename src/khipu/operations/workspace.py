@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -102,6 +102,15 @@ class Workspace:
             finally:
                 self._holder.holds = False
 
+    @contextmanager
+    def watching(self, watcher: Callable[[Memory, Memory], None]) -> Iterator[None]:
+        """It gets each note that this thread rewrites meanwhile, as it was and as it is."""
+        self._holder.watcher = watcher
+        try:
+            yield
+        finally:
+            self._holder.watcher = None
+
     def create(self, memory: Memory) -> Memory:
         (path,) = self.create_all([memory])
         return self._written(memory, path)
@@ -147,6 +156,8 @@ class Workspace:
                 guarded.move(memory.path, self.root / paths[-1])
             self._remember(new, rewritten)
             self.live_index.changed(paths)
+            if watcher := getattr(self._holder, "watcher", None):
+                watcher(old, new)
             return self._written(new, paths[-1])
 
     def record_use(self, event: str, memories: Iterable[Memory]) -> None:

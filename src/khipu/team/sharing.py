@@ -25,10 +25,9 @@ def share(scoped: ScopedStore, memory: Memory, author: Author) -> Saved:
     if memory.scope == "device":
         copy = replace(copy, body=copy.body.replace("on this machine", "on a teammate's machine"))
     _refuse_secrets(memory, copy)
-    earlier = [version.memory for version in scoped.workspace.history.versions(memory.id)]
-    found = (team_notes.counterpart(scoped, text) for text in (copy, *reversed(earlier)))
     with team_notes.writing(scoped):
-        return team_notes.put(scoped, copy, next(filter(None, found), None))
+        target = team_notes.counterpart(scoped, copy) or team_notes.copy_of(scoped, memory)
+        return team_notes.put(scoped, copy, target, source=memory)
 
 
 def _refuse_secrets(memory: Memory, copy: Memory) -> None:
