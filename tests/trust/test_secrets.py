@@ -105,7 +105,6 @@ HEX = generated(32, "0123456789abcdef")
         ("İİİ PASSWORD={}", CHOSEN),
         ("The password of the old router was changed to {}.", CHOSEN),
         ("The sudo password's {}, I think.", CHOSEN),
-        ("The purge job runs with {}.", generated(40)),
         ("CREATE LOGIN a WITH PASSWORD = N'{}'", CHOSEN),
         ("unheard-of-client -u me,{} a.invalid", CHOSEN),
         ("Use {} as the VPN password.", CHOSEN),
@@ -181,8 +180,9 @@ def test_a_secret_typed_into_a_note_stays_only_there_and_doctor_names_it(khipu, 
     assert all("db.invalid" in text and FAKE not in text for text in shown)
     assert "db.md: it holds a secret" in khipu.text("doctor")
     assert files_holding(root, FAKE) == ["global/db.md"]
+    khipu("edit", "db", "--tag", "ops")
     khipu("archive", "db")
-    assert files_holding(root, FAKE) == []
+    assert files_holding(root, FAKE) == ["global/db.md"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Every version of every note, one file each, so that devices never write the same file."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from khipu.errors import InvalidInput, disk_errors
 from khipu.files import guarded, header, layout, note
 from khipu.files.purge_marks import PurgeMarks
 from khipu.frozen import frozen
-from khipu.memory import DEVICE_PREFIX, Memory, digest
+from khipu.memory import DEVICE_PREFIX, Memory, digest, tidy_body
 
 _OWN_ID = re.compile(r"[0-9a-z]{10}")
 _NAME = re.compile(r"(\d+)-(\d+)-([0-9a-f]+)(?:@(.+))?\.md")
@@ -59,6 +59,17 @@ class History:
         if title and not header.read(header.split(text))[0].get("title"):
             text = header.edit(text, {"title": title})
         guarded.write(self.folder(memory_id) / name, text.encode(), expected=None)
+
+    def mask(self, memory_id: str, without: Callable[[str], str]) -> None:
+        """In every version, for a value that was not known to be a secret when they were saved."""
+        folder = self.folder(memory_id)
+        for file in (folder / name[0] for name in self._names(folder)):
+            data = guarded.read(file) or b""
+            old = data.decode("utf-8", "replace")
+            if (text := without(old)) != old:
+                before, after = (digest(tidy_body(header.split(each).body)) for each in (old, text))
+                # Its receipt names its text, or it would pass for one that a person has edited.
+                guarded.write(file, text.replace(before, after).encode(), expected=data)
 
     def versions(self, memory_id: str) -> list[Version]:
         folder = self.folder(memory_id)

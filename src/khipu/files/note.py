@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -60,7 +60,7 @@ def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
     body = model.tidy_body(parts.body)
     if len(body.encode()) > model.MAX_BODY_BYTES:
         raise InvalidInput(f"{path} is over the limit of 256 KiB for a body. Split it.")
-    secret = ""
+    secret, as_typed = "", model.digest(body)
     if found := secrets.kinds_found(text):
         # PowerShell's `>>` appends UTF-16 to a UTF-8 file.
         how = ", in UTF-16" if re.search("\0[^\0]\0", text) else ""
@@ -74,7 +74,7 @@ def parse(data: bytes, root: Path, relative: str, modified: float) -> Note:
         "updated": created,
     }
     memory = placed(Memory(**implied | fields, body=body), root, relative)
-    if memory.receipt.get("body", model.digest(body)) != model.digest(body):
+    if memory.receipt.get("body", as_typed) not in (as_typed, model.digest(body)):
         # Trust belongs to a text, and this one was changed in an editor.
         memory = replace(memory, trust="stated", receipt={}, evidence="", quote=None)
     return Note(memory, [problem for problem in (broken, *problems, secret) if problem], secret)
@@ -156,12 +156,13 @@ def _text_map(value: Any) -> dict[str, str]:
     return {_text(key): _text(item) for key, item in value.items()}
 
 
-def masked(value: Any) -> Any:
+def masked(value: Any, mask: Callable[[str], str] = secrets.mask) -> Any:
+    """Every text in a JSON value."""
     if isinstance(value, dict):
-        return {key: masked(item) for key, item in value.items()}
+        return {key: masked(item, mask) for key, item in value.items()}
     if isinstance(value, list):
-        return [masked(item) for item in value]
-    return secrets.mask(value) if isinstance(value, str) else value
+        return [masked(item, mask) for item in value]
+    return mask(value) if isinstance(value, str) else value
 
 
 def render(memory: Memory) -> bytes:
@@ -179,8 +180,8 @@ def _encoded(text: str, memory: Memory) -> bytes:
 
 
 def rewrite(data: bytes, old: Memory, new: Memory) -> bytes:
-    """Change only what differs. Unknown keys, comments and line ends stay; secrets do not."""
-    text = secrets.mask(data.decode())
+    """Change only what differs. Unknown keys, comments, line ends and typed secrets stay."""
+    text = data.decode()
     present, _ = header.read(header.split(text))
     keys = {key for key in KEYS if getattr(old, key) != getattr(new, key)}
     keys |= {key for key in _IMPLIED if not present.get(key)}
@@ -192,8 +193,31 @@ def rewrite(data: bytes, old: Memory, new: Memory) -> bytes:
     if present.get("receipt") and not old.receipt:
         keys |= {"trust", "receipt", "evidence", "quote"}
     changes = {key: getattr(new, key) for key in KEYS if key in keys}
-    edited = header.edit(text, changes, None if new.body == old.body else new.body)
+    typed = model.tidy_body(header.split(text).body)
+    body = None if new.body == old.body else _as_typed(new.body, old.body, typed)
+    edited = header.edit(text, changes, body)
     # An edit can mend broken YAML or break it, and so change how an untouched key is read.
     now, _ = header.read(header.split(edited))
     drifted = [key for key in KEYS if key not in keys and now.get(key) != present.get(key)]
     return _encoded(header.edit(edited, {key: getattr(new, key) for key in drifted}), new)
+
+
+def _as_typed(edited: str, shown: str, typed: str) -> str:
+    """An edit is made to the masked text. A line that it leaves alone stays as it was typed."""
+    if shown == typed or secrets.MASK not in edited:
+        return edited
+    from difflib import SequenceMatcher
+
+    old, new, own = shown.split("\n"), edited.split("\n"), typed.split("\n")
+    originals = dict(enumerate(own)) if len(old) == len(own) else {}
+    if not originals:  # a private key's lines have become one
+        for _, start, end, first, last in SequenceMatcher(None, old, own).get_opcodes():
+            originals |= {start: "\n".join(own[first:last])} if end - start == 1 else {}
+            if end - start == last - first:
+                originals |= dict(zip(range(start, end), own[first:last], strict=True))
+    for start, at, size in SequenceMatcher(None, old, new).get_matching_blocks():
+        new[at : at + size] = (
+            originals.get(line, old[line]) for line in range(start, start + size)
+        )
+    restored = "\n".join(new)
+    return restored if secrets.mask(restored) == edited else edited

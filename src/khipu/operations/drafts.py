@@ -13,6 +13,7 @@ from khipu.operations import expiry, permissions
 from khipu.operations.permissions import Action, Grant, Role
 from khipu.operations.workspace import Workspace
 from khipu.reasons import Cause, Reason
+from khipu.secrets import repeats
 from khipu.sessions.session import Session
 
 
@@ -90,11 +91,14 @@ class Draft:
     def cleaned(self) -> tuple["Draft", list[str]]:
         """Checked and masked, with the kinds of secret that it held."""
         kinds: list[str] = []
+        # What one part gives away as a secret, another may repeat bare.
+        parts = (self.body, self.title, self.evidence)
+        told = secrets.values_of("\n.\n".join(p[:100_000] for p in parts if isinstance(p, str)))
 
         def masked(text: str) -> str:
             found = secrets.kinds_found(text)
             kinds.extend(kind for kind in found if kind not in kinds)
-            return secrets.mask(text) if found else text
+            return repeats.mask(secrets.mask(text) if found else text, told)
 
         draft = self
         if self.body is not None:

@@ -1,15 +1,16 @@
-"""Credentials in text, known by their own shape or by their shape and what stands around them.
+"""Credentials in text, known by their own shape or by the structure that they stand in.
 
 Masking destroys text for good, so a false alarm is a fault too. Time is linear: a plain search
 finds a rule's cue, and only there does a bounded pattern run, compiled when it is first needed.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from khipu.secrets import assignments, keys, names, sentences, syntax
+from khipu.secrets import assignments, keys, names, repeats, sentences, syntax
 from khipu.secrets.scanning import MASK, Found, Text
 
-__all__ = ["MASK", "kinds_found", "mask"]
+__all__ = ["MASK", "Hidden", "hide", "kinds_found", "mask", "values_of"]
 
 #: Masking shortens a line, which can bring one more value within reach of its name.
 _MAX_ROUNDS = 8
@@ -17,43 +18,72 @@ _MAX_ROUNDS = 8
 _PRECISE_ROUNDS = 4
 
 
+class Hidden(NamedTuple):
+    text: str
+    #: The masked values, as far as they can be told from ordinary text wherever they stand.
+    values: frozenset[str]
+
+
 def mask(text: str) -> str:
-    """The text with each secret replaced by `MASK`. Masking twice changes nothing more."""
-    text = _masked(text)
-    if "\0" in text and _find(bare := text.replace("\0", "")):  # UTF-16 that was read as UTF-8
-        return _masked(bare)
-    return text
+    """The text with each sure secret replaced by `MASK`. Masking twice changes nothing more."""
+    return _hidden(text, likely=False).text
 
 
-def _masked(text: str) -> str:
-    for done_rounds in range(_MAX_ROUNDS):
-        found = _find(text)
-        if not found:
-            break
-        pieces, done = [], 0
-        for start, end, _kind in found:
-            if start >= done:
-                pieces += [text[done:start], MASK]
-            if end > done:
-                is_precise = done_rounds < _PRECISE_ROUNDS
-                done = end if is_precise else (text.find("\n", end) + 1 or len(text) + 1) - 1
-        text = "".join(pieces) + text[done:]
-    return text
+def hide(text: str) -> Hidden:
+    """For Khipu's own copy of a session, whose original stays with the host.
+
+    Here a value is masked too where it is only likely to be a secret.
+    """
+    return _hidden(text, likely=True)
+
+
+def values_of(text: str) -> frozenset[str]:
+    """Those of its sure secrets that can be told from ordinary text wherever they stand."""
+    return _hidden(text, likely=False).values
 
 
 def kinds_found(text: str) -> list[str]:
-    hidden = _find(text.replace("\0", "")) if "\0" in text else []
-    return list(dict.fromkeys(found.kind for found in (*_find(text), *hidden)))
+    spellings = (text, text.replace("\0", "")) if "\0" in text else (text,)
+    found = (each for spelling in spellings for each in _find(spelling, likely=False))
+    return list(dict.fromkeys(each.kind for each in found))
 
 
-def _find(raw: str) -> list[Found]:
+def _hidden(text: str, *, likely: bool) -> Hidden:
+    hidden = _masked(text, likely)
+    # It may be UTF-16 that was read as UTF-8.
+    if "\0" in text and _find(bare := hidden.text.replace("\0", ""), likely=likely):
+        again = _masked(bare, likely)
+        return Hidden(again.text, hidden.values | again.values)
+    return hidden
+
+
+def _masked(text: str, likely: bool) -> Hidden:
+    values = set[str]()
+    for done_rounds in range(_MAX_ROUNDS):
+        found = _find(text, likely=likely)
+        if not found:
+            break
+        pieces, done = [], 0
+        for start, end, *_ in found:
+            pieces += [text[done:start], MASK] if start >= done else []
+            if end > done:
+                is_precise = done_rounds < _PRECISE_ROUNDS
+                done = end if is_precise else (text.find("\n", end) + 1 or len(text) + 1) - 1
+        new = repeats.distinctive(text[each.start : each.end] for each in found)
+        values |= new
+        text = repeats.mask("".join(pieces) + text[done:], new)
+    return Hidden(text, frozenset(values))
+
+
+def _find(raw: str, *, likely: bool) -> list[Found]:
     """In order, with those that overlap joined."""
     if len(raw) < 12 and raw.isascii() and raw.isalnum():  # most of a header's values
         return []
     text = Text(raw)
-    everything = [*keys.find(text), *syntax.find(text), *_after_names(text)]
+    everything = (*keys.find(text), *syntax.find(text), *_after_names(text, likely))
+    wanted = [found for found in everything if likely or found.is_sure]
     joined: list[Found] = []
-    for found in sorted(_around_masks(raw, everything), key=lambda found: found.start):
+    for found in sorted(_around_masks(raw, wanted), key=lambda found: found.start):
         if joined and found.start <= joined[-1].end:
             joined[-1] = joined[-1]._replace(end=max(joined[-1].end, found.end))
         else:
@@ -64,7 +94,7 @@ def _find(raw: str) -> list[Found]:
 def _around_masks(raw: str, everything: list[Found]) -> Iterator[Found]:
     """An earlier mask is taken whole or not at all, and is no secret by itself."""
     reach = len(MASK) - 1
-    for start, end, kind in everything:
+    for start, end, kind, _ in everything:
         first = raw.find(MASK, max(0, start - reach), start + reach)
         last = raw.find(MASK, max(0, end - reach), end + reach)
         found = Found(start if first < 0 else first, end if last < 0 else last + len(MASK), kind)
@@ -72,14 +102,16 @@ def _around_masks(raw: str, everything: list[Found]) -> Iterator[Found]:
             yield found
 
 
-def _after_names(text: Text) -> Iterator[Found]:
+def _after_names(text: Text, likely: bool) -> Iterator[Found]:
     done = 0
-    for start, end, role in names.find(text):
-        if end <= done:
+    for name in names.find(text):
+        if name.end <= done:
             continue
-        value = assignments.value_of(text, start, end, role)
-        if value := value or sentences.value_of(text, start, end, role):
-            kind = "password" if role is names.Role.PASSWORD else "assigned secret"
+        value = assignments.value_of(text, name) or sentences.value_of(text, name)
+        if value and not (likely or sentences.is_sure(text, name, value)):
+            continue
+        if value := value or (sentences.likely_value_of(text, name) if likely else None):
+            kind = "password" if name.role is names.Role.PASSWORD else "assigned secret"
             found = text.found(value, kind)
             done = found.end
             yield found

@@ -1,86 +1,200 @@
-"""The value after a credential's name in code or settings.
+"""The value that a structure gives a credential's name: in code, settings, a header or a form.
 
-The surer the name and the syntax are, the plainer the value may look.
+The surer the name and the structure are, the plainer the value may look.
 """
 
-from khipu.secrets.names import SURE, Role, fits
+from khipu.secrets.names import SURE, Name, Role, fits, without_user
 from khipu.secrets.scanning import Text, Value, compiled
 from khipu.secrets.shapes import GENERATED, LITERAL, UNLIKE_WORDS, UNMISTAKABLE, Shape, shape_of
 
 _QUOTE = r"""\\?["']"""
-#: `name = `, `"name": `, `name: type = `, `**name:** `, `["name"] = `, `setName(`, `("name", `,
-#: `<name>`, `name" value=`, a table's next cell, and `value:` on the next line.
+#: `name = `, `"name": `, `name: type = `, `**name:** `, `["name"] = `, and YAML's `name: |`.
 _ASSIGNS = (
-    rf"(?:{_QUOTE}|`|\*\*)?\]?[ \t]{{0,40}}(?:: ?&?(?:str|string) ?=|:=|=>|\?=|=(?![=~])|:(?!:)|：)"
-    rf"(?:\*\*(?= ))?[ \t]{{0,40}}"
+    rf"(?:{_QUOTE}|`|\*\*|%5d)?\]?[ \t]{{0,40}}"
+    r"(?:: ?&?(?:str|string) ?=|:=|=>|\?=|=(?![=~])|:(?!:)|：)"
+    r"(?:\*\*(?= ))?[ \t]{0,40}(?:[|>][-+]?\r?\n[ \t]{1,40})?"
 )
-_HOLDS = (
-    rf"""\((?={_QUOTE})|{_QUOTE}, ?(?={_QUOTE})|>(?=[^<\n]{{1,300}}</)"""
-    rf"""|{_QUOTE} value=| --(?:body|value)[ =]| {{1,40}}\| {{1,40}}"""
-    rf"""|{_QUOTE}?,?\r?\n[ \t]{{0,40}}"?value"?: """
+#: `<name>…</`, and a part of a multipart form.
+_ENCLOSES = rf">(?=[^<\n]{{1,300}}</)|{_QUOTE}(?:\r?\n|\\r\\n){{2}}(?=\S{{1,300}}(?:\s|\\r\\n)+--)"
+#: `setName(`, `("name", `, `--body`, and a table's next cell.
+_HOLDS = rf"\((?={_QUOTE})|{_QUOTE}, ?(?={_QUOTE})| --(?:body|value)[ =]|`? {{1,40}}\| {{1,40}}"
+_LINK = rf"(?P<sign>{_ASSIGNS})|(?P<enclosed>{_ENCLOSES})|{_HOLDS}|(?P<space>[ \t]{{1,40}})"
+
+#: A pair gives the name in one field, and the value in another of the same record.
+_NAME_FIELD = (
+    rf"(?:(?:name|key|header|field|label|id)(?:{_QUOTE})? {{0,20}}[:= ] {{0,2}}|<(?:name|key)>)"
+    rf"(?:{_QUOTE})?[\w/\[-]{{0,40}} ?$"
 )
-_LINK = rf"({_ASSIGNS})|{_HOLDS}|([ \t]{{1,40}})"
+_ENDS_A_FIELD = r"""[\\"'<,\]\r\n]| --|$"""
+_VALUE_FIELD = (
+    rf"(?:(?<![a-z])(?:parameter|string)?val(?:ue)?(?:{_QUOTE})? {{0,20}}[:=] {{0,20}}"
+    r"|--(?:value|secret-string) |<(?:value|string)>)"
+)
+_SAME_RECORD = (
+    r"(?:(?![{}]|\n\s{0,40}(?:- |\n)|/>|<input|\b(?:name|key)\W{0,3}[:=>])[\s\S]){0,160}?"
+)
+#: A header of a command, a request's dump, or one whose name only a header would have.
+_HEADER = r"""(?:(?:^|\s)(?:-H|--headers?)[ =]?\$?\\?["']?|^[<>] )$"""
+_HEADERS_NAME = r"(?i:x-)|[A-Z][A-Za-z]*(?:-[A-Z][A-Za-z]*)+$"
+#: A field of a query or a form.
+_FIELD = r"""(?:[?&]|\s(?:-[dF]|--data[a-z-]*|--form)[ =]["']?)(?:\w+(?:\[|%5B))?$"""
+_LINE_ENDS = r"[ \t]*(?:\r?\n|$|`| #)"
+
+_NO_IDENTIFIER = Shape.SIGNED | GENERATED
+_NOT_WORDS = UNLIKE_WORDS | Shape.NUMBERED
+#: The name of a setting's choice, such as `kerberos`, is seldom this long.
+_LONG = 12
 
 
-def value_of(text: Text, start: int, end: int, role: Role) -> Value | None:
-    """The secret that the name between `start` and `end` is given, if it is given one."""
-    name = text.raw[start:end]
-    link = compiled(_LINK).match(text.lower, end)
+def value_of(text: Text, name: Name) -> Value | None:
+    """The secret that the name is given, if it is given one."""
+    return _linked(text, name) or _paired(text, name)
+
+
+def _linked(text: Text, name: Name) -> Value | None:
+    link = compiled(_LINK).match(text.lower, name.end)
     value = text.value(link.end()) if link else None
-    if not link or not value or (text.raw.endswith("/", 0, start) and "=" not in link[0]):
+    if not link or not value or (text.raw.endswith("/", 0, name.start) and "=" not in link[0]):
         return None
+    if name.role is Role.ACCESS and link["sign"] and (password := _of_a_login(value)):
+        return password
     if shape_of(value.text) is Shape.ORDINARY:
         return None
-    if link[2]:
-        shapes = _after_a_space(text, start, name, value, role)
-    elif link[1]:
-        shapes = _after_a_sign(text, name, link[1], value, role)
+    if link["space"]:
+        shapes = _after_a_space(text, name, value)
+    elif link["sign"]:
+        shapes = _after_a_sign(text, name, link["sign"], value)
+    elif link["enclosed"]:
+        shapes = _as_data(name, value)
+    elif "," in link[0] and text.raw.endswith(('("', "('"), 0, name.start):  # `set("name", …)`
+        shapes = SURE[name.role] | (_NOT_WORDS if name.role is Role.SECRET else Shape(0))
     else:
-        is_element = link[0] == ">" or "value" in link[0]
-        shapes = LITERAL if is_element and role is Role.PASSWORD else SURE[role]
-    return value if fits(value, shapes, role) else None
+        shapes = SURE[name.role]
+    return value if fits(value, shapes, name.role) else None
 
 
-def _after_a_sign(text: Text, name: str, sign: str, value: Value, role: Role) -> Shape:
-    if role is Role.KEY:
-        # The `key` of a map or a list is often a hash, but not that of a URL.
-        is_bare = name.lower() == "key" and sign != "="
-        return Shape.RANDOM if is_bare else GENERATED
-    if name == "PASS" and ":" in sign:  # a test's verdict
+def _paired(text: Text, name: Name) -> Value | None:
+    if not compiled(_ENDS_A_FIELD).match(text.raw, name.end):
+        return None
+    around = text.lower[max(0, name.start - 220) : name.start]
+    field = compiled(_NAME_FIELD).search(around[-60:])
+    if not field:
+        return None
+    closed = name.end + 6 * text.lower.startswith(("</name", "</key>"), name.end)
+    if after := compiled(_SAME_RECORD + _VALUE_FIELD).match(text.lower, closed):
+        value = text.value(after.end())
+    elif before := compiled(f"{_VALUE_FIELD}(?={_SAME_RECORD}\\Z)").search(
+        around.removesuffix(field[0])
+    ):
+        value = text.value(name.start - len(around) + before.end())
+    else:
+        return None
+    return value if value and fits(value, _as_data(name, value), name.role) else None
+
+
+def _of_a_login(value: Value) -> Value | None:
+    """`user:password`, or `user/password`."""
+    user = compiled(r"(?![au]rn:)[a-z][\w.@-]{1,40}:(?=[^/:]{5,}$)").match(value.text)
+    if user and shape_of(value.text[user.end() :]) in _NOT_WORDS | Shape.WORD | Shape.NAME:
+        return Value(value.start + user.end(), value.text[user.end() :], value.quoted)
+    password = without_user(value)
+    return password if password != value else None
+
+
+def _as_data(name: Name, value: Value) -> Shape:
+    """What is a secret where no variable and no prose can stand."""
+    lower, is_long = name.text.lower(), len(value.text) >= _LONG
+    if name.role is Role.KEY:
+        return GENERATED if lower == "key" else UNMISTAKABLE
+    if name.role is Role.ACCESS:
+        is_secret = lower.endswith("secret") and (name.text.isupper() or lower == "secret")
+        if lower.endswith("secret") and not is_secret:  # it may name one that a cluster stores
+            return UNLIKE_WORDS
+        return _NOT_WORDS | Shape.WORD if is_secret or is_long else _NOT_WORDS
+    if name.role is Role.PASSWORD or lower.endswith(("pass", "pin")):
+        return LITERAL | Shape.CODE
+    shapes = _NOT_WORDS | Shape.NAME | Shape.CODE  # a number is a count of tokens
+    return shapes if name.text == "token" and not is_long else shapes | Shape.WORD
+
+
+def _in_a_header(name: Name, value: Value) -> Shape:
+    is_sure = name.role is Role.SECRET or name.text.lower().endswith("secret")
+    return _as_data(name, value) | (LITERAL if is_sure else _NOT_WORDS)
+
+
+def _after_a_sign(text: Text, name: Name, sign: str, value: Value) -> Shape:
+    lower, before = name.text.lower(), text.before(name.start, 40)
+    if name.text == "PASS" and ":" in sign:  # a test's verdict
         return Shape(0)
-    is_variable = name.isupper() and sign == "="
-    if name.lower() == "pin":
+    if lower == "pin":
         return Shape.NUMBER
-    is_password = name.endswith("PASS") if is_variable else name == "pass" and len(value.text) > 11
-    if role is Role.SECRET and not is_password:
-        if is_variable:
-            return UNLIKE_WORDS | Shape.WORD
-        return UNLIKE_WORDS if value.quoted or sign == "=" else UNMISTAKABLE
-    if is_variable or name.startswith("--") or (value.quoted and not value.text.istitle()):
-        return LITERAL
-    # In code a bare word is a variable, and punctuation follows it.
-    is_setting = sign != ":" and compiled(r"[ \t]*(?:\r?\n|$|`| #)").match(text.raw, value.end)
+    is_line = ":" in sign and _stands_alone(text, value)
+    if is_line and (compiled(_HEADER).search(before) or compiled(_HEADERS_NAME).match(name.text)):
+        return _in_a_header(name, value)
+    is_variable = name.text.isupper() and (sign == "=" or is_line)
+    is_field = sign.lstrip("]%5d") == "=" and compiled(_FIELD).search(before)
+    if is_variable or is_field or name.text.startswith("--"):
+        return _as_data(name, value)
+    if name.role is Role.KEY:
+        # The `key` of a map or a list is often a hash.
+        return Shape.RANDOM if lower == "key" and sign != "=" else GENERATED
+    if name.role is Role.PASSWORD or (lower == "pass" and len(value.text) >= _LONG):
+        return _password_in_code(text, sign, value)
+    return _secret_in_code(text, name, sign, value)
+
+
+def _secret_in_code(text: Text, name: Name, sign: str, value: Value) -> Shape:
+    lower, is_long = name.text.lower(), len(value.text) >= _LONG
+    is_literal = value.quoted or sign == "="
+    if name.role is Role.ACCESS and lower != "secret":
+        is_setting = "auth" not in lower and sign != " = " and _stands_alone(text, value)
+        return UNLIKE_WORDS if is_literal else UNMISTAKABLE if is_setting else _NO_IDENTIFIER
+    is_plainly_named = lower not in ("token", "secret", "pass")
+    if value.quoted:
+        shapes = _NOT_WORDS if is_long or is_plainly_named else UNLIKE_WORDS
+        return shapes | Shape.WORD if is_long and "key" in lower else shapes
+    if compiled(r"[,;)}]").match(text.raw, value.end):  # as after a variable
+        return UNLIKE_WORDS if is_literal else UNMISTAKABLE
+    shapes = UNLIKE_WORDS if is_literal or (is_plainly_named and ":" in sign) else UNMISTAKABLE
+    return shapes | Shape.NUMBERED if is_long else shapes
+
+
+def _password_in_code(text: Text, sign: str, value: Value) -> Shape:
+    """A password where a bare word may be a variable, which punctuation then follows."""
+    if value.quoted and not (value.text.istitle() and value.text.isalpha()):
+        return LITERAL | Shape.CODE
+    is_setting = sign != ":" and compiled(_LINE_ENDS).match(text.raw, value.end)
     shapes = UNLIKE_WORDS | Shape.NUMBER
     if is_setting and value.text.islower() and len(value.text) >= (9 if " =" in sign else 6):
         shapes |= Shape.WORD
-    if compiled(r"-.*\d|\d.*-|-.*-").search(value.text):  # no variable is spelled so
-        shapes |= Shape.NAME
-    return shapes
+    if is_setting or compiled(r"-|\d\d").search(value.text):
+        shapes |= Shape.NUMBERED
+    return shapes | Shape.NAME if value.text.count("-") > 1 else shapes
 
 
-def _after_a_space(text: Text, start: int, name: str, value: Value, role: Role) -> Shape:
-    if role is Role.PASSWORD:
+def _stands_alone(text: Text, value: Value) -> bool:
+    """No sentence and no expression goes on after it."""
+    return value.quoted or bool(
+        compiled(rf"""{_LINE_ENDS}|\\?["']| (?:-|https?:)""").match(text.raw, value.end)
+    )
+
+
+def _after_a_space(text: Text, name: Name, value: Value) -> Shape:
+    if name.role is Role.PASSWORD:
         is_netrc = compiled(r"\b(?:machine|default)\b.* login \S+ $").search(
-            text.before(start, 200)
+            text.before(name.start, 200)
         )
-        if is_netrc or (value.quoted and name.isupper()):
+        if is_netrc or (value.quoted and name.text.isupper()):
             return LITERAL
-        if name.startswith("-") or name == "requirepass":
+        if name.text.startswith("-") or name.text == "requirepass":
             is_verb = value.text.isalpha() and value.text.endswith("s")  # "--password takes"
-            return Shape(0) if is_verb else UNLIKE_WORDS | Shape.NUMBER | Shape.WORD
+            return Shape(0) if is_verb else _NOT_WORDS | Shape.NUMBER | Shape.WORD
         return UNLIKE_WORDS if len(value.text) >= 7 else Shape(0)
-    if name.startswith("-"):
-        return SURE[role]
-    if name.lower() == "key":
+    if name.text.startswith("-"):
+        return _NOT_WORDS if name.role is Role.SECRET else SURE[name.role]
+    if name.text.lower() == "key":
         return Shape.RANDOM
-    return GENERATED if role is Role.KEY or name.lower() != "pass" else Shape.STRONG
+    if name.text.lower() != "pass":
+        return GENERATED
+    has_user = compiled(r"\b(?:user|login)\w*:? \S+ $").search(text.before(name.start, 60))
+    return Shape.STRONG if has_user else Shape.SIGNED

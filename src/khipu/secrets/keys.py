@@ -64,7 +64,7 @@ def find(text: Text) -> Iterator[Found]:
         elif _is_unlisted(word) and not text.raw.endswith(("/", "+", "\\"), 0, start):
             yield Found(start, start + len(word), "provider key")
         elif _is_bare(word) and compiled(_USED).search(text.before(start, 10)):
-            yield Found(start, _end_of_key(text.raw, start + len(word)), "token")
+            yield Found(start, _end_of_key(text.raw, start + len(word)), "token", is_sure=False)
 
 
 def _long_words(raw: str) -> Iterator[tuple[int, str]]:

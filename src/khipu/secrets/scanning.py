@@ -19,6 +19,8 @@ class Found(NamedTuple):
     start: int
     end: int
     kind: str
+    #: Else it is a generated string that may also be a hash or an id.
+    is_sure: bool = True
 
 
 class Value(NamedTuple):
@@ -50,7 +52,7 @@ class Text:
             at = lower.find(cue)
             while at >= 0:
                 found.append((at, cue))
-                at = lower.find(cue, at + len(cue))
+                at = lower.find(cue, at + 1)
         return sorted(found)
 
     def before(self, at: int, reach: int) -> str:
@@ -64,7 +66,7 @@ class Text:
         bare = compiled(_BARE_WORD).match(self.raw, at)
         if not bare:
             return None
-        word = compiled(r"&(?=\w{1,40}=)").split(bare[1], 1)[0]  # a URL's next parameter
+        word = compiled(r"&(?=[\w\[\]%.-]{1,60}=)").split(bare[1], 1)[0]  # a URL's next parameter
         word = word.rstrip(".:?)]}")
         if word.count("*") == 2:  # Markdown's bold
             word = word.removesuffix("**")

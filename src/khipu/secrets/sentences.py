@@ -1,128 +1,218 @@
-"""The value that a sentence gives for a credential, where prose is likelier than a secret."""
+"""The value that a sentence or a label gives for a credential, where prose is likelier than one.
 
-from khipu.secrets.names import Role, fits
+`AuthService1234` looks as a password does, so nearness proves nothing: the words must say that the
+credential itself *is* this value.
+"""
+
+from khipu.secrets.names import Name, Role, fits, without_user
 from khipu.secrets.scanning import Text, Value, compiled
-from khipu.secrets.shapes import (
-    GENERATED,
-    PLAIN_PASSWORD,
-    UNLIKE_WORDS,
-    UNMISTAKABLE,
-    Shape,
-    shape_of,
-)
+from khipu.secrets.shapes import GENERATED, UNLIKE_WORDS, UNMISTAKABLE, Shape, shape_of
 
-_SAYS = (
-    r"(?: (?:is|was|are|ist|lautet|es|est|é|è|to|as|auf)(?: now| still)?:? | ?[:=—] | ?：| -> "
-    r"|(?<![ -~])[:=]|(?:是|为|為|成|用|[はが]|[는은])了?[:：]? ?)"
+_WORDS = r"(?:[^\n.,;:=!?(){}\[\]<>\"`。，；！？]|\.(?=\w)){0,60}?"
+_PREPOSITION = (
+    r"(?:for|of|on|to|in|at|from|that|we|i|you|s?he|they|used|f.r|vo[nm]|zum?|de[lrs]?|d[uoai]"
+    r"|para|pour|per|от|для|к|на)"
 )
-#: What may stand between a name and its "is": some words of the same clause.
-_ASIDE = r"(?:[^\n.,;:=!?(){}\[\]<>\"`。，；！？]|\.(?=\w)){0,60}?"
+#: What may follow the name and leave it the subject: whose it is, or an adverb.
+_ASIDE = (
+    rf"(?: {_PREPOSITION} {_WORDS}| ?[(（][^\n()（）]{{1,30}}[)）]"
+    rf"|, {_WORDS},"
+    r"| (?:here|now|still|should|will)"
+    r"| ?(?:先|[设用]置?的|已经?|现在|現在|目前|都|还|就|也"
+    r"|默认|預設|统一|一律|暂时|被|我|应该){1,3})?"
+)
+_IS = (
+    r"(?: (?:(?:is|was|be|has been|got) )?(?:now )?(?:re)?(?:set|changed|updated|rotated) to:? "
+    r"|(?: (?:is|was|are|be|ist|lautet|auf|es|est|é|è)|['’]s)(?: now| still| just)?:? | ?[:=—：] ?"
+    r"| ?(?:是|[为為]|(?:[修更]?改|[设設][置定]?|重置|更新|[换換])[为為成]"
+    r"|用|[はが]|[는은])了?[:：]? ?)"
+)
+#: "Set the password to …". After another verb, `to` says where it goes.
+_SETS = r"\b(?:(?:re)?set(?:s|ting)?|chang\w+|updat\w+|rotat\w+) (?:[\w'’-]+ ){0,4}[\w.-]*$"
+#: The name is the object of something else, as in "the class that checks the password is …".
+_GOVERNED = (
+    r"(?:\b(?:(?:that|which|who) \w+s|\w+ing|of|for|behind|about) (?:the|an?|your|each) (?:\w+ )?"
+    r")$"
+)
 #: After these, it is about something that belongs to the secret.
 _ABOUT_OTHER = (
     r"\b(?:id|name|hash|checksum|digest|fingerprint|commit|sha\d*|version|file|path|field|column"
-    r"|variable|class|type|function|test|label|format|prefix|algorithm|policy|length|ticket"
-    r"|branch|library|module|package|manager|reset|added|fixed|moved)\b"
+    r"|variable|class|type|function|label|format|prefix|algorithm|policy|length|ticket"
+    r"|branch|library|module|package|manager|added|fixed|moved)\b"
     r"|名|字段|算法|文件|路径|格式|指纹|哈希|长度|提交|版本|有效期"
 )
-#: Another noun follows the name, as in "the password error is".
-_COMPOUND = (
-    r" (?!(?:for|of|on|to|in|at|from|that|we|i|you|s?he|they|has|is|was|should|will|got|now|here"
-    r"|set|used|changed|f.r|vo[nm]|zum?|de[lrs]?|d[uoai]|para|pour|per)\b)[a-z]"
-)
-_LINK = f"({_ASIDE}){_SAYS}"
 _NAMED_AFTERWARDS = r" (?:as|is) (?:the|your|my|our|its) (?:\w+ ){0,2}$"
-_PLAINLY_A_PASSWORD = (
-    rf"(?:[^\n.;。]|\.(?=\w)){{0,60}}?(?<![!#-&*+\--9@-Z\\^_a-z])(?={PLAIN_PASSWORD})"
+#: A word follows that neither ends the phrase nor begins another.
+_GOES_ON = (
+    rf" (?!(?:{_PREPOSITION}|and|or|but|with|when|until|if|then)\b)[a-z]"
+    r"| ?(?![就即和再登])[\u4e00-\u9fff]"
 )
+_NAMES_A_USER = r"\b(?:user|login|account|admin|root)|账[号户]|帐号|用户"
 _CLAUSE_ENDS = r"[.,;]?(?:\r?\n|$)|[.,;] |[。，；]"
+#: From a label's name to the next line that holds anything.
+_LABEL_ENDS = (
+    rf"{_ASIDE}(?: is| below|是|为|如下)?[*`]{{0,2}} ?([:：])?\*{{0,2}}[ \t]{{0,8}}\r?\n"
+    r"(?:[ \t]{0,40}(?:```\w{0,12})?\r?\n){0,3}[ \t]{0,40}(?:[->] )?"
+)
+_ALONE = r"""["'`”’」]?[ \t]{0,40}(?:\r?\n|$)"""
 #: A word of prose is seldom this long.
 _LONG_WORD = 12
+_COMMIT_CHARS = 40
 #: No rule looks further from a name than this, and most Chinese prose has no such character.
 _REACH, _STARTS_A_VALUE = 200, r"[!-~“‘「]"
+_GENERATED = r"(?<![\w+/=-])[\w+/=-]{20}"
+_LOOSELY = (
+    rf"({_WORDS})(?:[,，]? ?[(（]?|:? )(?<![\w/=.+-])(?=[`\"'“]?(?=\S{{0,40}}\d)[\w+/=-]{{20}})"
+)
+#: In prose these mean something else than a credential.
+_NO_NOUNS = ("pass", "auth", "authentication", "authorization", "sig", "jwt", "bearer")
+#: What follows makes the value an owner or a maker: "… is AuthService1234's", "是 … 签发的".
+_OWNS = r"['’]s\b| ?[\u4e00-\u9fff]{0,4}的"
 
 
-def value_of(text: Text, start: int, end: int, role: Role) -> Value | None:
+def value_of(text: Text, name: Name) -> Value | None:
     """`The password of the router is …`, `密码是 admin/…`, `use … as the password`."""
-    if text.lower[start:end] in ("pass", "auth", "sig") or text.raw.endswith("/", 0, start):
+    if not _is_a_noun(text, name):
         return None
-    if not compiled(_STARTS_A_VALUE).search(text.raw, end, end + _REACH):
-        return _before_the_name(text, start, role)
+    if not compiled(_STARTS_A_VALUE).search(text.raw, name.end, name.end + _REACH):
+        return _before_the_name(text, name)
     return (
-        _after_a_verb(text, start, end, role)
-        or _beside_the_name(text, start, end, role)
-        or _before_the_name(text, start, role)
-        or _soon_after(text, end, role)
+        _after_a_verb(text, name)
+        or _beside_the_name(text, name)
+        or _below_the_name(text, name)
+        or _before_the_name(text, name)
     )
 
 
-def _after_a_verb(text: Text, start: int, end: int, role: Role) -> Value | None:
-    name, at = text.lower[start:end], end
-    for _ in range(2):  # "was changed to" has two
-        link = compiled(_LINK).match(text.lower, at)
-        if not link or compiled(_ABOUT_OTHER).search(link[1]):
-            break
-        is_next = link.end(1) == end
-        if is_next and link[0].strip() in ":=" and name.isascii():
-            break  # an assignment, and judged as one
-        if value := _without_user(text.value(link.end())):
-            shapes = _believed(text, name, value, role, is_next=is_next)
-            if not is_next and compiled(_COMPOUND).match(text.lower, end):
-                shapes &= Shape.RANDOM
-            if fits(value, shapes, role):
-                return value
-        at = link.end()
-    return None
-
-
-def _beside_the_name(text: Text, start: int, end: int, role: Role) -> Value | None:
-    """Chinese needs no word between."""
-    name = text.lower[start:end]
-    if name[0].isascii():
+def likely_value_of(text: Text, name: Name) -> Value | None:
+    """A generated string in the name's clause or below it, which may also be a hash or an id."""
+    if not _is_a_noun(text, name) or not compiled(_GENERATED).search(
+        text.raw, name.end, name.end + _REACH
+    ):
         return None
-    value = _without_user(text.value(end + text.raw.startswith(" ", end)))
+    if link := compiled(_LOOSELY).match(text.lower, name.end):
+        value = text.value(link.end())
+        if value and not compiled(_ABOUT_OTHER).search(link[1]):
+            is_next = not link[1].strip(" is是为")
+            if fits(value, GENERATED if is_next else Shape.RANDOM, Role.KEY):
+                return value
+    value, _ = _below(text, name) or (None, False)
+    may_be_a_hash = name.role is Role.KEY or (value and len(value.text) == _COMMIT_CHARS)
+    shapes = Shape.RANDOM if may_be_a_hash else GENERATED
+    return value if value and fits(value, shapes, Role.KEY) else None
+
+
+def is_sure(text: Text, name: Name, value: Value) -> bool:
+    """With no verb or sign between, as in "the password AuthService1234 stores", a value that
+    could be a name in code must end its phrase, or follow a user's name."""
+    between = text.raw[name.end : value.start].strip()
+    is_named = name.text.startswith("-") or name.text == "requirepass"
+    if between not in ("", "用") or value.start < name.end or is_named:
+        return True
+    if shape_of(value.text) not in Shape.CASED | Shape.MIXED | Shape.NUMBERED:
+        return True
+    if compiled(_NAMES_A_USER).search(text.before(name.start, 60).lower()):
+        return True
+    return not between and not compiled(_GOES_ON).match(text.lower, value.end)
+
+
+def _is_a_noun(text: Text, name: Name) -> bool:
+    return name.text.lower() not in _NO_NOUNS and not text.raw.endswith("/", 0, name.start)
+
+
+def _after_a_verb(text: Text, name: Name) -> Value | None:
+    link = compiled(f"({_ASIDE}){_IS}").match(text.lower, name.end)
+    if not link and compiled(_SETS).search(text.before(name.end, 80).lower()):
+        link = compiled(f"({_ASIDE}) to ").match(text.lower, name.end)
+    value = without_user(text.value(link.end())) if link else None
+    if not link or not value or compiled(_ABOUT_OTHER).search(link[1]):
+        return None
+    is_next = not link[1]
+    if is_next and link[0].strip() in ":=" and name.text.isascii():
+        return None  # an assignment, and judged as one
+    shapes = _believed(text, name, value, is_next=is_next)
+    is_means = "用" in link[0] and not _ends_a_clause(text, value)  # "密码用 … 加密"
+    is_governed = compiled(_GOVERNED).search(text.before(name.start, 60).lower())
+    if is_means or is_governed or compiled(_OWNS).match(text.raw, value.end):
+        shapes &= Shape.SIGNED | Shape.RANDOM
+    return value if fits(value, shapes, name.role) else None
+
+
+def _beside_the_name(text: Text, name: Name) -> Value | None:
+    """Chinese needs no word between, and English sets a value off with commas or brackets."""
+    if name.text[0].isascii():
+        link = compiled(r"""(?:, | \()(?=\S{8,300}(?:[,.)]|$))| (?=[`"'“])""").match(
+            text.raw, name.end
+        )
+        value = text.value(link.end()) if link and name.role is not Role.KEY else None
+        shapes = Shape.SIGNED | (GENERATED if value and value.quoted else Shape.RANDOM)
+        return value if value and fits(value, shapes, name.role) else None
+    value = without_user(text.value(name.end + text.raw.startswith((" ", "（"), name.end)))
     if not value:
         return None
-    return value if fits(value, _believed(text, name, value, role, is_next=True), role) else None
+    return value if fits(value, _believed(text, name, value, is_next=True), name.role) else None
 
 
-def _soon_after(text: Text, end: int, role: Role) -> Value | None:
-    """In wording that no rule knows, a value that could hardly be anything but a password."""
-    found = compiled(_PLAINLY_A_PASSWORD).match(text.raw, end) if role is Role.PASSWORD else None
-    value = text.value(found.end()) if found else None
-    return value if value and fits(value, Shape.STRONG, role) else None
-
-
-def _before_the_name(text: Text, start: int, role: Role) -> Value | None:
-    if not text.raw.endswith(" ", 0, start):
+def _below(text: Text, name: Name) -> tuple[Value, bool] | None:
+    """The value that has the next line to itself, and whether a colon leads to it."""
+    link = compiled(_LABEL_ENDS).match(text.lower, name.end)
+    value = text.value(link.end()) if link else None
+    if not link or not value or not compiled(_ALONE).match(text.raw, value.end):
         return None
-    before = text.before(start, 240)
+    return None if compiled(_ABOUT_OTHER).search(link[0]) else (value, bool(link[1]))
+
+
+def _below_the_name(text: Text, name: Name) -> Value | None:
+    if not (below := _below(text, name)):
+        return None
+    value, has_colon = below
+    # Without a colon, a sentence that happens to end with the name is no label.
+    words = text.before(name.start, 80).strip("#*-> \t").split()
+    is_label = has_colon or len(words) < 2 or not name.text.islower()
+    is_password, size = name.role is Role.PASSWORD, len(value.text)
+    if name.role is Role.KEY:
+        shapes = GENERATED if has_colon else Shape.RANDOM if is_label and words else Shape(0)
+    elif not is_label:
+        shapes = Shape.RANDOM | (Shape.STRONG if is_password else Shape.SIGNED)
+    else:
+        is_long = size >= (7 if is_password else _LONG_WORD)
+        shapes = UNLIKE_WORDS | Shape.NUMBERED if is_long else UNMISTAKABLE
+    if is_password and has_colon and size >= 6:
+        is_telling = size >= _LONG_WORD and value.text.islower()
+        shapes |= Shape.WORD if is_telling else Shape.NUMBER
+    return value if fits(value, shapes, name.role) else None
+
+
+def _before_the_name(text: Text, name: Name) -> Value | None:
+    if not text.raw.endswith(" ", 0, name.start):
+        return None
+    before = text.before(name.start, 240)
     words = compiled(_NAMED_AFTERWARDS).search(before[-60:])
-    if not words:
+    if not words or compiled(_GOES_ON).match(text.lower, name.end):  # "… is the password store"
         return None
-    verb = start - len(words[0])
+    verb = name.start - len(words[0])
     value = text.value(verb - len(before.removesuffix(words[0]).rpartition(" ")[2]))
-    shapes = UNMISTAKABLE if role is Role.PASSWORD else Shape.RANDOM
-    return value if value and fits(value, shapes, role) else None
+    shapes = UNMISTAKABLE if name.role is Role.PASSWORD else Shape.RANDOM
+    return value if value and fits(value, shapes, name.role) else None
 
 
-def _without_user(value: Value | None) -> Value | None:
-    """The password of `admin/password`."""
-    user = value and compiled(r"(?!arn:)[a-z][a-z\d.@_-]{1,40}[/:](?=[^/]+$)").match(value.text)
-    if value and user and shape_of(value.text[user.end() :]) in Shape.STRONG | Shape.MIXED:
-        return Value(value.start + user.end(), value.text[user.end() :], value.quoted)
-    return value
+def _ends_a_clause(text: Text, value: Value) -> bool:
+    return bool(compiled(f"[`\"'”’」]?(?:{_CLAUSE_ENDS})").match(text.raw, value.end))
 
 
-def _believed(text: Text, name: str, value: Value, role: Role, *, is_next: bool) -> Shape:
-    if name == "pin":
+def _believed(text: Text, name: Name, value: Value, *, is_next: bool) -> Shape:
+    if name.text.lower() == "pin":
         return Shape.NUMBER if is_next else Shape(0)
-    if role is Role.KEY:
+    if name.role is Role.KEY:
         return GENERATED if is_next else Shape.RANDOM
-    if role is Role.SECRET:
-        return UNMISTAKABLE
-    if not value.quoted and not compiled(_CLAUSE_ENDS).match(text.raw, value.end):
+    is_set_off = value.quoted or _ends_a_clause(text, value)
+    if name.role is not Role.PASSWORD:
+        is_long = len(value.text) >= _LONG_WORD and name.role is Role.SECRET
+        return UNMISTAKABLE | Shape.NUMBERED if is_long and is_set_off else UNMISTAKABLE
+    if not is_set_off:
         return UNLIKE_WORDS if is_next else UNMISTAKABLE
-    shapes = UNLIKE_WORDS | Shape.PHRASE | (Shape.NUMBER if len(value.text) >= 6 else Shape(0))
+    shapes = UNLIKE_WORDS | Shape.PHRASE | Shape.NUMBERED
+    shapes |= Shape.NUMBER if len(value.text) >= 6 else shapes
     is_telling = len(value.text) >= _LONG_WORD or (value.quoted and is_next)
-    is_telling |= not name[0].isascii() and len(value.text) >= 9  # amid another script
+    is_telling |= not name.text[0].isascii() and len(value.text) >= 9  # amid another script
     return shapes | Shape.WORD if is_telling and value.text.islower() else shapes

@@ -11,15 +11,22 @@ class Shape(Flag):
     ORDINARY = auto()
     #: Letters alone: `lantern`.
     WORD = auto()
-    #: Words joined as in code or in a resource's name: `dbLogin`, `wildcard-cert-2025`.
+    #: Words joined as in code or in a resource's name: `dbLogin`, `wildcard-cert`.
     NAME = auto()
+    #: Such a name with a number in it: `wildcard-cert-2025`.
+    NUMBERED = auto()
+    #: With a digit, but spelled as a member, a constant or a path is: `Winter.sky9`, `AB_12`.
+    CODE = auto()
     #: Several words, none of them grammar.
     PHRASE = auto()
     NUMBER = auto()
     #: Letters with a digit or a sign: `hunter2`.
     MIXED = auto()
-    #: As password rules demand: both cases, with a sign or several digits.
-    STRONG = auto()
+    #: Both cases and several digits, as password rules demand and as a class may be named.
+    CASED = auto()
+    #: As password rules demand, with a sign that no name holds.
+    SIGNED = auto()
+    STRONG = CASED | SIGNED
     #: Generated, but so are hashes and ids: hexadecimal, or a UUID.
     HEX = auto()
     RANDOM = auto()
@@ -28,23 +35,19 @@ class Shape(Flag):
 GENERATED = Shape.HEX | Shape.RANDOM
 UNMISTAKABLE = Shape.STRONG | GENERATED
 UNLIKE_WORDS = Shape.MIXED | UNMISTAKABLE
-LITERAL = ~Shape.ORDINARY
-#: Words in both cases and then a number that is no year, or a sign and a number.
-PLAIN_PASSWORD = (
-    r"[A-Z][A-Za-z]{4,30}(?:[!@#$%&*]\d{2,8}|[_-]?(?!19|20)\d{4,8})[!@#$%&*]?(?![A-Za-z\d_/-]|\.\w)"
-)
+LITERAL = ~(Shape.ORDINARY | Shape.CODE)
 
 _STAND_IN = (
     r"\$(?:[{(]|[a-z_][a-z_:\d]*$|\d$)|%[(\w]\w{0,40}(?:%|\)s|$)"  # a variable
     r"|[<{(\[]|[#@]\{|.*(?:\$\{|\{\{)"  # a template's slot, or the mask
     r"|!\w+$|[&*]+[a-z_.]+$|enc[(\[]"  # a YAML tag or alias, an encrypted value
-    r"|--?[a-z]|@[\w-]+[./]"  # the next flag, a file or a package
+    r"|--?[a-z]|@(?:[\w-]+[./]|[a-z_]+$)"  # the next flag, a file, a package or a decorator
     r"|.*(?:\.\.\.|\*\*\*|xxxx)|(.)\1*$"  # blanked out
     r"|(?:.*[_-])?(?:your|example|placeholder|redacted|change_?-?me|replace|dummy)(?![a-z\d])"
 )
 _PLACE = (
     r"(?:~|\.\.?)?/[\w.-]{1,24}(?:/|$)|[a-z]:(?:$|[\\/])|\\"  # a path
-    r"|[a-z+]{2,20}://|arn:|projects/"  # an address
+    r"|[a-z+]{2,20}://|[au]rn:|projects/"  # an address
     r"|(?!base64)[a-z]+\d{0,3}:[\da-f-]{16,}$"  # a digest, or a record's key
 )
 _EXPRESSION = (
@@ -63,6 +66,15 @@ _STANDARD = (
     r"|oauth|pkcs|rfc|iso|fips|tls|ssl|wpa|ipv|u?int|u|i|bytes|uuid|ntlm|http|fido|bip|log|s|ec|k)"
     r"[-_#.v]{0,2}\d{1,5}(?:id|url|[a-z]\d?|array|string)?(?:(?:private|public)key)?(?![a-z\d])"
     r"|1password|2fa"
+)
+#: Those that are part of many a name in code, such as `CachedX509Token`.
+_STANDARD_WITHIN = (
+    r"(?:x509|pkcs\d\d?|sha(?:256|384|512)|base(?:32|64)|ed25519|oauth2|utf(?:8|16)|argon2"
+    r"|int(?:32|64)|aes(?:128|256))(?!\d)"
+)
+#: Of what is spelled as code is, that which holds a digit and is no call, number or standard.
+_MAY_BE_CHOSEN = (
+    rf"(?!{_QUANTITY}|(?:[a-z]+[-_])?(?:{_STANDARD})|.*\.[a-z]{{2,4}}$)(?=.*\d)[\w.@!?/-]+$"
 )
 _ABOUT_SECRETS = r"pass(?:w[a-z]*|phrase|e?\b)|pwd|secret|token|(?<!mon)key\b|credential|hash"
 _VOCABULARY = frozenset(
@@ -92,7 +104,7 @@ def shape_of(value: str) -> Shape:
     if is_random(value) and not compiled(r"[(\[{]|P(?:rivate|ublic)Key").search(value):
         return Shape.RANDOM
     if _is_technical(value, lower):
-        return Shape.ORDINARY
+        return Shape.CODE if compiled(_MAY_BE_CHOSEN).match(lower) else Shape.ORDINARY
     return _shape_of_chosen(value, lower)
 
 
@@ -133,7 +145,7 @@ def _is_technical(value: str, lower: str) -> bool:
 
 
 def _shape_of_words(words: list[str]) -> Shape:
-    if words and words[0].lower() not in _VOCABULARY and shape_of(words[0]) is Shape.STRONG:
+    if words and words[0].lower() not in _VOCABULARY and shape_of(words[0]) in Shape.STRONG:
         return Shape.PHRASE
     plain = all(word.isalpha() and word.islower() and len(word) > 1 for word in words)
     is_phrase = len(words) >= 3 and plain and _VOCABULARY.isdisjoint(words)
@@ -148,16 +160,16 @@ def _is_named_after_a_secret(value: str, lower: str) -> bool:
 
 def _shape_of_chosen(value: str, lower: str) -> Shape:
     """A value that a person made up: a password, or the name of something."""
-    digits = sum(map(str.isdigit, value))
+    digits = sum(map(str.isdigit, compiled(_STANDARD_WITHIN).sub("", lower)))
     has_sign = bool(compiled(r"[!@#$%^&*+?~]").search(value))
     both_cases = value not in (lower, value.upper())
     if digits < 2 and not has_sign and _is_named_after_a_secret(value, lower):
-        return Shape.ORDINARY
+        return Shape.CODE if digits else Shape.ORDINARY
     if compiled("[A-Za-z][a-z]+$|[A-Z]+$").match(value):
         is_prose = lower in _VOCABULARY or compiled(_INFLECTED).search(lower)
         return Shape.ORDINARY if is_prose else Shape.WORD
     if not has_sign and (not digits or (not both_cases and not value.isalnum())):
-        return Shape.NAME
+        return Shape.NUMBERED if digits else Shape.NAME
     if len(value) >= 8 and digits + has_sign >= 2 and (both_cases or has_sign):
-        return Shape.STRONG
+        return Shape.SIGNED if has_sign else Shape.CASED
     return Shape.MIXED

@@ -1,18 +1,12 @@
 """Credentials that their place gives away: in a URL, a header, a command or a statement."""
 
+import binascii
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from khipu.secrets.scanning import Found, Text, Value, compiled
-from khipu.secrets.shapes import (
-    GENERATED,
-    LITERAL,
-    PLAIN_PASSWORD,
-    UNLIKE_WORDS,
-    UNMISTAKABLE,
-    Shape,
-    shape_of,
-)
+from khipu.secrets.shapes import GENERATED, LITERAL, UNLIKE_WORDS, UNMISTAKABLE, Shape, shape_of
 
 
 class _Rule(NamedTuple):
@@ -23,31 +17,38 @@ class _Rule(NamedTuple):
     shapes: Shape
     #: What the line must hold before the cue, in lower case.
     after: str = ""
-    #: The cue's letter case matters.
-    exact: bool = False
+    #: How the cue must be spelled, where its letter case matters.
+    exact: str = ""
 
 
 _ARGUMENT = r"""(?:"[^"\n]{0,80}"|'[^'\n]{0,80}'|[^\s|;&]{1,80})"""
 _SAME_COMMAND = r"[^|;&]*$"
-_MYSQL = rf"(?<!--name )\b(?:mysql|mariadb)[a-z-]*(?= -|$){_SAME_COMMAND}"
-_NAMES_A_USER = rf"\s(?:-u|--user|--username)[ =]?\S{_SAME_COMMAND}"
-_LOGS_IN = (
-    r"\b(?:(?:docker|podman|registry|az|oc|cf) login|mongo[a-z]*|redis-cli|valkey-cli|ldap[a-z]+"
-    rf"|sqlcmd|cqlsh|mosquitto_[ps]ub|ipmitool|zip|unzip|7z|(?:un)?rar)(?: {_SAME_COMMAND}|$)"
-)
+#: The option by which programs take a password. The same letter means other things to others.
+_PASSWORD_OPTIONS = {
+    " -p ": r"(?:docker|podman|buildah|skopeo|registry|az|oc|cf) login|mongo[a-z]*|cqlsh",
+    " -P ": r"sqlcmd|bcp|mosquitto_[ps]ub|ipmitool|zip|unzip",
+    " -a ": r"(?:redis|valkey)-cli",
+    " -w ": r"ldap[a-z]+",
+    " -p": r"(?<!--name )(?:mysql|mariadb)[a-z-]*(?= -|$)|7z[az]?|(?:un)?rar",
+}
+#: Right after a user's name, with at most a host between.
+_NAMES_A_USER = r"\s(?:-u|--user|--username)[ =]?\S+(?: (?:-h|--host)[ =]?\S+)?$"
 _ACCOUNT = (
-    r"\b(?:log(?:ged)? ?in|sign ?in|creds|credentials|account|user)\b|账[号户]|帐号|登[录陆]|用户名"
+    r"(?:\b(?:(?:(?:log(?:ged|s)? ?in|sign ?in)\b[^.;]{0,40} (?:as|with))|login|creds|credentials"
+    r"|account|user)(?: is| are)?:? |(?:账[号户]|帐号|登[录陆]|用户名)[是为用:： ]{0,2})"
+    r"`?(?:[a-z][\w.@-]{0,40}`?)?$"
 )
-_ACCESS_CUES = (
-    *("log in", "logs in", "logged in", "login", "sign in", "signs in", "signed in", "/user:"),
-    *("authenticat", "password", "unlock", "keystore", "smtp", "snmp", "ak/sk", "/p:"),
-    *("登录", "登陆", "登入", "账号", "帐号", "密码"),
-)
-_LONE_WORD = r"(?<![!#-&*+\--9@-Z\\^_a-z])[A-Za-z][A-Za-z\d!@#$%&*_-]{7,80}"
-_NOT_A_NUMBER = LITERAL & ~Shape.NUMBER
+_LOGS_IN = r"\b(?:log(?:ged|s)?|sign(?:ed|s)?) ?in\b[^.;]{0,60}"
+_NOT_WORDS = UNLIKE_WORDS | Shape.NUMBERED
+_NOT_A_NUMBER = (LITERAL | Shape.CODE) & ~Shape.NUMBER
+#: From a URL's user to the end of the URL.
+_AFTER_A_USER = r"""://([^\s:/\[?#"'`]{0,200}):((?:(?!://)[^\s"'`<>]){1,400})"""
+#: Elsewhere `host:80/a@b` is a port and a path.
+_NO_AT_IN_PATHS = r"(?:postgres(?:ql)?|mysql|mariadb|mssql|mongodb|rediss?|amqps?)(?:\+\w+)?$"
+_HOST = r"@(?!sha256:)(?<!/@)(?:[\w-]+|\[|\$)"
+_PLAINLY_A_HOST = r"@(?:[\w-]+(?:(?:\.[\w-]+)+|:\d+)|localhost)(?:[/?#:,]|\W*$)"
 
 _RULES = (
-    _Rule("password in a URL", ("://",), r"://[^\s:/@\[]{0,200}:([^\s/]{1,300})@[\w\[]", LITERAL),
     _Rule("token in a URL", ("://",), r"(?<!ssh)://([\w-]{16,300})(?::[\w-]{0,20})?@\w", GENERATED),
     _Rule(
         "webhook",
@@ -57,42 +58,59 @@ _RULES = (
         after=r"https://(?!(?:api\.|www\.)?git(?:hub|lab)\.com)\S*$",
     ),
     _Rule("webhook", ("incomingwebhook/",), r"incomingwebhook/(\w{20,200})", GENERATED),
-    _Rule("token", ("-token: ",), r"-token: (?=\w{16})", UNLIKE_WORDS, after=r"\bcurl\b"),
-    _Rule("token", ("secret, ", "token, ", "key, "), r"\w+, (?=[\w-]{24,},)", Shape.RANDOM),
     _Rule("token", ("key 是", "key是", "key 为", "key为"), r"key ?. ?", GENERATED),
     _Rule("password", ("\nlogin ", " login "), r"\slogin \S+\s+password ", LITERAL),
     _Rule("token", ("?ak=", "&ak="), r".ak=", Shape.RANDOM),
     _Rule("password", (", password ",), r", password (?=[a-z]{12,40}\.?(?:\n|$))", Shape.WORD),
     _Rule("token", ("/bot",), r"/bot\d{6,12}:([\w-]{30,60})", GENERATED),
     _Rule("token", ("bearer ",), r"bearer +", GENERATED),
-    _Rule("token", ("bearer ",), r"bearer +(?=[\w.-]{8})", UNLIKE_WORDS),
+    _Rule("token", ("bearer ",), r"bearer +(?=[\w.-]{8})", _NOT_WORDS),
     _Rule(
         "token",
         ("authorization",),
         r"""authorization\\?["']?\]? ?[:=,] ?\\?["']?[a-z-]{3,20} ([\w.~+/=:-]{8,4000})""",
-        UNLIKE_WORDS,
+        _NOT_WORDS,
     ),
-    _Rule("password", (" -p",), r" -p(?=\S)", LITERAL, after=_MYSQL, exact=True),
-    _Rule("password", ("sshpass -p",), r"sshpass -p ?", LITERAL),
-    _Rule("password", (" -p", " -a ", " -w "), r" -[paw] ", UNLIKE_WORDS | Shape.WORD, _LOGS_IN),
-    _Rule("password", (" -p",), r" -p", Shape.STRONG, after=_LOGS_IN),
-    _Rule("password", (" -p", " -w "), r" -[pw] ?", UNMISTAKABLE, after=_NAMES_A_USER),
+    _Rule(
+        "token",
+        ("authorization",),
+        r"""authorization: (?:bearer|basic|token) ([\w.~+/=-]{8,300})["']""",
+        _NOT_A_NUMBER,
+    ),
+    *(
+        _Rule(
+            "password",
+            (option.lower(),),
+            # A number that could be a port is taken for one.
+            rf"{option.lower()}(?!\s|\d{{1,5}}(?![\w!@#$%&*]))",
+            LITERAL | Shape.CODE,
+            after=rf"\b(?:{programs})(?:\.exe)?(?: {_SAME_COMMAND}|$)",
+            exact=option,
+        )
+        for option, programs in _PASSWORD_OPTIONS.items()
+    ),
+    _Rule("password", ("sshpass -p",), r"sshpass -p ?", LITERAL | Shape.CODE),
+    _Rule("password", (" -p",), r" -p ?", Shape.STRONG | Shape.RANDOM, after=_NAMES_A_USER),
     _Rule("password", (" -u", " --user"), r" (?:-u|--user)[ =]?[\w.@-]{1,80}[:,%]", Shape.STRONG),
     _Rule("password", ("securestring ",), r"securestring (?:-string )?(?=[\"'])", LITERAL),
     _Rule("token", ("?code=", "&code="), r".code=([\w%=-]{30,300})", Shape.RANDOM),
-    _Rule("token", ("authenticat", " in with "), r"(?:\w+| in) (?:with|using) ", UNMISTAKABLE),
+    _Rule("token", ("authenticat",), r"\w+ (?:with|using) ", Shape.SIGNED | GENERATED),
+    _Rule("password", (" with ",), r" with ", Shape.SIGNED | GENERATED, after=f"{_LOGS_IN}$"),
+    _Rule("password", (" with ",), r" with ", UNMISTAKABLE, after=rf"{_LOGS_IN} as \S+$"),
+    _Rule("password", (" and ",), r" and ", Shape.STRONG, after=rf"{_LOGS_IN} (?:admin|root)$"),
+    _Rule("password", ("用",), r"用 ?(?=[!-~]{8,80} ?登[录陆入])", Shape.SIGNED),
     _Rule(
         "password",
         (" -u", " --user", " --auth", " -a ", " --proxy-user"),
-        r""" --?[a-z-]{1,10}[ =]?["']?[\w.@\\-]{0,80}[:%]([^\s"'`]{1,300})""",
+        r""" (?:-[ua] ?|--(?:proxy-)?(?:user|auth)[ =])["']?[\w.@\\-]{0,80}[:%]([^\s"'`]{1,300})""",
         _NOT_A_NUMBER,
-        after=rf"\b(?:curl|https?|xh|smbclient|rpcclient)\b{_SAME_COMMAND}",
+        after=rf"\b(?:curl|https?|xh|smbclient|rpcclient)\b(?!:){_SAME_COMMAND}",
     ),
     _Rule(
         "password",
         ("echo ", "printf "),
         r"""\w+ (?:-n )?["']?(?:\w{1,32}:)?([^\s"'|]{1,100})["']? ?\|"""
-        r"[^\n|]{0,120}?(?:sudo -s\b|-stdin|chpasswd|--with-token)",
+        r"[^\n|]{0,120}?(?:sudo -s\b|(?:passw(?:or)?d|token|key)[ -]+stdin|chpasswd|--with-token)",
         LITERAL,
     ),
     _Rule(
@@ -106,7 +124,7 @@ _RULES = (
     _Rule(
         "password",
         ("auth", "login(", "credential"),
-        r"""[a-z]{4,20} ?(?:[=:] ?)?[(\[]["'][^"'\n]{1,80}["'], ?(?=["'])""",
+        r"""(?!author)[a-z]{4,20} ?(?:[=:] ?)?[(\[]["'][^"'\n]{1,80}["'], ?(?=["'])""",
         UNLIKE_WORDS,
     ),
     _Rule("password", (":5432:",), r":5432:[\w*-]{1,63}:[\w*-]{1,63}:", _NOT_A_NUMBER),
@@ -138,16 +156,17 @@ def find(text: Text) -> Iterator[Found]:
                 done = found.end
                 yield found
                 break
+    yield from _in_urls(text)
+    yield from _in_base64(text)
     yield from _in_data_sources(text)
     yield from _in_cookies(text)
-    yield from _near_a_login(text)
 
 
 def _value(text: Text, rule: _Rule, at: int) -> Value | None:
     match = compiled(rule.pattern).match(text.lower, at)
     if not match:
         return None
-    if rule.exact and not text.raw.startswith(rule.cues, at):
+    if not text.raw.startswith(rule.exact, at):
         return None
     if rule.after and not compiled(rule.after).search(text.before(at, _REACH).lower()):
         return None
@@ -164,33 +183,45 @@ def _in_data_sources(text: Text) -> Iterator[Found]:
             yield Found(at - len(password[1]), at, "password in a URL")
 
 
-def _near_a_login(text: Text) -> Iterator[Found]:
-    """Whatever the wording, a sentence about access gives away a value that is plainly a secret."""
-    done = 0
-    for at, _ in text.places(_ACCESS_CUES):
-        if at < done:
+def _in_urls(text: Text) -> Iterator[Found]:
+    """A password may hold `@` and `/` as they are, and so may the path after the host."""
+    for at, _ in text.places(["://"]):
+        url = compiled(_AFTER_A_USER).match(text.raw, at)
+        if not url or "@" not in url[2]:
             continue
-        before = compiled(r"[;。]|\.(?!\w)").split(text.before(at, 50))[-1]
-        start, done = at - len(before), at + 30
-        for found in compiled(_LONE_WORD).finditer(text.raw, start, at + 120):
-            same_sentence = not compiled(r"[\n;。]|\. ").search(text.raw, at, found.start())
-            is_whole = not compiled(r"[A-Za-z\d/(]|\.\w").match(text.raw, found.end())
-            if same_sentence and is_whole and _is_plainly_secret(found[0]):
-                yield Found(*found.span(), "password")
+        has_port = compiled(r"(?i)(?:\d{1,5}|port)[/?#]").match(url[2])
+        if has_port and not compiled(_NO_AT_IN_PATHS).search(text.before(at, 20).lower()):
+            continue
+        rest = compiled(r"\?\w+=").split(url[2], 1)[0]
+        hosts = [found.start() for found in compiled(_HOST).finditer(rest)]
+        plain = (host for host in hosts if compiled(_PLAINLY_A_HOST).match(rest, host))
+        password = rest[: next(plain, max(hosts, default=0))]
+        if "@" in url[1] and "/" in password:  # `git@host:team/repository@tag`
+            continue
+        has_a_sign = compiled(r"(?![$%*]|.*(?:\$\{|\{\{))[^{]*[/@]").match(password)
+        if has_a_sign or shape_of(password) is not Shape.ORDINARY:
+            yield Found(url.start(2), url.start(2) + len(password), "password in a URL")
 
 
-def _is_plainly_secret(word: str) -> bool:
-    if compiled(PLAIN_PASSWORD).fullmatch(word):  # not `Error4010`, nor a ticket such as AUTH-1234
-        return bool(compiled(r"[a-z][A-Z][a-z]|[!@#$%&*]").search(word))
-    return len(word) >= 24 and word.isalnum() and shape_of(word) is Shape.RANDOM
+def _in_base64(text: Text) -> Iterator[Found]:
+    """`Basic`, and then what decodes to `user:password`."""
+    for at, cue in text.places(["basic "]):
+        if word := compiled(r"[A-Za-z\d+/]{8,400}={0,2}").match(text.raw, at + len(cue)):
+            with suppress(binascii.Error):
+                if compiled(r"[\w.@-]+:[!-~]{3,}").fullmatch(
+                    binascii.a2b_base64(word[0]).decode("latin-1")
+                ):
+                    yield Found(*word.span(), "password")
 
 
 def _in_cookies(text: Text) -> Iterator[Found]:
     done = 0
-    for at, _ in text.places(["cookie"]):
-        header = compiled(r"""cookie(?:["']?:| ["']) ?["']?[^\n"']*""")
+    for at, _ in text.places(["cookie", " -b '", ' -b "']):
+        header = compiled(r"""(?:cookie(?:["']?:| ["']) ?| -b )["']?[^\n"']*""")
         if at >= done and (line := header.match(text.lower, at)):
             done = line.end()
-            for cookie in compiled(r"=([\w%.+/:=-]{16,})").finditer(text.raw, at, done):
-                if shape_of(cookie[1][:300]) in GENERATED:
+            for cookie in compiled(r"=([\w%.+/:=-]{8,})").finditer(text.raw, at, done):
+                name = text.before(cookie.start(), 20).lower()
+                is_login = compiled(r"(?:sess(?:ion)?_?(?:id)?|sid|auth|token|jwt)$").search(name)
+                if shape_of(cookie[1][:300]) in (_NOT_WORDS if is_login else GENERATED):
                     yield Found(*cookie.span(1), "cookie")
