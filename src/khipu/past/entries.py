@@ -1,10 +1,13 @@
 """What a digest keeps of a session: the talk, the commands, their errors and the files changed."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from typing import Literal, Self
 
-from khipu.sessions.calls import ToolCall, excerpt
+from khipu.secrets.repeats import mask
+from khipu.sessions import repeats
+from khipu.sessions.calls import ToolCall, clean, excerpt, hidden_in, knowing
 from khipu.sessions.dialect import Dialect, RawCall
 from khipu.sessions.events import (
     AgentSaid,
@@ -22,6 +25,8 @@ Kind = Literal["person", "task", "agent", "ran", "failed", "edited", "title"]
 _PASTED_CHARS, _COMMAND_CHARS, _ERROR_CHARS = 2000, 600, 600
 #: A record's id that is shorter may be a mere count, which other sessions use for other records.
 _UNIQUE_ID_CHARS = 16
+#: So much of a file that was read or written is searched for secrets, which commands may repeat.
+_SEARCHED_CHARS = 20_000
 _NO_CALL = ToolCall("", "", "other", "unknown", "")
 
 
@@ -48,19 +53,31 @@ class Skimming(Dialect):
         return CallRequested(_NO_CALL)
 
     def finished(self, raw: RawCall, *, subagent: bool = False) -> list[Event]:
-        """Only commands, edits and the person's answers."""
+        """Only commands, edits and the person's answers, and of other calls only their secrets."""
         role = self.role(raw.tool)
         edits = role == "file" and self._call(raw).edits
         is_kept = edits or role in ("shell", "powershell", "job", "question")
-        return super().finished(raw, subagent=subagent) if is_kept else []
+        if role in ("memory", "model", "schedule"):
+            return []
+        events = super().finished(raw, subagent=subagent)
+        if is_kept:
+            return events
+        values = frozenset(repeats.values_in(events))
+        return [HostSaid(knowing("", values))] if values else []
 
     def _kept(self, call: ToolCall, *, posix: bool) -> ToolCall:
         if call.category != "shell":
-            call = replace(call, output="", arguments=call.arguments and "…")
+            values = hidden_in(
+                *(clean(text, _SEARCHED_CHARS) for text in (call.output, call.arguments))
+            )
+            call = replace(call, output=knowing("", values), arguments=call.arguments and "…")
         return super()._kept(call, posix=posix)
 
 
-def of_event(event: Event, session: str, subagent: str = "") -> Entry | None:
+def of_event(
+    event: Event, session: str, subagent: str = "", hidden: Collection[str] = ()
+) -> Entry | None:
+    """`hidden` has the values that the session masks. An id does not depend on them."""
     if not (kept := _kept(event)) or not kept[1]:
         return None
     kind, text = kept
@@ -68,12 +85,15 @@ def of_event(event: Event, session: str, subagent: str = "") -> Entry | None:
     name = event.record
     if len(name) < _UNIQUE_ID_CHARS:
         name = f"{session} {name} {event.at}"
-    return Entry(kind, text, event.at, _number(f"{name} {call or text[:200]}"), subagent)
+    number = _number(f"{name} {call or text[:200]}")
+    if hidden:
+        kind, text = _kept(repeats.masked(event, hidden)) or kept
+    return Entry(kind, text, event.at, number, subagent)
 
 
-def of_title(title: str, session: str, at: str) -> Entry:
+def of_title(title: str, session: str, at: str, hidden: Collection[str] = ()) -> Entry:
     title = excerpt(title, _COMMAND_CHARS)
-    return Entry("title", title, at, _number(f"{session} title {title}"))
+    return Entry("title", mask(title, hidden), at, _number(f"{session} title {title}"))
 
 
 def _kept(event: Event) -> tuple[Kind, str] | None:

@@ -17,7 +17,13 @@ Category = Literal["shell", "file", "code", "web", "model", "memory", "other"]
 
 _READ_CHARS = 200_000
 #: A session names the same few paths and commands again and again.
-_masked_line = lru_cache(maxsize=1000)(secrets.mask)
+_hidden_in_line = lru_cache(maxsize=1000)(secrets.hide)
+
+
+class _Masked(str):
+    """A text that knows the values which were masked in it, until it is changed or stored."""
+
+    values: frozenset[str]
 
 
 @frozen
@@ -87,11 +93,28 @@ def excerpt(text: str, limit: int) -> str:
 
 def clean(text: str, most: int = _READ_CHARS) -> str:
     """Masked, without colours, and with the middle of a huge text left out."""
+    known = hidden_in(text)
     if len(text) > most:
         text = f"{text[: most // 2]}\n{text[-most // 2 :]}"
     if "\x1b" in text or not text.isascii():
         text = re.sub("\x1b\\[[0-9;]{0,20}[A-Za-z]|[\ud800-\udfff]", "", text)
-    return text and (_masked_line(text) if len(text) < 200 else secrets.mask(text))
+    if not text:
+        return knowing(text, known)
+    hidden = (_hidden_in_line if len(text) < 200 else secrets.hide)(text)
+    return knowing(hidden.text, hidden.values | known)
+
+
+def knowing(text: str, values: frozenset[str]) -> str:
+    """The text, as the bearer of these masked values. The session then masks their repeats."""
+    if not values:
+        return text
+    bearer = _Masked(text)
+    bearer.values = values | hidden_in(text)
+    return bearer
+
+
+def hidden_in(*texts: object) -> frozenset[str]:
+    return frozenset().union(*(text.values for text in texts if isinstance(text, _Masked)))
 
 
 def cut(text: str, limit: int) -> str:
@@ -100,7 +123,7 @@ def cut(text: str, limit: int) -> str:
     third = limit // 3
     tokens = dict.fromkeys(re.findall(r"[\w./:@=-]{2,100}", text[third:-third], re.ASCII))
     middle = " ".join(token for token in tokens if not token.isalpha())
-    return f"{text[:third]}\n[…] {middle[:third]} […]\n{text[-third:]}"
+    return knowing(f"{text[:third]}\n[…] {middle[:third]} […]\n{text[-third:]}", hidden_in(text))
 
 
 def _short(command: SimpleCommand) -> SimpleCommand:

@@ -1,5 +1,6 @@
 """How a host spells its tools and their results, as data; and the one reader of that."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -10,7 +11,16 @@ from typing import Any, Literal
 from khipu.errors import InvalidInput
 from khipu.frozen import frozen
 from khipu.sessions import speakers
-from khipu.sessions.calls import Category, ToolCall, as_kept, excerpt, flatten
+from khipu.sessions.calls import (
+    Category,
+    ToolCall,
+    as_kept,
+    clean,
+    excerpt,
+    flatten,
+    hidden_in,
+    knowing,
+)
 from khipu.sessions.events import AgentSaid, CallFinished, CallRequested, Event, PersonSaid
 from khipu.sessions.shell.command import Outcome
 
@@ -31,6 +41,7 @@ _PATH_KEYS = ("file_path", "filePath", "notebook_path", "path")
 _SUBJECT_KEYS = (*_COMMAND_KEYS, *_PATH_KEYS, "code", "pattern", "url", "query")
 _PAGING_KEYS = ("description", "offset", "limit", "view_range", *_COMMAND_KEYS)
 _OUTPUT_FILE_BYTES = 100_000
+_NAMED_CHARS = 20_000
 #: The error of a call that a hold has refused.
 _HELD = "<khipu-memory kind="
 
@@ -108,7 +119,7 @@ class Dialect:
         return {tool: role for role, names in self.tools.items() for tool in names.split()}
 
     def prompted(self, prompt: str, *, subagent: bool = False) -> Event:
-        return speakers.of_prompt(prompt, self.notices, subagent=subagent)
+        return _spoken(prompt, self.notices, subagent=subagent)
 
     def requested(self, raw: RawCall) -> CallRequested:
         call = replace(self._call(raw), arguments="")
@@ -124,6 +135,8 @@ class Dialect:
         outcome, code = self._ending(raw, call)
         if call.category == "shell":
             call = replace(call, output=self._unwrapped(call.output))
+        elif call.category in ("other", "web"):
+            call = replace(call, output=knowing(call.output, _named_secrets(raw)))
         call = replace(call, outcome=outcome, exit_code=code)
         return [CallFinished(self._kept(call, posix=role != "powershell"))]
 
@@ -246,6 +259,18 @@ def _ends_of(path: str) -> str:
         return ""
 
 
+def _spoken(prompt: str, notices: str = "", *, subagent: bool = False) -> Event:
+    event = speakers.of_prompt(prompt, notices, subagent=subagent)
+    values = hidden_in(clean(prompt, 4 * speakers.MAX_CHARS))
+    return replace(event, text=knowing(event.text, values)) if values else event
+
+
+def _named_secrets(raw: RawCall) -> frozenset[str]:
+    """A call is kept without the keys of its JSON, which may be all that tells of a secret."""
+    tables = [each for each in (raw.arguments, raw.result) if isinstance(each, dict | list)]
+    return hidden_in(clean(json.dumps(tables, ensure_ascii=False, default=str), _NAMED_CHARS))
+
+
 def _answers(raw: RawCall) -> list[Event]:
     """Each question with what the person picked or typed. The other options are nobody's words."""
     questions = [_table(item) for item in _listed(pick(raw.arguments, "questions"))]
@@ -264,7 +289,7 @@ def _answers(raw: RawCall) -> list[Event]:
         (flatten([q.get("question") for q in questions]), [pick(raw.result, "response")])
     )
     for question, answer in replies:
-        if isinstance(said := speakers.of_prompt(flatten(answer)), PersonSaid):
+        if isinstance(said := _spoken(flatten(answer)), PersonSaid):
             events += [AgentSaid(excerpt(question, 2000)), said]
     return events
 

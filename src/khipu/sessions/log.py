@@ -1,16 +1,18 @@
 """The logs of live sessions: append-only, and bounded in size, number and age."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from khipu import clock
-from khipu.files import guarded, layout, lines
+from khipu.errors import EditConflict
+from khipu.files import guarded, layout, lines, note
 from khipu.memory import digest
-from khipu.sessions import attempts, records
+from khipu.secrets.repeats import MAX_VALUES, Mark, mask, new_marks, recognised
+from khipu.sessions import attempts, records, repeats
 from khipu.sessions.calls import flatten
 from khipu.sessions.events import Event
 from khipu.sessions.session import Session
@@ -23,6 +25,10 @@ _KEPT_DAYS = 30
 _RECENT_BYTES = 128 * 1024
 #: A hook and its host note one event at slightly different times.
 _SLACK_SECONDS = 5.0
+#: Other hooks of the session may append while its log is rewritten.
+_REWRITE_TRIES = 5
+#: More than a memory can hold.
+_SEARCHED_CHARS = 400_000
 
 
 class Span(NamedTuple):
@@ -30,6 +36,13 @@ class Span(NamedTuple):
     log: str
     start: str
     end: str
+
+
+class Logged(NamedTuple):
+    #: As the log has it.
+    event: Event
+    #: The values that it has shown to be secrets, and that earlier events had held in clear.
+    late: set[str]
 
 
 class BoundedLog:
@@ -61,11 +74,37 @@ class BoundedLog:
 
 
 class SessionLog:
-    def __init__(self, root: Path, session: str) -> None:
+    def __init__(self, root: Path, session: str, parent: str = "") -> None:
+        """A subagent shares its secrets with the session that started it."""
+        top = (parent or session).partition("/")[0]
         self._session, self._log = session, BoundedLog(root, session)
+        self._marks = BoundedLog(root, _marks_of(top))
+        self._root, self._sharing = root, {*_logs_of(session), *_logs_of(top)}
 
-    def add(self, event: Event) -> None:
+    def add(self, event: Event) -> Logged:
+        """A value that the session has masked once is masked in this event, and in earlier ones."""
+        marks, own = self._read_marks(), repeats.values_in([event])
+        new = dict(new_marks(own, marks))
+        for mark in new.values():
+            self._marks.append(mark._asdict())
+        known = recognised(_contents(records.encode(event)), marks) if marks else set()
+        event = repeats.masked(event, own | known)
         self._log.append(records.encode(replace(event, at=event.at or clock.now())))
+        files = [BoundedLog(self._root, name).file for name in self._sharing] if new else []
+        return Logged(event, {value for file in files for value in _mask_earlier(file, new)})
+
+    def without_secrets(self, value: object) -> object:
+        """A JSON value, without what the session has masked before."""
+        marks = self._read_marks()
+        known = recognised(flatten(value)[:_SEARCHED_CHARS], marks) if marks else ()
+        return note.masked(value, lambda text: mask(text, known)) if known else value
+
+    def _read_marks(self) -> list[Mark]:
+        if not (found := self._marks.records()):
+            return []
+        with suppress(OSError):  # they are pruned by their age, and must last as the log does
+            os.utime(self._marks.file)
+        return list(filter(None, map(Mark.read, found[-MAX_VALUES:])))
 
     def exists(self) -> bool:
         return self._log.file.exists()
@@ -79,7 +118,7 @@ class SessionLog:
 
 def recent(root: Path, folder: str) -> list[Event]:
     """The events of all logged sessions that name the folder, as each call there does."""
-    spelled = lines.encode([{"": folder}])[len('{"":"') : -len('"}\n')]
+    spelled = _as_logged(folder)
     logs = (guarded.read(file) or b"" for file in (root / layout.LOCAL / _FOLDER).glob("*.jsonl"))
     naming = (line for data in logs for line in data.split(b"\n") if spelled in line)
     return _events(attempts.standing(root, lines.decode(b"\n".join(naming))))
@@ -116,13 +155,37 @@ def turns_with(root: Path, tells: Callable[[str], bool]) -> list[Span]:
 def delete(root: Path, sessions: Iterable[str] | None) -> None:
     """Their logs, what they were told, and the records that list them. None means every session."""
     doomed = set(sessions or ())
-    names = [name for session in doomed for name in (session, f"{session}/shown")]
+    names = [name for session in doomed for name in (*_logs_of(session), _marks_of(session))]
     own = {BoundedLog(root, name).file for name in names}
     for file in (root / layout.LOCAL / _FOLDER).glob("*"):
         if sessions is None or file in own:
             guarded.overwrite(file, None)
         elif b'"session":' in (guarded.read(file) or b""):
             _rewrite(file, lambda found: [r for r in found if str(r.get("session")) not in doomed])
+
+
+def _logs_of(session: str) -> tuple[str, str]:
+    """The names of its events, and of what it was told."""
+    return session, f"{session}/shown"
+
+
+def _marks_of(session: str) -> str:
+    return f"{session}/secrets"
+
+
+def _mask_earlier(file: Path, values: Collection[str]) -> set[str]:
+    """Return those of the values that the log held."""
+    data = guarded.read(file) or b""
+    held = {value for value in values if _as_logged(value) in data}
+    for _ in range(_REWRITE_TRIES) if held else ():
+        with suppress(EditConflict):
+            _rewrite(file, lambda found: [repeats.masked_record(each, held) for each in found])
+            break
+    return held
+
+
+def _as_logged(text: str) -> bytes:
+    return lines.encode([{"": text}])[len('{"":"') : -len('"}\n')]
 
 
 def _events(found: list[lines.Record]) -> list[Event]:
