@@ -75,7 +75,7 @@ class Conversation:
         self._shell_is_at = locate(os.getcwd() if directory is None else directory)
         self._enter(beginnings.location_of(workspace.root, self._top, self._shell_is_at))
         self.told = Told(workspace.root, session)
-        self._log = SessionLog(workspace.root, session)
+        self._log = SessionLog(workspace.root, session, parent)
 
     def _enter(self, location: Location) -> None:
         scoped, files = scoped_at(self.workspace, location), self.host.instruction_files
@@ -101,7 +101,7 @@ class Conversation:
             if isinstance(event, PersonSaid) and (typed := _SWITCH.fullmatch(event.text.strip())):
                 reply.blocks.append(self.switch(off=typed[1].lower() == "off"))
                 continue
-            self.record(event)
+            event = self.record(event)  # noqa: PLW2901
             if self.off:
                 continue
             seen = None if visible is None else [*visible, *reply.blocks]
@@ -113,8 +113,11 @@ class Conversation:
                 reply.blocks += filter(None, self._answer(event, seen))
         return reply
 
-    def record(self, event: Event) -> None:
-        """Log an event without answering it. Recall goes on when the disk is full or read-only."""
+    def record(self, event: Event) -> Event:
+        """Log an event without answering it, and return it as logged.
+
+        Recall goes on when the disk is full or read-only.
+        """
         if isinstance(event, Started) and self.session and not (event.resumed or self.subagent):
             beginnings.begin(self.workspace.root, self._top, self._shell_is_at)
             self._enter(self._shell_is_at)
@@ -124,9 +127,18 @@ class Conversation:
                 self.told.note("fresh")
         elif self.session and not self._is_khipus_own(event):
             with suppress(StorageError, EditConflict):
-                self._log.add(event)
+                event, late = self._log.add(event)
+                if late:
+                    from khipu.operations import late_secrets
+
+                    late_secrets.mask(self.scoped, self._log.read(), late)
                 if isinstance(event, TurnEnded) and prompts.wish_is_unsaved(self._log.read()):
                     self.told.note("unsaved correction")
+        return event
+
+    def without_secrets(self, arguments: object) -> object:
+        """A tool's arguments, without the values that the session has masked."""
+        return self._log.without_secrets(arguments) if self.session else arguments
 
     def opening_if_lost(self, visible: list[str] | None) -> list[str]:
         """For a host that says what the model sees, and not when it starts or compacts."""

@@ -39,6 +39,7 @@ class Toolbox:
         conversation.require_on()
         if found.writes and conversation.subagent:
             SUBAGENT.require(workspace, Action.WRITE)
+        arguments = conversation.without_secrets(arguments) if found.writes else arguments
         result = found.run(conversation, found.arguments.checked(arguments, name))
         return json.dumps(result, ensure_ascii=False).encode("utf-8", "replace").decode()
 

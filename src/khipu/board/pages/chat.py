@@ -51,7 +51,8 @@ def remember(request: PageRequest) -> Response:
         if same and same.status == "pending" and not same.is_lesson and particulars(same):
             raise Refused("This text waits in Review, with more than you see. Settle it there.")
         saved = saving.save(scoped, draft, PERSON)
-    return JSONResponse({"id": saved.memory.id, "place": _title(request, scoped)})
+    answer = {"id": saved.memory.id, "place": _title(request, scoped)}
+    return JSONResponse(answer | ({"masked": "yes"} if saved.masked else {}))
 
 
 def _title(request: PageRequest, scoped: ScopedStore) -> str:

@@ -12,11 +12,12 @@ from khipu.operations import lessons, switch
 from khipu.operations.past.finding import Found, Plan
 from khipu.operations.scoped_store import ScopedStore, scoped_at
 from khipu.operations.workspace import Workspace
-from khipu.past import consent, digests, entries, meaning
+from khipu.past import consent, digests, entries, masking, meaning
 from khipu.past.archive import Archive
 from khipu.past.digests import Head
 from khipu.scope.location import Location, locate, locate_even_if_gone
 from khipu.search.indexer import Progress
+from khipu.sessions import repeats
 from khipu.sessions.events import CallFinished, CallRequested, Event, Started
 from khipu.sessions.log import SessionLog
 from khipu.sessions.session import Session
@@ -107,6 +108,7 @@ class _Run:
         self._projects: dict[str, _Project] = {}
         self._read: list[tuple[str, str, str]] = []
         self._waiting_chars = 0
+        self._secrets = masking.SessionSecrets(archive)
 
     def in_order(self, found: list[Found]) -> list[_Begun]:
         """A subagent follows its parent, and a resumed session the one that it repeats."""
@@ -207,13 +209,15 @@ class _Run:
     def _keep(self, head: Head, begun: _Begun, events: list[Event], title: str) -> list[Event]:
         """Add to the digest. Return the events without those that repeat another session's."""
         subagent = begun.session if begun.session != begun.owner else ""
-        made = [entries.of_event(event, begun.session, subagent) for event in events]
+        hidden = self._secrets.after(events, digests.file_of(self._workspace.root, head.session))
+        made = [entries.of_event(event, begun.session, subagent, hidden) for event in events]
         kept = [entry for entry in made if entry]
         if kept and title and not subagent and not self._archive.left_out.spans(begun.session):
-            kept.append(entries.of_title(title, head.session, head.started))
+            kept.append(entries.of_title(title, head.session, head.started, hidden))
         foreign = self._archive.add(head, kept)
         pairs = zip(events, made, strict=True)
-        return [event for event, entry in pairs if not entry or entry.id not in foreign]
+        own = (event for event, entry in pairs if not entry or entry.id not in foreign)
+        return [repeats.masked(event, hidden) for event in own]
 
     def _name_in_lessons(self, begun: _Begun) -> str:
         """A subagent counts as its parent, unless it has been counted live under its own id."""

@@ -27,6 +27,7 @@
         remember: 'Remember this',
         rememberIn: 'Remember this in {}',
         remembered: 'Remembered in {}',
+        rememberedMasked: 'Remembered in {}, with a secret masked',
         failed: 'Not saved. {}',
       },
       zh: {
@@ -48,6 +49,7 @@
         remember: '记住这段',
         rememberIn: '记住这段（存入 {}）',
         remembered: '已记住（存入 {}）',
+        rememberedMasked: '已记住（存入 {}），已遮蔽其中的密钥',
         failed: '未能保存。{}',
       },
     }
@@ -243,7 +245,7 @@
         const save = async () => {
           setSent({ text })
           const saved = await ask('remember', { body: new URLSearchParams({ body: text, session, directory }) })
-          setSent(saved ? { text, said: saved.id ? t('remembered', saved.place) : t('failed', saved.error) } : { text: '' })
+          setSent(saved ? { text, said: saved.id ? t(saved.masked ? 'rememberedMasked' : 'remembered', saved.place) : t('failed', saved.error) } : { text: '' })
         }
         const position = { position: 'fixed', left, top, maxWidth: `min(420px, 100vw - ${left + 12}px)`, pointerEvents: 'auto', userSelect: 'none' }
         const keepSelection = (/** @type {Event} */ event) => event.preventDefault()
