@@ -5,7 +5,7 @@ from dataclasses import asdict
 import click
 
 from khipu.cli import output
-from khipu.cli.context import Context, pass_context
+from khipu.cli.context import Context, has_terminal, pass_context
 from khipu.operations import projects as operations
 from khipu.operations import switch
 from khipu.operations.projects import Summary
@@ -36,16 +36,26 @@ def _where(summary: Summary) -> str:
 
 @projects.command()
 @click.argument("key")
+@click.option("--yes", is_flag=True, help="Merge without asking.")
 @output.json_option
 @pass_context
-def link(context: Context, key: str, as_json: bool) -> None:
+def link(context: Context, key: str, yes: bool, as_json: bool) -> None:
     """Make that project this folder's, and merge what both hold."""
-    joined = operations.link(context.scoped, key, context.author)
+    merge = operations.planned_link(context.scoped, key, context.author)
+    if merge.staying:
+        both = f"{_named(merge.leaving)} goes into {_named(merge.staying)}."
+        output.say(f"{both} This cannot be undone.", aside=True)
+        if has_terminal() and not yes:
+            click.confirm("Merge them?", abort=True, err=True)
+    joined = operations.link(context.scoped, key, context.author, merge.revision)
     if as_json:
         output.print_json(asdict(joined))
     else:
-        counts = f"Memories: {joined.memories}. Lessons: {joined.lessons}."
-        output.say(f"Linked {joined.key} to this folder. {counts}")
+        output.say(f"Linked {merge.leaving.key} to this folder, which now has {_named(joined)}.")
+
+
+def _named(summary: Summary) -> str:
+    return f"{summary.name} (memories: {summary.memories}, lessons: {summary.lessons})"
 
 
 _everywhere = click.option("--everywhere", is_flag=True, help="In every project on this device.")

@@ -1,6 +1,7 @@
 """The store as seen from one folder: which memories are in scope, and where new ones go."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from khipu.frozen import frozen
 from khipu.memory import SCOPES, STATUSES, Memory, choice, fold, one_line
 from khipu.operations.workspace import Workspace
 from khipu.scope import merges
+from khipu.scope.checkout import Checkout
 from khipu.scope.location import Location, clean_namespace, locate
 from khipu.search.catalog import EVERYTHING
 from khipu.search.index import View
@@ -66,6 +68,26 @@ class ScopedStore:
 
     def sees(self, memory: Memory) -> bool:
         return self.view(*STATUSES).holds(memory.project, memory.branch, memory.status)
+
+    def own_keys(self, keys: Iterable[str]) -> set[str]:
+        """Of the keys that past sessions are filed under, those that stand for this project."""
+        location, folders = self.location, {project.folder for project in self.projects}
+        others = [p for p in self.workspace.projects.all() if p.folder not in folders]
+        ours = {location.key, location.path_key, location.former_key}
+        ours.update(key for project in self.projects for key in project.keys)
+        seen = list(filter(None, map(Checkout.of_key, ours)))
+
+        def is_ours(key: str) -> bool:
+            if then := Checkout.of_key(key):
+                # A folder may have been this repository's start, unless it was another project.
+                is_taken = any(key in other.keys for other in others)
+                is_here = location.is_same(then) and (then.is_repository or not is_taken)
+                return is_here or any(one.is_same(then) for one in seen)
+            if key.startswith("path:") and any(other.goes_by(key) for other in others):
+                return any(project.is_named_after(key) for project in self.projects)
+            return key in ours
+
+        return set(filter(is_ours, set(keys)))
 
     def home(self, scope: str | None) -> dict[str, str]:
         """The attributes that put a memory into a scope."""
@@ -151,13 +173,11 @@ def scoped_at(workspace: Workspace, location: Location) -> ScopedStore:
     found = [p for p in workspace.projects.all() if p.is_at(location) or p.awaits(location)]
     found.sort(key=lambda project: project.has("name"))
     for project in found:
-        if location.key not in project.keys and not project.problem:
-            # It gained a remote, or an imported namespace has met its project.
+        if not project.problem and (news := project.news_of(location)):
+            # It gained a remote or a commit, or an imported namespace has met its project.
             with suppress(StorageError), workspace.writing():
-                workspace.projects.save(replace(project, keys=(*project.keys, location.key)))
-    here = tuple(found) or (
-        projects.planned(location.name, *dict.fromkeys((location.key, location.path_key))),
-    )
+                workspace.projects.save(replace(project, keys=(*project.keys, *news)))
+    here = tuple(found) or (projects.planned_at(location),)
     scoped = ScopedStore(workspace, location, here, _default_scope(workspace, location))
     if not settings.default_namespace:
         return scoped

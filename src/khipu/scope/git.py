@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from khipu.errors import StorageError
@@ -11,6 +12,7 @@ from khipu.frozen import frozen
 
 _MAIN_NAMES = ("main", "master", "trunk")
 _INDIRECT = re.compile(r"(?im)^[^#;\n]*(?:\binsteadof|\[\s*include)")
+_COMMIT = re.compile(r"(?!0+$)(?:[0-9a-f]{40}|[0-9a-f]{64})")
 _REDIRECTING = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE"),
     *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH"),
@@ -47,6 +49,48 @@ class Repository:
         if is_alias or "GIT_CONFIG_COUNT" in os.environ or _INDIRECT.search(settings):
             return self.ask("remote", "get-url", "--", name) or first, written
         return first, written
+
+    def made(self) -> str:
+        """When `git init` or `git clone` ran, in nanoseconds. Git writes that file only then."""
+        for path in (self.common_dir / "description", self.common_dir):
+            with suppress(OSError):
+                found = os.lstat(path)
+                time = found.st_mtime_ns if path != self.common_dir else 0
+                # An image may give every file of every repository one round time.
+                return str(time) if time % 10**9 else f"{time}-{found.st_ino}"
+        return "0"
+
+    def oldest_commit(self) -> str:
+        """The first in the log of its head, which is the root commit unless it was cloned."""
+        logged = self._first_logged().partition(" ")[2].partition(" ")[0]
+        if _COMMIT.fullmatch(logged):
+            return logged
+        head = _text(self.common_dir / "HEAD")
+        if head.startswith("ref: ") and not head.endswith("/.invalid"):
+            head = self.commit_of(head.removeprefix("ref: "))
+        return head if _COMMIT.fullmatch(head) else ""
+
+    def was_cloned(self) -> bool:
+        return "\tclone: " in self._first_logged()
+
+    def _first_logged(self) -> str:
+        with suppress(OSError), open(self.common_dir / "logs/HEAD", "rb") as log:
+            return log.readline(4096).decode("utf-8", "replace")
+        return ""
+
+    def holds(self, commit: str) -> bool:
+        if not _COMMIT.fullmatch(commit):
+            return False
+        objects = self.common_dir / "objects"
+        return os.path.isfile(objects / commit[:2] / commit[2:]) or any(
+            _is_in_pack(index, bytes.fromhex(commit)) for index in objects.glob("pack/*.idx")
+        )
+
+    def records_worktree(self, folder: Path) -> bool:
+        """Git keeps the record of one that was deleted, until it is pruned."""
+        records = self.common_dir.glob("worktrees/*/gitdir")
+        tops = (Path(os.path.realpath(file.parent / _text(file))).parent for file in records)
+        return folder in tops
 
     def branch(self) -> str:
         """Empty when the head is detached."""
@@ -155,6 +199,17 @@ def find_repository(directory: Path, *, ceiling: Path) -> Repository | None:
         if os.path.isfile(git_dir / "HEAD"):
             return Repository(folder, git_dir, (git_dir / _text(git_dir / "commondir")).resolve())
     return None
+
+
+def _is_in_pack(index: Path, name: bytes) -> bool:
+    """After 8 bytes, an index counts the names up to each first byte, and then lists them."""
+    with suppress(OSError), open(index, "rb") as file:
+        counts = bytes(4) + file.read(8 + 256 * 4)[8:]
+        first, last = (int.from_bytes(counts[4 * n : 4 * n + 4]) for n in (name[0], name[0] + 1))
+        if first < last <= os.fstat(file.fileno()).st_size:
+            file.seek(first * len(name), os.SEEK_CUR)
+            return name in file.read((last - first) * len(name))
+    return False
 
 
 def _remote_in(settings: str) -> tuple[str, list[str]]:

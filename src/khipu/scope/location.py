@@ -5,11 +5,13 @@ import os
 import re
 import sys
 import unicodedata
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from khipu.errors import InvalidInput
 from khipu.frozen import frozen
+from khipu.scope.checkout import Checkout
 from khipu.scope.git import Repository, find_repository
 from khipu.scope.remotes import host_and_path, normalise_remote
 
@@ -28,10 +30,20 @@ class Location:
     is_project: bool = True
     #: The key by the remote's last URL as it is written, which older stores go by.
     former_key: str = ""
+    #: None for a place that is known only from what an older store says of it.
+    checkout: Checkout | None = None
 
     @property
     def key(self) -> str:
         return self.remote_key or self.path_key
+
+    @property
+    def own_key(self) -> str:
+        """Unlike `key`, it is never that of another repository that had the path."""
+        return self.remote_key or (self.checkout.key if self.checkout else self.path_key)
+
+    def is_same(self, seen: Checkout) -> bool:
+        return self.checkout is not None and self.checkout.is_same(seen, self.repository)
 
     def enclosing_keys(self) -> list[str]:
         """For a folder outside git: the keys of those above it, but for the home and the root."""
@@ -60,8 +72,9 @@ def locate(directory: str | os.PathLike[str]) -> Location:
     home = _home()
     repository = find_repository(real, ceiling=home)
     if repository is None:
-        is_project = real not in (home, real.parent)
-        return Location(real, real, _name(real), _path_key(real), is_project=is_project)
+        is_project, key = real not in (home, real.parent), _path_key(real)
+        plain = Checkout.of_folder(real, key)
+        return Location(real, real, _name(real), key, is_project=is_project, checkout=plain)
     main = repository.main_worktree
     url, written = repository.remote_urls()
     remote = normalise_remote(url, main)
@@ -74,25 +87,21 @@ def locate(directory: str | os.PathLike[str]) -> Location:
         branch=repository.branch(),
         repository=repository,
         former_key=f"remote:{host_and_path(written[-1], main)}" if written else "",
+        checkout=Checkout(_path_key(main), repository.made(), repository.oldest_commit()),
     )
 
 
 def locate_even_if_gone(directory: str) -> Location:
-    """Tools keep a project's worktrees side by side, and delete each when its work is merged."""
+    """A deleted worktree is still a repository's, if one beside it has git's record of it."""
     location = locate(directory)
     if location.repository or os.path.lexists(location.directory):
         return location
-    try:
-        beside = [path for path in location.directory.parent.iterdir() if path.is_dir()]
-    except OSError:
-        return location
-    shared = None
-    for folder in beside:
-        found = find_repository(folder, ceiling=_home())
-        if not found or found.git_dir == found.common_dir or shared not in (None, found.common_dir):
-            return location
-        shared = found.common_dir
-    return replace(locate(beside[0]), branch="") if beside else location
+    with suppress(OSError):
+        for folder in location.directory.parent.iterdir():
+            found = find_repository(folder, ceiling=folder.parent)
+            if found and found.records_worktree(location.directory):
+                return replace(locate(folder), branch="")
+    return location
 
 
 def clean_namespace(name: str) -> str:

@@ -12,7 +12,7 @@ from khipu.errors import InvalidInput
 from khipu.operations import projects, switch
 from khipu.operations.drafts import PERSON
 from khipu.operations.projects import Summary
-from khipu.operations.scoped_store import scoped_to
+from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.switch import Off
 from khipu.sync import exchange
 
@@ -59,12 +59,33 @@ def turn(request: PageRequest) -> Response:
 
 
 def link(request: PageRequest) -> Response:
+    """Where the folder has a project already, the person sees both before they are merged."""
+    scoped, key, t = _at_folder(request), request["key"], request.words
+    merge = projects.planned_link(scoped, key, PERSON)
+    if merge.staying and not request["seen"]:
+        return request.go("link", key=key, folder=request["folder"])
+    joined = projects.link(scoped, key, PERSON, request["seen"] or merge.revision)
+    if merge.staying:
+        said = t(
+            "Merged {} into {}. Memories now: {}.", merge.leaving.name, joined.name, joined.memories
+        )
+    else:
+        said = t("Linked {} to that folder. Memories: {}.", joined.name, joined.memories)
+    return request.go("settings", said, project=joined.key)
+
+
+def ask_to_merge(request: PageRequest) -> Response:
+    merge = projects.planned_link(_at_folder(request), request["key"], PERSON)
+    if not merge.staying:
+        return request.go("settings")
+    return page(request, "settings/link", merge=merge, folder=request["folder"])
+
+
+def _at_folder(request: PageRequest) -> ScopedStore:
     folder = os.path.expanduser(request["folder"].strip().strip("\"'"))
     if not (os.path.isabs(folder) and os.path.isdir(folder)):
         raise InvalidInput(f"{folder[:200]!r} is no folder. Give the whole path.")
-    joined = projects.link(scoped_to(request.workspace, folder), request["key"], PERSON)
-    said = request.words("Linked {} to that folder. Memories: {}.", joined.name, joined.memories)
-    return request.go("settings", said, project=joined.key)
+    return scoped_to(request.workspace, folder)
 
 
 def findings(request: PageRequest) -> Response:
@@ -88,6 +109,7 @@ def sync(request: PageRequest) -> Response:
 ROUTES = {
     "GET /settings": show,
     "POST /switch": turn,
+    "GET /link": ask_to_merge,
     "POST /link": link,
     "GET /findings": findings,
     "POST /sync": sync,

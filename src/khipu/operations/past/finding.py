@@ -1,4 +1,4 @@
-"""Which transcripts a `learn` would read. Of the hosts' own folders it only lists the files."""
+"""Which transcripts a `learn` would read, and whose. Of the hosts' folders it lists only files."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,10 +8,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from khipu.errors import InvalidInput, StorageError, disk_errors
+from khipu.operations.scoped_store import ScopedStore, scoped_at
 from khipu.operations.workspace import Workspace
 from khipu.past import consent
 from khipu.past.archive import Archive
 from khipu.past.entries import Skimming
+from khipu.scope.location import Location
 from khipu.sessions.transcripts.reader import Transcript
 from khipu.sessions.transcripts.source import Source
 
@@ -98,6 +100,30 @@ def since_consent(
         if transcript and transcript.is_file():
             recent += plan(workspace, sources, [transcript]).found
     return Plan(list({item.unread.address: item for item in recent}.values()))
+
+
+def as_it_was(scoped: ScopedStore, found: Found) -> ScopedStore:
+    """The project that had the path then, where the folder is gone or newer than the transcript."""
+    now, workspace = scoped.location, scoped.workspace
+    if now.checkout and now.checkout.made and now.checkout.seconds <= found.modified:
+        return scoped
+    earlier = [
+        (seen, project)
+        for project in workspace.projects.all()
+        if project.goes_by(now.path_key) and not project.is_merged
+        for seen in project.checkouts(now.path_key) or [None]
+        if not seen or seen.seconds <= found.modified
+    ]
+    if not earlier:
+        return scoped
+    latest = max(seen.seconds if seen else 0 for seen, _ in earlier)
+    last = [pair for pair in earlier if (pair[0].seconds if pair[0] else 0) == latest]
+    seen, project = last[0]
+    if len({other.folder for _, other in last}) > 1 or project.is_at(now):
+        return scoped
+    remote = next((key for key in project.keys if key.startswith("remote:")), "")
+    then = Location(now.directory, now.root, project.name, now.path_key, remote, checkout=seen)
+    return scoped_at(workspace, then)
 
 
 class _Finder:
