@@ -179,6 +179,14 @@ def test_an_older_store_takes_what_lies_there_at_the_upgrade(khipu, root, worksp
     assert bodies(khipu, away.rename(place)) == ["kept"]
 
 
+def test_an_older_project_waits_for_a_disk_that_is_away(khipu, root, home, place, tmp_path):
+    as_an_older_store(root, make(place, "committed", ONE))
+    Transcript(home, place).say("Tune the walrus.")
+    away = place.rename(tmp_path / "away")
+    khipu("learn", "--yes")
+    assert bodies(khipu, away.rename(place)) == ["kept"] and khipu("past", "walrus", at=place)
+
+
 def test_an_older_store_is_not_given_to_an_evident_stranger(khipu, root, project, place, tmp_path):
     as_an_older_store(root, make(place, "committed", TWO), "remote:git.invalid/client/one")
     as_an_older_store(root, clone := tmp_path / "clone")

@@ -65,7 +65,7 @@ class Project:
     def news_of(self, location: Location) -> list[str]:
         """The keys that it lacks, of a place where it is."""
         keys, now = [location.key], location.checkout
-        if now and (self.goes_by(location.path_key) or not location.remote_key):
+        if now and now.made and (self.goes_by(location.path_key) or not location.remote_key):
             seen = self.checkouts(location.path_key)
             same = [one for one in seen if one.made == now.made]
             if not seen:
@@ -80,7 +80,8 @@ class Project:
     def awaits(self, location: Location) -> bool:
         if self.has("remote") or self.has("path") or not location.is_project:
             return False
-        return any(f"awaits:{name}" in self.keys for name in location.old_namespaces())
+        names = (location.path_key, *location.old_namespaces())
+        return any(f"awaits:{name}" in self.keys for name in names)
 
 
 def planned(name: str, key: str, *more_keys: str) -> Project:

@@ -12,6 +12,7 @@ from khipu.operations.drafts import Author
 from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.scope.checkout import Checkout
+from khipu.scope.location import locate
 from khipu.search.catalog import CANDIDATES
 from khipu.search.index import View
 
@@ -120,7 +121,7 @@ def _joined(known: list[Project]) -> list[list[Project]]:
 def _summary(scoped: ScopedStore, parts: list[Project]) -> Summary:
     folders, first = tuple(part.folder for part in parts), parts[0]
     here = any(project.folder in folders for project in scoped.projects)
-    paths = sorted(first.values("path"), key=os.path.isdir)
+    paths = sorted(first.values("path"), key=lambda path: _presence(first, path))
     catalog, own = scoped.workspace.catalog, View(folders, None, with_global=False)
     pending = replace(own, statuses=("pending",))
     return Summary(
@@ -133,6 +134,10 @@ def _summary(scoped: ScopedStore, parts: list[Project]) -> Summary:
         paths=paths,
         lessons=catalog.count(pending) - catalog.count(pending, CANDIDATES),
     )
+
+
+def _presence(project: Project, path: str) -> tuple[bool, bool]:
+    return (exists := os.path.isdir(path)), exists and project.is_at(locate(path))
 
 
 def _find(workspace: Workspace, key: str) -> list[Project]:

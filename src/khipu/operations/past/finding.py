@@ -1,6 +1,7 @@
 """Which transcripts a `learn` would read, and whose. Of the hosts' folders it lists only files."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -8,11 +9,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from khipu.errors import InvalidInput, StorageError, disk_errors
+from khipu.files.projects import Project
 from khipu.operations.scoped_store import ScopedStore, scoped_at
 from khipu.operations.workspace import Workspace
 from khipu.past import consent
 from khipu.past.archive import Archive
 from khipu.past.entries import Skimming
+from khipu.scope.checkout import Checkout
 from khipu.scope.location import Location
 from khipu.sessions.transcripts.reader import Transcript
 from khipu.sessions.transcripts.source import Source
@@ -105,21 +108,19 @@ def since_consent(
 def as_it_was(scoped: ScopedStore, found: Found) -> ScopedStore:
     """The project that had the path then, where the folder is gone or newer than the transcript."""
     now, workspace = scoped.location, scoped.workspace
-    if now.checkout and now.checkout.made and now.checkout.seconds <= found.modified:
+    there = now.checkout if now.checkout and now.checkout.made else None
+    if there and there.seconds <= found.modified:
         return scoped
-    earlier = [
-        (seen, project)
-        for project in workspace.projects.all()
-        if project.goes_by(now.path_key) and not project.is_merged
-        for seen in project.checkouts(now.path_key) or [None]
-        if not seen or seen.seconds <= found.modified
-    ]
-    if not earlier:
+    earlier: dict[float, dict[Project, Checkout | None]] = defaultdict(dict)
+    for project in workspace.projects.all():
+        if project.goes_by(now.path_key) and not project.is_merged:
+            for seen in project.checkouts(now.path_key) or (None,):
+                earlier[seen.seconds if seen else 0][project] = seen
+    latest = earlier[max((made for made in earlier if made <= found.modified), default=-1)]
+    if len(latest) != 1:
         return scoped
-    latest = max(seen.seconds if seen else 0 for seen, _ in earlier)
-    last = [pair for pair in earlier if (pair[0].seconds if pair[0] else 0) == latest]
-    seen, project = last[0]
-    if len({other.folder for _, other in last}) > 1 or project.is_at(now):
+    ((project, seen),) = latest.items()
+    if there and project.is_at(now):
         return scoped
     remote = next((key for key in project.keys if key.startswith("remote:")), "")
     then = Location(now.directory, now.root, project.name, now.path_key, remote, checkout=seen)
