@@ -1,7 +1,8 @@
 """What every importer produces: entries as plain data, and the problems that it met."""
 
 import json
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -82,6 +83,12 @@ class Found:
     sources: list[Source] = field(default_factory=list)
     #: The files and folders that those account for, so that nothing reads them again.
     taken: list[Path] = field(default_factory=list)
+
+
+def is_one_of(folder: Path, places: Iterable[str | None]) -> bool:
+    """A product's own home is known by where it is, since any folder may have its name."""
+    real = (os.path.realpath(os.path.expanduser(place)) for place in places if place)
+    return os.path.normcase(os.path.realpath(folder)) in map(os.path.normcase, real)
 
 
 def read_bytes(path: Path) -> bytes:

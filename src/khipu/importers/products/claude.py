@@ -1,14 +1,22 @@
 """Claude Code's memory: a folder of notes for each project, and an index of them."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
+from khipu.files import lines
+from khipu.files.projects import Project
 from khipu.importers import notes
-from khipu.importers.source import GLOBAL, Source, table
+from khipu.importers.source import GLOBAL, Source, is_one_of, table
 from khipu.operations.scoped_store import named_project
+from khipu.scope.location import locate
 
 INDEX = "MEMORY.md"
+_ROOT = re.compile(r"(?:([A-Za-z])-)?-")
+_BEGINNING_BYTES = 256 * 1024
 #: A line that opens with a link to a note, or with its file's name, and then may describe it.
 _POINTER = re.compile(
     r"\s*(?:[-*+]\s+)?(?:\[[^\]]*\]\(([^)]+\.md)\)|`?(\S+\.md)`?)\s*(?:[-–—:：].*)?", re.IGNORECASE
@@ -27,15 +35,58 @@ def root_of(folder: Path) -> Path | None:
 
 
 def _is_in_place(folder: Path) -> bool:
-    """A project's folder is named after its path, with hyphens for the separators."""
-    is_memory = folder.name == "memory" and folder.parent.parent.name == "projects"
-    return is_memory and ("-" in folder.parent.name[:3] or (folder / INDEX).is_file())
+    """A project's folder is named after its whole path, with hyphens for the separators."""
+    if folder.name != "memory" or folder.parent.parent.name != "projects":
+        return False
+    homes = (os.environ.get("CLAUDE_CONFIG_DIR"), "~/.claude")
+    return bool(_ROOT.match(folder.parent.name)) or is_one_of(folder.parents[2], homes)
+
+
+def _project(source: Source, folder: Path) -> Project:
+    """That name spells `a-b`, `a/b` and any two Chinese names of one length alike."""
+    name, root = folder.name, _ROOT.match(folder.name)
+    places = {place for place in _recorded_places(folder) if _spelled(place) == name}
+    if root and not places:
+        places = set(_places_below(Path(f"{root[1]}:/" if root[1] else "/"), name[root.end() :]))
+    keys = {locate(place).path_key for place in places}
+    if len(keys) == 1:
+        return named_project(name, f"awaits:{keys.pop()}")
+    if root and not keys and "---" not in name:
+        return named_project(name, f"awaits:{name}")
+    project = named_project(name)
+    source.problems.append(
+        f"{folder} does not say which folder it is about, so its notes are kept apart. "
+        f"Run `khipu projects link {project.folder}` there."
+    )
+    return project
+
+
+def _recorded_places(folder: Path) -> Iterator[str]:
+    """Where the sessions beside the memory began."""
+    for transcript in folder.glob("*.jsonl"):
+        with suppress(OSError), open(transcript, "rb") as file:
+            places = (record.get("cwd") for record in lines.decode(file.read(_BEGINNING_BYTES)))
+            yield from (place for place in places if isinstance(place, str) and "\0" not in place)
+
+
+def _places_below(folder: Path, rest: str) -> Iterator[str]:
+    with suppress(OSError):
+        for inner in folder.iterdir():
+            if (name := _spelled(inner.name)) == rest and inner.is_dir():
+                yield str(inner)
+            elif rest.startswith(f"{name}-"):
+                yield from _places_below(inner, rest[len(name) + 1 :])
+
+
+def _spelled(path: str) -> str:
+    return re.sub("[^A-Za-z0-9]", "-", path)
 
 
 def read(folder: Path, files: list[Path]) -> Source:
+    """Anybody may keep such notes, so those in another place go where the person imports them."""
     source = Source("Claude Code", folder)
     name = folder.parent.name
-    project = named_project(name, f"awaits:{name}") if _is_in_place(folder) else None
+    project = _project(source, folder.parent) if _is_in_place(folder) else None
     for file in notes.read_files(source, files):
         if file.path == folder / INDEX and _only_points(folder, file.body):
             source.problems.append(f"Skipped: {file.path} only lists the other notes.")
@@ -48,7 +99,7 @@ def read(folder: Path, files: list[Path]) -> Source:
                 "updated": about.get("modified"),
             }
             entry = file.entry(source, file.described(), values, prefix=f"{name}/")
-            entry.project = GLOBAL if values["tags"] == "user" else project
+            entry.project = GLOBAL if project and values["tags"] == "user" else project
             source.entries.append(entry)
     return source
 
