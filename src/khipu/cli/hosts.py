@@ -19,6 +19,7 @@ from khipu.hosts.descriptions import HOSTS
 from khipu.hosts.dsh import installer, old_plugins
 from khipu.hosts.dsh.home import Home
 from khipu.hosts.setup import installer as setup
+from khipu.hosts.setup.commands import Launch
 from khipu.importers.importing import Tally
 from khipu.search.semantic import model
 
@@ -59,7 +60,7 @@ def install(
             store = root if context.store or os.environ.get("KHIPU_HOME") else None
             plan, imported = _plan_dsh(context, Home(host.home), store, dry_run=dry_run, yes=yes)
         else:
-            plan, imported = setup.plan(host, setup.Launch(root)), []
+            plan, imported = setup.plan(host, Launch(root)), []
         return _Result(host, plan, imported, host.abilities)
 
     results = _carry_out(_chosen(host, every), planned, dry_run=dry_run, go_on=every)

@@ -12,7 +12,7 @@ from khipu.hosts.descriptions import HOSTS
 from khipu.hosts.dsh import checks as dsh
 from khipu.hosts.dsh.home import Home
 from khipu.hosts.setup import installer
-from khipu.hosts.setup.installer import Launch
+from khipu.hosts.setup.commands import Launch
 from khipu.operations import health
 from khipu.operations.health import Finding
 from khipu.operations.scoped_store import scoped_to
@@ -48,12 +48,14 @@ def _other_host(host: Host, root: Path) -> Finding:
             return Finding(
                 "ok", name, f"Found in {host.home}, without Khipu. To add it: {command}."
             )
-        stale = installer.plan(host, Launch(str(root))).changes
+        planned = installer.plan(host, Launch(str(root)))
     except KhipuError as error:
         return Finding("warning", name, str(error))
-    if stale:
+    if stale := planned.changes:
         problem = f"{stale[0].path} is stale, or names another Python or store. Run {command}."
         return Finding("error", name, f"{problem} {_heard(root, name)}")
+    if planned.obstacles:
+        return Finding("warning", name, " ".join([*planned.obstacles, _heard(root, name)]))
     return Finding("ok", name, f"Installed in {host.home}. {_heard(root, name)}")
 
 

@@ -10,7 +10,9 @@ from typing import Any
 
 import tomlkit
 import yaml
+from tomlkit.container import OutOfOrderTableProxy
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import AbstractTable
 
 from khipu.errors import InvalidInput
 from khipu.hosts.changes import TextFile
@@ -55,6 +57,11 @@ def _edited_toml(file: TextFile, changes: Changes) -> str:
         f"{file.path} was left alone: Khipu's table would take in other settings. "
         "Write its dotted keys as tables first."
     )
+
+
+def as_json(table: Table) -> str:
+    plain = table.unwrap() if isinstance(table, AbstractTable | OutOfOrderTableProxy) else table
+    return json.dumps(plain, indent=2, default=str)
 
 
 def _spelled(values: object) -> str:

@@ -2,48 +2,31 @@
 
 import json
 import os
-import re
-import shlex
 import shutil
 import sys
 import sysconfig
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from string import Template
 
 from khipu.errors import Refused
-from khipu.hosts.changes import BACKUPS, Plan, TextFile
+from khipu.files import side_files
+from khipu.hosts.changes import BACKUPS, Plan, TextFile, theirs_among
 from khipu.hosts.description import (
     ON_WINDOWS,
+    SKILL,
     HookFile,
     Host,
     OwnFile,
     ProviderSetting,
     ServerEntry,
 )
-from khipu.hosts.descriptions import UNNAMED
-from khipu.hosts.setup import documents, hook_entries
+from khipu.hosts.setup import commands, documents
+from khipu.hosts.setup.commands import Launch
 from khipu.hosts.setup.documents import Table
-
-#: What `-m khipu` does, without the modules that `-m` loads: those are a third of a warm hook.
-_QUICK_START = ("-c", "from khipu import __main__")
-
-
-@dataclass(frozen=True)
-class Launch:
-    """How a host starts Khipu. Hosts filter the environment, so the store is always named."""
-
-    store: str
-
-    def server(self) -> list[str]:
-        return [sys.executable, "-P", "-m", "khipu", "--store", self.store, "mcp"]
-
-    def hook(self, host: Host) -> list[str]:
-        named = () if host.name in UNNAMED else ("--host", host.name)
-        return [sys.executable, "-P", *_QUICK_START, "--store", self.store, "hook", *named]
+from khipu.hosts.setup.hook_entries import HookEntries, hook_words
 
 
 def is_present(host: Host) -> bool:
@@ -57,24 +40,21 @@ def plan(host: Host, launch: Launch | None) -> Plan:
     """Without a launch, the plan takes Khipu out."""
     planned = Plan()
     edits: dict[Path, list[Callable[[Table], None]]] = defaultdict(list)
+    own = _own_files(planned, host, launch)
     for file in host.files if launch else reversed(host.files):
         path = host.home / file.name
         match file:
             case HookFile():
-                assert host.hooks
-                command = _command(launch.hook(host), file) if launch else None
-                events = host.hooks.events
-                edits[path].append(
-                    partial(hook_entries.put, file=file, events=events, command=command)
-                )
+                entries = HookEntries(host, file, launch, ON_WINDOWS)
+                edits[path].append(partial(_put_hooks, planned, path, entries))
             case ServerEntry():
                 if file.beside_home and not host.folder.is_moved:
                     path = host.home.parent / file.name
-                edits[path].append(partial(_put_server, file=file, launch=launch))
-            case ProviderSetting():
+                edits[path].append(partial(_put_server, planned, host, file, launch))
+            case ProviderSetting() if own.keys() - {SKILL}:  # else it names the person's plugin
                 _provider_setting(planned, host, file, launch)
-            case OwnFile():
-                planned.put(path, _own_file(file, host, launch) if launch else None)
+            case OwnFile() if file in own:
+                planned.put(path, own[file] if launch else None)
     for path, changes in edits.items():
         text_file = TextFile.read(path)
         text = documents.edited(text_file, changes, json_comments=host.json_comments)
@@ -85,28 +65,29 @@ def plan(host: Host, launch: Launch | None) -> Plan:
     return planned
 
 
-def _command(words: list[str], file: HookFile) -> Table:
-    if ON_WINDOWS and file.windows_shell == "none":
-        return {"command": words[0], "args": words[1:]}
-    return {"command": _command_line(words, file)}
+def _own_files(planned: Plan, host: Host, launch: Launch | None) -> dict[OwnFile, bytes]:
+    """Those that Khipu may write or delete. A plugin's files need each other, so all or none."""
+    files = [file for file in host.files if isinstance(file, OwnFile)]
+    own = {file: _filled(file, host, launch or Launch("")) for file in files}
+    theirs = theirs_among(host.home, {host.home / file.name: data for file, data in own.items()})
+    for path in theirs:
+        is_skill = path == host.home / SKILL.name
+        if launch and not is_skill:
+            raise Refused(f"{path} is not as Khipu wrote it, and was left alone. Move it away.")
+        planned.leave(f"{path} is not as Khipu wrote it, and was left alone.")
+        own = {file: data for file, data in own.items() if (file == SKILL) != is_skill}
+    return own
 
 
-def _command_line(words: list[str], file: HookFile) -> str:
-    shell = file.windows_shell if ON_WINDOWS else "bash"
-    if ON_WINDOWS:
-        words = [word.replace("\\", "/") for word in words]
-    if shell == "cmd":
-        return " ".join(word if re.fullmatch(r"[\w-]+", word) else f'"{word}"' for word in words)
-    # Without `&`, PowerShell takes a quoted program for a string and runs nothing.
-    in_powershell = " ".join(["&", *map(_quoted_for_powershell, words)])
-    line = in_powershell if shell == "powershell" else shlex.join(words)
-    return f"{line}; exit 0" if file.failure_blocks else line
-
-
-def _quoted_for_powershell(word: str) -> str:
-    if re.fullmatch(r"[\w:/-]+", word):
-        return word
-    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
+def _put_hooks(planned: Plan, path: Path, entries: HookEntries, values: Table) -> None:
+    entries.put(values)
+    if events := ", ".join(dict.fromkeys(entries.by_hand)):
+        planned.leave(f"{path} runs Khipu in words of your own, which were left alone: {events}.")
+    if events := ", ".join(dict.fromkeys(entries.emptied)):
+        planned.notes.append(
+            f"What you added to Khipu's hook stays in {path}, round a command that does nothing: "
+            f"{events}."
+        )
 
 
 def _provider_setting(
@@ -125,28 +106,45 @@ def _provider_setting(
         planned.edit_or_remove(file, text, host.home)
 
 
-def _own_file(file: OwnFile, host: Host, launch: Launch) -> bytes:
+def _filled(file: OwnFile, host: Host, launch: Launch) -> bytes:
     text = (Path(__file__).parent / file.source).read_text("utf-8")
     if file.source.endswith(".template"):
         text = Template(text).substitute(
             packages=repr(sysconfig.get_path("purelib")),
             store=repr(launch.store),
-            hook=json.dumps(launch.hook(host)),
+            hook=json.dumps(hook_words(launch, host)),
             mcp=json.dumps(launch.server()),
         )
     return text.encode()
 
 
-def _put_server(values: Table, file: ServerEntry, launch: Launch | None) -> None:
-    key = file.table
-    if launch:
-        command, *arguments = launch.server()
-        ours = {"command": command, "args": arguments}
-        if key not in values:
-            values[key] = {"khipu": ours}
-        else:
-            values[key].setdefault("khipu", ours).update(ours)
+def _put_server(
+    planned: Plan, host: Host, file: ServerEntry, launch: Launch | None, values: Table
+) -> None:
+    """No host takes an entry without a command, so what the person added waits for `install`."""
+    key, aside = file.table, host.home / BACKUPS / "server.json"
+    present = values.get(key, {}).get("khipu")
+    entry = side_files.read(aside) if present is None else present
+    words = [str(entry.get("command")), *map(str, entry.get("args", ()))]
+    own = commands.among(words, "mcp")
+    if present is not None and not own:
+        planned.leave(f"The server named khipu in {file.name} is your own, and was left alone.")
+    elif launch:
+        entry["command"], *arguments = launch.repointed(words, own) if own else launch.server()
+        if entry.get("args") != arguments:
+            entry["args"] = arguments
         for name, value in file.defaults.items():
-            values[key]["khipu"].setdefault(name, value)
-    elif values.get(key, {}).pop("khipu", None) is not None and not values[key]:
-        del values[key]
+            entry.setdefault(name, value)
+        if present is None:
+            planned.put(aside, None)
+            values.setdefault(key, {"khipu": entry}).setdefault("khipu", entry)
+    elif present is not None:
+        added = {name for name in present if present[name] != file.defaults.get(name)}
+        if own != slice(0, len(words)) or added - {"command", "args"}:
+            planned.put(aside, documents.as_json(present).encode())
+            planned.notes.append(
+                f"What you added to Khipu's server is kept in {aside}. `install` puts it back."
+            )
+        del values[key]["khipu"]
+        if not values[key]:
+            del values[key]
