@@ -53,7 +53,8 @@ class HookEvent:
 
     @property
     def subagent(self) -> str:
-        return str(pick(self.values, self.hooks.fields.subagent) or "")
+        agent = str(pick(self.values, self.hooks.fields.subagent) or "")
+        return "" if agent == self.hooks.fields.main_agent else agent
 
     @property
     def session(self) -> str:

@@ -45,10 +45,17 @@ HOST = Host(
             "PostCompact": "compacted",
             "SessionEnd": "ended",
         },
-        Fields(call_id="tool_call_id", result="tool_output", error="error.message"),
+        Fields(
+            main_agent="main",
+            answer="response_text",
+            call_id="tool_call_id",
+            result="tool_output",
+            error="error.message",
+        ),
         context={"message": "$text"},
         unheard=("started", "finished", "failed", "compacted"),
         shows_policy=False,
+        may_end_unsaid=True,
     ),
     (
         HookFile("config.toml", "list", {"timeout": 10}, windows_shell="cmd"),
