@@ -16,8 +16,8 @@ from khipu.sessions.transcripts.reader import zstd
 from khipu.sync import background
 from tests.support.disk import as_windows_saves, delete_folder, snapshot, write
 from tests.support.hooks import Hooked
-from tests.support.repositories import git, new_repository
-from tests.support.transcripts import Transcript, stumble
+from tests.support.repositories import new_repository
+from tests.support.transcripts import stumble
 
 
 def met_in(khipu):
@@ -249,14 +249,6 @@ def test_codexs_older_rollouts_are_learned(khipu, home, project):
         ("ran", "make"),
         ("failed", "make test\nred"),
     ]
-
-
-def test_a_deleted_worktree_belongs_to_the_project_of_those_beside_it(khipu, project, home):
-    git(project, "worktree", "add", "-q", home / "trees" / "kept")
-    stumble(Transcript(home, home / "trees" / "merged").say("Build it."))
-    stumble(Transcript(home, project.with_name("deleted")).say("Build it."), "--other")
-    khipu("learn", "--yes")
-    assert ["--fast" in lesson["body"] for lesson in khipu("lessons")] == [True]
 
 
 def test_a_session_is_not_named_after_words_that_say_nothing(khipu, transcript):

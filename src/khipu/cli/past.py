@@ -1,5 +1,6 @@
 """Commands for the sessions that hosts keep on disk."""
 
+import os
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -214,6 +215,14 @@ def _print_report(report: Report) -> None:
     if rows:
         output.table(("Project", "Sessions", "Lessons", "Commands"), rows)
         output.say("Try `khipu past QUESTION` and `khipu lessons` in a project.", aside=True)
+    paths = (p.key.removeprefix("path:") for p in report.projects if p.key.startswith("path:"))
+    if gone := [path for path in paths if not os.path.isdir(path)]:
+        named = ", ".join(gone[:3]) + ", …" * (len(gone) > 3)
+        output.say(
+            f"Kept apart, since the folder is gone: {named}. "
+            "`khipu projects link PATH`, run in a project, adds one to it.",
+            aside=True,
+        )
     if report.unreadable:
         output.say(f"{_counted(report.unreadable, 'record')} could not be read.")
     if report.left_out:

@@ -28,7 +28,9 @@ def import_memories(context: Context, path: str, dry_run: bool, as_json: bool) -
     PATH is never changed.
     """
     context.author.must_be_person("import memories")
-    sources = stores.discover(Path(os.path.abspath(os.path.expanduser(path))))
+    sources = stores.discover(
+        Path(os.path.abspath(os.path.expanduser(path))), context.scoped.location
+    )
     problems = [problem for source in sources for problem in source.problems]
     if problems and not any(source.entries for source in sources):
         raise InvalidInput(f"Nothing was imported. {problems[0]}")

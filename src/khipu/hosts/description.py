@@ -52,6 +52,8 @@ class Fields:
     event: str = "hook_event_name"
     session: str = "session_id"
     subagent: str = "agent_id"
+    #: What `subagent` holds in the events of the main agent, where those have it too.
+    main_agent: str = ""
     #: The person's session, where a subagent's events name another as theirs.
     parent: str = ""
     directory: str = "cwd"
@@ -107,6 +109,8 @@ class Hooks:
     keeps_start: bool = True
     #: The opening is left to the first prompt, where it would do harm at the start.
     opens_with_prompt: bool = False
+    #: It may exit without reporting the turn's end, so lessons are drawn after each command.
+    may_end_unsaid: bool = False
 
 
 @frozen

@@ -115,6 +115,10 @@ def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
     reply = conversation.handle(*events)
     if (TurnEnded() in events or hook.moment == "ended") and not conversation.off:
         _learn(conversation)
+    elif hook.moment == "finished" and hook.hooks.may_end_unsaid and not conversation.off:
+        from khipu.agent import owed_turns
+
+        owed_turns.learn_so_far(conversation)
     return reply
 
 

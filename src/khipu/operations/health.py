@@ -75,8 +75,9 @@ def check_project(scoped: ScopedStore) -> list[Finding]:
         Finding(
             "warning",
             "project",
-            f"The memories of {project.name} belong to another remote than this folder has now "
-            f'("{location.key}"). If it is the same project: `khipu projects link {project.key}`.',
+            f"The memories of {project.name} belong to another remote or repository than this "
+            f'folder has now ("{location.key}"). If it is the same project: '
+            f"`khipu projects link {project.key}`.",
         )
         for project in known
         if location.path_key.removeprefix("path:") in project.paths and not project.here

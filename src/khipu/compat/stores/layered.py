@@ -24,19 +24,34 @@ _MARKERS = (
     "memory_management_sop.md",
     ".namespace.json",
 )
+_SIGNS = re.compile(rb"# \[Facts - L2\]|<!-- AUTO-BEGIN -->|^\[RULES\]", re.MULTILINE)
 _OWN = (*_MARKERS, "rules.md", "sops", "pending", "archive")
 _NOT_PROCEDURES = ("readme", "license", "index")
 
 
-def namespaces(folder: Path) -> list[Path]:
+def namespaces(folder: Path, *, is_plugins: bool = False) -> list[Path]:
+    """Anybody may have a `facts.md` or an `index.txt`, so those count only in its own folder."""
     inner = (
         path for path in sorted(folder.glob("[!.]*")) if path.is_dir() and path.name not in _OWN
     )
-    return [path for path in (folder, *inner) if any(_is_ours(path / name) for name in _MARKERS)]
+    likely = [path for path in (folder, *inner) if any(_is_ours(path / name) for name in _MARKERS)]
+    certain = list(filter(_is_certain, likely))
+    return (
+        likely
+        if is_plugins or folder in certain or (certain and folder.name == "memory")
+        else certain
+    )
 
 
-def own_paths(folder: Path) -> list[Path]:
-    spaces = namespaces(folder)
+def _is_certain(folder: Path) -> bool:
+    for name in filter(lambda name: _is_ours(folder / name), _MARKERS):
+        if name not in ("facts.md", "index.txt") or _SIGNS.search((folder / name).read_bytes()):
+            return True
+    return False
+
+
+def own_paths(folder: Path, *, is_plugins: bool = False) -> list[Path]:
+    spaces = namespaces(folder, is_plugins=is_plugins)
     own = [folder / name for name in _OWN if (folder / name).is_dir() or _is_ours(folder / name)]
     return [*(own if folder in spaces else []), *(space for space in spaces if space != folder)]
 
@@ -52,8 +67,9 @@ def _is_ours(path: Path) -> bool:
     )
 
 
-def read(folder: Path) -> list[Source]:
-    return [_Namespace(path, is_root=path == folder).read() for path in namespaces(folder)]
+def read(folder: Path, *, is_plugins: bool = False) -> list[Source]:
+    spaces = namespaces(folder, is_plugins=is_plugins)
+    return [_Namespace(path, is_root=path == folder).read() for path in spaces]
 
 
 class _Namespace:

@@ -9,7 +9,7 @@ from khipu import clock
 from khipu.errors import InvalidInput, StorageError
 from khipu.operations import learning as lesson_learning
 from khipu.operations import lessons, switch
-from khipu.operations.past.finding import Found, Plan
+from khipu.operations.past.finding import Found, Plan, as_it_was
 from khipu.operations.scoped_store import ScopedStore, scoped_at
 from khipu.operations.workspace import Workspace
 from khipu.past import consent, digests, entries, masking, meaning
@@ -128,7 +128,7 @@ class _Run:
     def read(self, begun: _Begun) -> None:
         root, found = self._workspace.root, begun.found
         start = self._by_session.get(begun.owner, begun).start
-        scoped = self._scoped(start.directory)
+        scoped = as_it_was(self._scoped(start.directory), found)
         self._archive.left_out.refresh()
         is_done = True
         if self._archive.left_out.has_session(begun.owner):
@@ -181,8 +181,8 @@ class _Run:
         """Say whether the transcript was read as far as it ever will be."""
         location, transcript = scoped.location, begun.found.opened()
         host = begun.found.source.host
-        head = Head(begun.owner, host, start.at, start.directory, location.name, location.key)
-        project = self._projects.setdefault(location.key, _Project(scoped))
+        head = Head(begun.owner, host, start.at, start.directory, location.name, location.own_key)
+        project = self._projects.setdefault(location.own_key, _Project(scoped))
         file = digests.file_of(self._workspace.root, begun.owner)
         before, problems = digests.signature(file), len(self._report.problems)
         for events in _stretches(self._events(transcript, begun.session)):

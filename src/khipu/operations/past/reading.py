@@ -39,7 +39,7 @@ class PastHit:
 def sessions(scoped: ScopedStore, *, all_scopes: bool = False) -> list[PastSession]:
     """The newest is first."""
     with Archive(scoped.workspace.root) as archive:
-        return archive.read(lambda index: index.sessions(None if all_scopes else _keys(scoped)))
+        return archive.read(lambda index: _in_scope(index, scoped, all_scopes))
 
 
 def search(
@@ -58,7 +58,7 @@ def search(
     subject = ranking.subject_of(one_line(query[:_MAX_QUERY_CHARS]))
 
     def work(index: PastIndex) -> list[PastHit]:
-        among = index.sessions(None if all_scopes else _keys(scoped))
+        among = _in_scope(index, scoped, all_scopes)
         among = [session for session in among if session.session != but.partition("/")[0]]
         matches = ranking.rank(index, subject, among)
         if encoder:
@@ -116,8 +116,7 @@ def timeline(workspace: Workspace, session: PastSession) -> list[Entry]:
     return sorted((entry for entry in found if entry.kind != "title"), key=lambda entry: entry.at)
 
 
-def _keys(scoped: ScopedStore) -> set[str]:
-    location = scoped.location
-    linked = [key for project in scoped.projects for key in project.keys]
-    # Another repository may take over a path, but only one without a remote was filed by its path.
-    return {location.key, location.path_key, location.former_key, *linked}
+def _in_scope(index: PastIndex, scoped: ScopedStore, all_scopes: bool) -> list[PastSession]:
+    known = index.sessions()
+    ours = scoped.own_keys(session.key for session in known)
+    return [session for session in known if all_scopes or session.key in ours]
