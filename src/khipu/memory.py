@@ -21,8 +21,8 @@ TRUSTS = ("verified", "stated", "claimed")
 SCOPES = ("global", "project", "branch")
 #: The scope of the notes in a checkout, which are not in the store.
 TEAM = "team"
-#: Before there were lessons, a failure with its cure was kept as a `captured fix`.
-LESSON_SOURCES = ("lesson", "captured fix")
+#: The `source` of a lesson.
+LESSON = "lesson"
 #: The id of a lesson about this machine starts so. Nothing of it is synced or exported.
 DEVICE_PREFIX = "device-"
 
@@ -103,7 +103,7 @@ class Memory:
     @property
     def is_lesson(self) -> bool:
         """It is served on its evidence, and waits for nobody."""
-        return self.status == "pending" and self.source in LESSON_SOURCES
+        return self.status == "pending" and self.source == LESSON
 
     @property
     def is_teams(self) -> bool:
@@ -111,7 +111,7 @@ class Memory:
 
     @property
     def is_shared_lesson(self) -> bool:
-        return self.is_teams and self.source in LESSON_SOURCES
+        return self.is_teams and self.source == LESSON
 
     @property
     def expired(self) -> bool:

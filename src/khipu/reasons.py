@@ -4,7 +4,6 @@ Code branches on a `Cause`, and files keep its name. Only a face turns it into w
 """
 
 import json
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
@@ -13,7 +12,7 @@ from enum import Enum
 class Cause(Enum):
     """The value is the English wording, with `{}` for each detail."""
 
-    #: A sentence from an older release, or one typed by hand.
+    #: A sentence that was typed by hand or imported.
     OTHER = "{}"
 
     # The calls behind a write
@@ -97,17 +96,4 @@ class Reason:
             details = [str(detail) for detail in json.loads(listed or "[]")]
             if len(details) == cause.value.count("{}"):
                 return cls(cause, *details)
-        for cause, pattern in _STORED_AS_SENTENCES.items():
-            if found := re.fullmatch(pattern, stored):
-                return cls(cause, *found.groups())
         return cls(Cause.OTHER, stored)
-
-
-#: As the first release wrote them. These never change, whatever becomes of the wording above.
-_STORED_AS_SENTENCES = {
-    Cause.BRANCH_GONE: "its branch is gone without a merge",
-    Cause.CAPTURED: "it is a captured [a-z]+ that nobody has reviewed",
-    Cause.COMMAND_GONE: "`(.*?)` cannot run any more: (.*)",
-    Cause.LITERAL_GONE: "`(.*?)` is no longer in (.*)",
-    Cause.FILE_GONE: r"(\S+) is gone",
-}

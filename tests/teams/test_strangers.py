@@ -8,9 +8,8 @@ import pytest
 
 from khipu.cli import projects as commands
 from khipu.files import projects
-from khipu.operations.projects import record_checkouts
 from khipu.scope.location import locate
-from tests.support.disk import delete_folder, write
+from tests.support.disk import delete_folder, upgrade, write
 from tests.support.hooks import Hooked
 from tests.support.repositories import commit, git, new_repository
 from tests.support.transcripts import Transcript, stumble
@@ -168,11 +167,11 @@ def test_fresh_clones_do_not_make_the_projects_file_grow(khipu, root, place):
 
 
 @pytest.mark.parametrize("remote", [None, "remote:git.invalid/client/one"])
-def test_an_older_store_takes_what_lies_there_at_the_upgrade(khipu, root, workspace, place, remote):
+def test_an_older_store_takes_what_lies_there_at_the_upgrade(khipu, root, place, remote):
     make(place, "remote" if remote else "committed", ONE)
     as_an_older_store(root, place, *filter(None, [remote]))
     for _ in range(2):
-        record_checkouts(workspace)
+        upgrade(root)
     shutil.move(place, away := place.with_name("away"))
     assert bodies(khipu, make(place, "committed", TWO)) == []
     delete_folder(place)

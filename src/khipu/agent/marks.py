@@ -1,13 +1,13 @@
 """What was checked, in the few words that an entry or a reply has room for."""
 
-from khipu.memory import LESSON_SOURCES, Memory, one_line
+from khipu.memory import LESSON, Memory, one_line
 
 _MAX_CHARS = 40
 
 
 def checked(memory: Memory) -> str:
     """A reader can tell from it when a conclusion goes beyond its receipt."""
-    if memory.trust == "stated" and memory.source in LESSON_SOURCES:
+    if memory.trust == "stated" and memory.source == LESSON:
         return "you accepted"
     if memory.trust != "verified":
         return "you said" if memory.trust == "stated" else "unchecked"

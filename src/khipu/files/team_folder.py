@@ -12,7 +12,7 @@ from khipu import clock
 from khipu.config import SETTINGS_FILE
 from khipu.errors import InvalidInput, disk_errors
 from khipu.files import guarded, header, layout, note
-from khipu.memory import LESSON_SOURCES, TEAM, Memory, derived_id
+from khipu.memory import LESSON, TEAM, Memory, derived_id
 
 NAME = ".khipu"
 MAX_NOTE_BYTES = 32 * 1024
@@ -171,7 +171,7 @@ def only_by_git(note: Memory) -> str:
 
 def shared_source(memory: Memory) -> str:
     """That it is a lesson is worth knowing. Where it was imported from is private."""
-    return "lesson" if memory.source in LESSON_SOURCES else ""
+    return LESSON if memory.source == LESSON else ""
 
 
 def render(memory: Memory, old: bytes | None = None) -> bytes:

@@ -97,13 +97,6 @@ def link(scoped: ScopedStore, key: str, author: Author, seen: str | None = None)
     return next(s for s in listing(scoped_to(workspace, location.directory)) if s.here)
 
 
-def record_checkouts(workspace: Workspace) -> None:
-    """For a store that has only paths: what lies at each today is its project from now on."""
-    for project in workspace.projects.all():
-        for path in filter(os.path.isdir, project.values("path")):
-            scoped_to(workspace, path)
-
-
 def _here(scoped: ScopedStore) -> list[Project]:
     """In the order in which `scoped_at` has them, so the first is the one that is written to."""
     found = [p for p in scoped.workspace.projects.all() if p.is_at(scoped.location)]

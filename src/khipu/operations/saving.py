@@ -219,11 +219,12 @@ def outdated_copies(scoped: ScopedStore, ended: list[Memory]) -> list[Reason]:
     if not ended or not scoped.view().team:
         return []
     from khipu.operations import team_notes
+    from khipu.privacy import guard
 
     copies = [
         copy
         for old in ended
         if (copy := team_notes.counterpart(scoped, old))
-        and copy.body == team_notes.without_home_paths(old.body, scoped.location.root)
+        and copy.body == guard.note_for_team(old, scoped.location.root).body
     ]
     return [Reason(Cause.TEAM_HAS_OLD, str(copy.path)) for copy in copies]

@@ -1,7 +1,6 @@
 """Writing to the team's folder. Khipu never commits, so it keeps the texts that it overwrites."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,14 +10,12 @@ from khipu import secrets
 from khipu.errors import EditConflict, InvalidInput, Refused
 from khipu.files import layout, team_folder
 from khipu.files.history import Version
-from khipu.memory import DEVICE_PREFIX, STATUSES, Memory, digest, title_from_body
+from khipu.memory import DEVICE_PREFIX, STATUSES, Memory, digest
 from khipu.operations import planning, revisions
 from khipu.operations.drafts import Author, Draft, Saved
 from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
-
-_ANY_HOME = r"(?:(?:[A-Za-z]:|/mnt/[a-z]|/[a-z])?[\\/]+Users|/home)[\\/]+[^\s\\/`'\"]*\w"
-_PATH_START, _NAME_END = r"(?<![\w.~-])", r"(?![\w-]|\.\w)"
+from khipu.privacy import guard
 
 
 def save(
@@ -59,7 +56,7 @@ def writing(scoped: ScopedStore) -> Iterator[None]:
 
 def counterpart(scoped: ScopedStore, memory: Memory) -> Memory | None:
     catalog, view = scoped.workspace.catalog, scoped.team_view(*STATUSES)
-    memory = _without_home_paths(memory, scoped.location.root)
+    memory = guard.note_for_team(memory, scoped.location.root)
     if memory.title_from:
         return next(iter(catalog.with_body(memory.body, view)), None)
     return next(iter(catalog.titled(memory.title, view)), None)
@@ -75,7 +72,7 @@ def was_shared(scoped: ScopedStore, memory: Memory, note: Memory) -> bool:
     """Whether the note says just what the memory says, or once said."""
     plain = (replace(text, hold=False) for text in _versions(scoped, memory))
     return any(
-        _without_home_paths(text, scoped.location.root).revision == note.revision for text in plain
+        guard.note_for_team(text, scoped.location.root).revision == note.revision for text in plain
     )
 
 
@@ -91,7 +88,7 @@ def put(
 
     `source` is the memory that is being shared.
     """
-    folder, wanted = _folder(scoped), _without_home_paths(wanted, scoped.location.root)
+    folder, wanted = _folder(scoped), guard.note_for_team(wanted, scoped.location.root)
     name = f"{layout.slug(wanted.title, 40)}-{digest(team_folder.render(wanted))[:6]}.md"
     path = target.path if target else folder / name
     old = team_folder.read(str(path))[0] if target else None
@@ -163,26 +160,3 @@ def _create(folder: Path, path: Path, data: bytes) -> None:
     if os.path.lexists(path):
         raise EditConflict(f"{path} is in the way. Rename or delete it.")
     team_folder.write(path, data, expected=None)
-
-
-def without_home_paths(text: str, root: Path) -> str:
-    """Paths in the checkout start from its top, and those in anyone's home from `~`."""
-    home = Path.home()
-    if root.is_relative_to(home):
-        text = text.replace(f"~/{root.relative_to(home).as_posix()}", root.as_posix())
-    for spelling in {str(root), root.as_posix()}:
-        top = _PATH_START + re.escape(spelling)
-        text = re.sub(rf"{top}[\\/](?=\w|\.\w)", "", text)
-        text = re.sub(top + _NAME_END, ".", text)
-    homes = "|".join(map(re.escape, {str(home), home.as_posix(), os.path.realpath(home)} - {"/"}))
-    return re.sub(rf"{_PATH_START}(?:{homes or _ANY_HOME}|{_ANY_HOME}){_NAME_END}", "~", text)
-
-
-def _without_home_paths(memory: Memory, root: Path) -> Memory:
-    def cleaned(texts: list[str]) -> list[str]:
-        return [without_home_paths(text, root) for text in texts]
-
-    title, body = cleaned([memory.title, memory.body])
-    lists = {key: cleaned(getattr(memory, key)) for key in ("tags", "commands", "paths")}
-    title = title_from_body(body) if memory.title_from else title
-    return replace(memory, title=title, body=body, **lists)  # type: ignore[arg-type]

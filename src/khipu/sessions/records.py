@@ -5,7 +5,6 @@ from dataclasses import fields, replace
 from typing import Any
 
 from khipu.files.lines import Record, fits
-from khipu.memory import one_line
 from khipu.sessions import events
 from khipu.sessions.calls import ToolCall, as_kept
 from khipu.sessions.events import CallFinished, CallRequested, Event, PersonSaid
@@ -56,10 +55,10 @@ def decode(record: Record) -> Event | None:
 
 
 def as_receipt(call: ToolCall, shown: str) -> dict[str, str]:
-    """A call as a note's header keeps it. There, format 1 spells success `ok`."""
-    call = replace(call, subject=call.subject[:1000], output=one_line(shown, 300), arguments="")
+    """A call as a note's header keeps it."""
+    call = replace(call, subject=call.subject[:1000], output=shown, arguments="")
     values = {key: str(value) for key, value in _filled(call).items() if key != "commands"}
-    return values | {"subject": call.subject, "outcome": call.outcome.replace("succeeded", "ok")}
+    return values | {"subject": call.subject}
 
 
 def from_receipt(receipt: dict[str, str]) -> Event | None:
@@ -68,7 +67,8 @@ def from_receipt(receipt: dict[str, str]) -> Event | None:
     if not {"tool", "category", "outcome", "subject"} <= receipt.keys():
         return None
     values: dict[str, Any] = {key: receipt.get(key, "") for key in _CALL_TEXTS}
-    values["outcome"] = {"ok": "succeeded", "failed": "failed"}.get(values["outcome"], "unknown")
+    if values["outcome"] not in ("succeeded", "failed"):
+        values["outcome"] = "unknown"
     code = receipt.get("exit_code", "")
     exit_code = int(code) if re.fullmatch(r"-?\d{1,12}", code) else None
     return CallFinished(as_kept(ToolCall(**values, exit_code=exit_code)))

@@ -4,14 +4,18 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from khipu import secrets
 from khipu.config import FORMAT_VERSION
 from khipu.errors import StorageError, disk_errors
 from khipu.files import guarded, layout, lines, note, raw_note, rewriting, settings
+from khipu.files.projects import Projects
 from khipu.memory import Memory, digest
+from khipu.past import masking
 from khipu.privacy import guard, remote_history
+from khipu.scope.location import locate
 from khipu.upgrade import spellings
 
 
@@ -25,6 +29,8 @@ def run(root: Path) -> None:
         if upgraded != data:
             rewriting.replace(root, path, data, upgraded)
     _keep_bans(root)
+    _record_checkouts(root)
+    masking.mask_all(root)
     with disk_errors("delete from", root / layout.LOCAL):
         for index in (root / layout.LOCAL).glob("index-*"):  # it holds the notes as they were
             with suppress(PermissionError):  # Windows, while an older server has it open
@@ -77,6 +83,15 @@ def _rename_notes_named_by_secrets(root: Path) -> None:
         if layout.is_note(path) and file.stem in names and re.search(rb"(?m)^id: ", data):
             name = f"{layout.slug(names[file.stem])}-{digest(path)[:6]}.md"
             guarded.move(file, file.with_name(name))
+
+
+def _record_checkouts(root: Path) -> None:
+    """A project had only its paths. What lies at each today is that project from now on."""
+    projects = Projects(root)
+    for project in projects.all():
+        for location in map(locate, filter(os.path.isdir, project.values("path"))):
+            if project.is_at(location):
+                projects.save(replace(project, keys=(*project.keys, *project.news_of(location))))
 
 
 def _keep_bans(root: Path) -> None:

@@ -169,7 +169,7 @@ def _past_events(conversation: Conversation, memory: Memory) -> list[Result]:
     session = memory.receipt.get("session")
     if conversation.host.past_events and session:
         with suppress(KhipuError):  # the session may be deleted, or lie on another device
-            quote = memory.quote or memory.receipt.get("quote", "")
+            quote = memory.quote or ""
             sought = memory.receipt.get("call") or one_line(quote.partition("\n")[0])[:20]
             seqs = [int(seq) for seq in re.findall(r"\d{1,12}", memory.receipt.get("seqs", ""))]
             return conversation.host.past_events(session, sought, seqs)
