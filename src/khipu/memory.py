@@ -82,6 +82,8 @@ class Memory:
     #: A `Reason`, as stored.
     waiting: str = ""
     replaces: str = ""
+    #: The id of a memory of a wider scope, which is not served where this one is.
+    instead_of: str = ""
     receipts: list[dict[str, str]] = field(default_factory=list)
     session: str = ""
     order: int = 0
@@ -133,11 +135,19 @@ class Memory:
         return replace(self, doubt=doubt, doubted=str(doubt) if doubt else None)
 
     def overrides(self, other: "Memory") -> bool:
-        """A project's own word on a subject goes before the global one, unless that is a rule."""
+        """A project's own word goes before the global one. Only a rule goes before a rule, and
+        only the person's word before theirs."""
         same_title = not self.title_from and fold(self.title) == fold(other.title)
         if self.is_teams or other.is_teams:
             return same_title and not self.is_teams
-        return same_title and bool(self.project) and not other.project and other.kind != "rule"
+        if other.kind == "rule" and not (self.kind == "rule" and self.pinned):
+            return False
+        if other.trust == "stated" and self.trust != "stated":
+            return False
+        if self.instead_of == other.id and self.branch and not other.branch:
+            return True
+        is_named = same_title or self.instead_of == other.id
+        return is_named and bool(self.project) and not other.project
 
     def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _PUBLIC.split()} | {"path": str(self.path)}

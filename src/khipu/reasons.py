@@ -36,6 +36,8 @@ class Cause(Enum):
     # What else keeps a candidate waiting
     UNCHECKED_REPLACEMENT = "an unchecked text cannot replace the checked memory {}"
     PERSONS_RULE = "only the person can replace the rule {}"
+    PERSONS_WORDS = "the person stated {} and has not asked to change it, so this waits for review"
+    FILE_EDITED = "an agent wrote it into the file of {}"
     CAPTURED = "it was captured, and nobody has reviewed it"
     IMPORTED_CANDIDATE = "it was a candidate in {}"
     BRANCH_GONE = "its branch is gone without a merge"
@@ -54,9 +56,13 @@ class Cause(Enum):
     STILL_WAITS = "it still waits for review"
     OWN_WORDS = "the person's own words are its text, and the other wording only helps search"
     SUPERSEDES = "it supersedes {}, which is now archived"
-    CHANGE_OF_MIND = 'it replaces the person\'s earlier words in {} ("{}"), now archived'
+    REWORDS = 'it replaces the person\'s earlier words in {} ("{}"), which its history keeps'
+    STAYS_HERE = "it was said in this project, so it is saved for this project only"
+    OVERRIDES = 'here it overrides {} ("{}"), which still holds elsewhere'
     STANDS_BESIDE = 'it stands beside {} ("{}"), since the person did not take that back'
-    SAME_SUBJECT = 'the rule {} ("{}") is on the same subject, and still stands'
+    SAME_SUBJECT = 'the memory {} ("{}") is on the same subject, and still stands'
+    FILE_RESTORED = "the file of {} is as it was, and any new text for it waits for review"
+    FILE_UNCHECKED = "the memory {} was written as a file, so it is unchecked and no rule"
     TEAM_HAS_OLD = "the team's copy, {}, still has the earlier text, until a person changes it"
     CONFLICTS = (
         'it conflicts with {} ("{}"). Both are kept; archive or supersede the one that is wrong'

@@ -10,11 +10,11 @@ def test_after_a_change_of_mind_a_new_session_gets_only_the_new_rule(home, proje
     dsh.install(home / ".dsh")
     changed = "We've moved to pnpm, use that from now on."
     with dsh.running(home / ".dsh", project) as host:
-        first = dsh.write("Yarn", "Always use yarn.", "the user said so", kind="rule")
+        first = dsh.write("Packages", "Always use yarn.", "the user said so", kind="rule")
         host.turn("Always use yarn.", first)
 
         host.open()
-        second = dsh.write("Package manager", "Use pnpm.", "the user asked for it", kind="rule")
+        second = dsh.write("Packages", "Use pnpm.", "the user asked for it", kind="rule")
         request = host.turn(changed, second)
         assert "Always use yarn." in blocks(request)[0]
         assert "earlier words" in answers(request)[-1]["note"]

@@ -128,7 +128,8 @@ class Speech:
             if verdict.trust == "stated":
                 assert isinstance(said, PersonSaid) and verdict.quote
                 assert _is_taken_from(verdict.quote, said.text), (verdict.quote, said.text)
-        change_of_mind.is_about(said.text, cited, body)
+        change_of_mind.is_suspected(said.text, cited, body)
+        change_of_mind.is_unrelated(said.text, body)
         rule = Memory("0123456789", "Title", body, created=_NOW, updated=_NOW)
         asked_for = Request(language.ARCHIVE, rule, []).was_made(speech.exchanges(session))
         assert isinstance(said, PersonSaid) or not asked_for

@@ -40,8 +40,7 @@ def settled(scoped: ScopedStore, plan: Plan, author: Author) -> tuple[Plan, Verd
             if verdict.force is not Force.STANDING:
                 return None
             if earlier.status == "active" and earlier.id != plan.wanted.id:  # the dated fact
-                draft = replace(plan.draft, supersedes=plan.draft.supersedes or earlier)
-                plan = replace(plan, draft=draft)
+                plan = replace(plan, settles=earlier)
             return plan, verdict
     return None
 
@@ -50,11 +49,12 @@ def _verdict(proposed: str, earlier: Memory, exchanges: list[Exchange]) -> Verdi
     last = exchanges[-1]
     # Where the host does not tell what the agent asked, it is what it was told to ask.
     asked = " ".join(last.questions) if last.answering else question(proposed)
-    verdict = by_person.answered(asked, last)
+    before = "".join(exchange.said for exchange in exchanges[-2:-1])
+    verdict = replace(by_person.answered(asked, last), message=f"{before}\n{last.said}")
     if wording.share(wording.subject(proposed), wording.subject(asked)) >= _LEAST_ASKED:
         return verdict
     # "Should that always hold?" says nothing without the words that it points back to.
-    said = earlier.quote or "".join(one_line(before.said, 400) for before in exchanges[-2:-1])
+    said = earlier.quote or one_line(before, 400)
     return replace(verdict, text=f"Said: {said}\n{verdict.text}")
 
 

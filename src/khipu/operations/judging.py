@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from khipu.errors import Refused
-from khipu.memory import Memory
-from khipu.operations import planning
+from khipu.memory import IMPORTANCES, Memory
+from khipu.operations import permissions, planning
 from khipu.operations.drafts import Author
-from khipu.operations.permissions import Action
+from khipu.operations.permissions import Action, Grant
 from khipu.operations.planning import Decision, Plan
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Cause, Reason
@@ -26,10 +26,14 @@ def judge(scoped: ScopedStore, plan: Plan, author: Author) -> Decision:
     if verdict.trust == "stated":
         decision = statements.decide(scoped, plan, verdict, author)
         _check_permission(scoped, decision.plan, author)
-        return decision
+        objection = _unasked_change(scoped, decision.plan, author, by_their_words=True)
+        return replace(decision, objection=objection)
     if _is_bare_yes(plan, verdict):
         plan = replace(plan, wanted=replace(plan.wanted, kind="fact"))
-    return Decision(plan, verdict, _objection(plan, verdict))
+    objection = _objection(plan, verdict)
+    if not objection or objection.cause is Cause.UNCHECKED_REPLACEMENT:  # no call would help
+        objection = _unasked_change(scoped, plan, author) or objection
+    return Decision(plan, verdict, objection)
 
 
 def _is_bare_yes(plan: Plan, verdict: Verdict) -> bool:
@@ -43,7 +47,7 @@ def _check_permission(scoped: ScopedStore, plan: Plan, author: Author) -> None:
     author.require(scoped.workspace, Action.WRITE)
     if wanted.hold != before.hold:
         author.require(scoped.workspace, Action.HOLD, plan.target)
-    if any(getattr(before, key) != getattr(wanted, key) for key in ("commands", "paths", "until")):
+    if plan.retargets and permissions.grant(author.role, Action.RETARGET, plan.target) is Grant.NO:
         author.require(scoped.workspace, Action.RETARGET, before)
 
 
@@ -77,4 +81,24 @@ def _objection(plan: Plan, verdict: Verdict) -> Reason | None:
             return Reason(Cause.UNCHECKED_REPLACEMENT, old.id)
         if old.kind == "rule" and verdict.trust != "stated":
             return Reason(Cause.PERSONS_RULE, old.id)
+    return None
+
+
+def _unasked_change(
+    scoped: ScopedStore, plan: Plan, author: Author, *, by_their_words: bool = False
+) -> Reason | None:
+    """What the person stated changes only at their request, or by newer words of their own."""
+    target, wanted = plan.standing, plan.wanted
+    changes: list[tuple[Action, Memory | None]] = []
+    if not by_their_words:
+        changes.append((Action.REPLACE, plan.draft.supersedes))
+        changes += [] if plan.keeps_text else [(Action.REPLACE, target)]
+    if target and plan.keeps_body:
+        is_lowered = IMPORTANCES.index(wanted.importance) > IMPORTANCES.index(target.importance)
+        is_renewed = by_their_words and target.expired
+        if (plan.retargets and not is_renewed) or (is_lowered and not by_their_words):
+            changes.append((Action.RETARGET, target))
+    for action, old in changes:
+        if old and not author.may(scoped.workspace, action, old):
+            return Reason(Cause.PERSONS_WORDS, old.id)
     return None

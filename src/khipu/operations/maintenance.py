@@ -9,7 +9,7 @@ from typing import Any
 from khipu import clock
 from khipu.errors import EditConflict
 from khipu.files import guarded, layout, locks, side_files
-from khipu.memory import TRUSTS, Memory, fold
+from khipu.memory import IMPORTANCES, TRUSTS, Memory, fold
 from khipu.operations import candidates, lifecycle, pairs, reading, statistics
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
@@ -17,7 +17,7 @@ from khipu.reasons import Cause, Reason
 from khipu.scope import merges
 from khipu.search.catalog import Filter
 from khipu.search.index import View, body_key
-from khipu.trust import similarity
+from khipu.trust import similarity, wording
 
 _LISTED = 20
 #: Each flag is a write. What one run leaves, the next finds.
@@ -113,13 +113,14 @@ def _archive_duplicates(workspace: Workspace, active: list[Memory], report: Repo
         title = "" if memory.title_from else fold(memory.title)
         line = memory.order if memory.session else 0
         when = repr((memory.commands, memory.paths, memory.hold, memory.until))
-        text = body_key(memory.body)
+        text = body_key(memory.body), *wording.indents(memory.body)
         groups[memory.project, memory.branch, title, text, line, when].append(memory)
     kept = []
     for group in groups.values():
         best, *copies = sorted(
             group,
             key=lambda m: (
+                m.trust != "stated",
                 not m.pinned,
                 m.kind != "rule",
                 TRUSTS.index(m.trust),
@@ -131,7 +132,9 @@ def _archive_duplicates(workspace: Workspace, active: list[Memory], report: Repo
         with suppress(EditConflict):  # it is being edited, and so may be a duplicate no more
             if copies:
                 tags = list(dict.fromkeys(tag for memory in (best, *copies) for tag in memory.tags))
-                kept[-1] = workspace.change(best, tags=tags)
+                vouched = (m.importance for m in (best, *copies) if m is best or m.pinned)
+                importance = min(vouched, key=IMPORTANCES.index)
+                kept[-1] = workspace.change(best, tags=tags, importance=importance)
             for copy in copies:
                 report.duplicates_archived.append(workspace.change(copy, status="archived").id)
     return kept

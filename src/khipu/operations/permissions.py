@@ -8,6 +8,9 @@ from khipu.search.catalog import Filter
 from khipu.search.index import View
 from khipu.sessions.session import Session
 
+#: So many of the newest memories may be what the person meant instead.
+_OTHERS_COMPARED = 200
+
 
 class Role(Enum):
     PERSON = auto()
@@ -43,6 +46,8 @@ class Action(Enum):
 
 class Target(Enum):
     ANY = auto()
+    #: What the person said, wrote or accepted.
+    STATED = auto()
     #: A rule in the person's own words.
     RULE = auto()
     HELD_RULE = auto()
@@ -53,8 +58,8 @@ class Target(Enum):
 class Grant(Enum):
     YES = auto()
     NO = auto()
-    #: Only when the person has just asked for this action on this rule. To change their mind
-    #: about its subject is to ask for it to be replaced.
+    #: Only when the person has just asked for this action on this memory. `statements.py` says
+    #: when newer words of theirs replace it without that.
     ASKED = auto()
 
 
@@ -66,19 +71,20 @@ TABLE = {
     #                                      person agent  subagent import sync
     (Action.WRITE,      Target.ANY):       (YES,  YES,   YES,     YES,   YES),
     (Action.REPLACE,    Target.ANY):       (YES,  YES,   YES,     YES,   YES),
-    (Action.REPLACE,    Target.RULE):      (YES,  ASKED, NO,      YES,   YES),
+    (Action.REPLACE,    Target.STATED):    (YES,  ASKED, NO,      YES,   YES),
     (Action.REPLACE,    Target.HELD_RULE): (YES,  ASKED, NO,      NO,    YES),
     (Action.RETARGET,   Target.ANY):       (YES,  YES,   YES,     YES,   YES),
+    (Action.RETARGET,   Target.STATED):    (YES,  ASKED, NO,      YES,   YES),
     (Action.RETARGET,   Target.RULE):      (YES,  NO,    NO,      YES,   YES),
     (Action.HOLD,       Target.ANY):       (YES,  NO,    NO,      NO,    YES),
     (Action.ARCHIVE,    Target.ANY):       (YES,  YES,   YES,     NO,    YES),
-    (Action.ARCHIVE,    Target.RULE):      (YES,  ASKED, NO,      NO,    YES),
+    (Action.ARCHIVE,    Target.STATED):    (YES,  ASKED, NO,      NO,    YES),
     (Action.RESTORE,    Target.ANY):       (YES,  YES,   YES,     NO,    YES),
-    (Action.RESTORE,    Target.RULE):      (YES,  ASKED, NO,      NO,    YES),
+    (Action.RESTORE,    Target.STATED):    (YES,  ASKED, NO,      NO,    YES),
     (Action.ROLL_BACK,  Target.ANY):       (YES,  YES,   YES,     NO,    YES),
-    (Action.ROLL_BACK,  Target.RULE):      (YES,  ASKED, NO,      NO,    YES),
+    (Action.ROLL_BACK,  Target.STATED):    (YES,  ASKED, NO,      NO,    YES),
     (Action.MOVE,       Target.ANY):       (YES,  YES,   YES,     NO,    YES),
-    (Action.MOVE,       Target.RULE):      (YES,  ASKED, NO,      NO,    YES),
+    (Action.MOVE,       Target.STATED):    (YES,  ASKED, NO,      NO,    YES),
     (Action.VOUCH,      Target.ANY):       (YES,  NO,    NO,      NO,    YES),
     (Action.PURGE,      Target.ANY):       (YES,  NO,    NO,      NO,    YES),
     (Action.SHARE,      Target.ANY):       (YES,  NO,    NO,      NO,    NO),
@@ -96,6 +102,8 @@ TABLE = {
 
 def grant(role: Role, action: Action, memory: Memory | None = None) -> Grant:
     targets = [Target.ANY]
+    if memory and memory.trust == "stated":
+        targets.append(Target.STATED)
     if memory and is_persons_rule(memory):
         targets += [Target.RULE, Target.HELD_RULE] if memory.hold else [Target.RULE]
     if memory and memory.is_teams:
@@ -108,16 +116,19 @@ def is_persons_rule(memory: Memory) -> bool:
     return memory.kind == "rule" and memory.trust == "stated"
 
 
-def was_asked(workspace: Workspace, action: Action, rule: Memory, session: Session) -> bool:
+def was_asked(workspace: Workspace, action: Action, memory: Memory, session: Session) -> bool:
     from khipu.trust import language, requests, speech  # few operations come this far
 
     verbs = {
         Action.REPLACE: language.REPLACE,
+        Action.RETARGET: language.REPLACE,
         Action.ARCHIVE: language.ARCHIVE,
         Action.RESTORE: language.RESTORE,
         Action.ROLL_BACK: language.ROLL_BACK,
         Action.MOVE: language.MOVE,
     }
-    view = View((rule.project,), rule.branch) if rule.project else View()
-    others = [m for m in workspace.catalog.select(view, Filter(kind="rule")) if m.id != rule.id]
-    return requests.Request(verbs[action], rule, others).was_made(speech.exchanges(session))
+    view = View((memory.project,), memory.branch) if memory.project else View()
+    only = Filter(kind="rule") if memory.kind == "rule" else Filter(without_lessons=True)
+    found = workspace.catalog.select(view, only, limit=_OTHERS_COMPARED)
+    others = [other for other in found if other.id != memory.id]
+    return requests.Request(verbs[action], memory, others).was_made(speech.exchanges(session))

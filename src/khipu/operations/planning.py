@@ -9,11 +9,12 @@ from khipu.operations.drafts import Author, Draft
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Reason
 from khipu.search.index import View
-from khipu.trust import literals, similarity
+from khipu.trust import literals, wording
 from khipu.trust.verdict import Verdict
 
 _SIMILAR_COMPARED = 6
 _GIVEN_AS_THEY_ARE = ("body", "kind", "tags", "importance", "related", "commands", "paths", "hold")
+_WHEN_SERVED = ("commands", "paths", "until")
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,18 @@ class Plan:
     target: Memory | None = None
     #: The caller named the target, as in an edit.
     is_edit: bool = False
-    #: The target says this already, in words that are as good.
+    #: A memory of a wider scope says this already.
     is_known: bool = False
     #: The model's text, where the person's own words have taken its place.
     paraphrase: str = ""
+    #: An earlier try at this write, which ends once the write has passed.
+    settles: Memory | None = None
 
     @property
     def standing(self) -> Memory | None:
         """The target, unless that is only an earlier try at this write."""
-        return self.target if self.target and not self.target.waiting else None
+        target = self.target
+        return target if target and (not target.waiting or target.trust == "stated") else None
 
     @property
     def keeps_body(self) -> bool:
@@ -49,7 +53,14 @@ class Plan:
         target, wanted = self.target, self.wanted
         if not target:
             return False
-        return target.revision == wanted.revision and target.related == wanted.related
+        keeps_links = (target.related, target.instead_of) == (wanted.related, wanted.instead_of)
+        return target.revision == wanted.revision and keeps_links
+
+    @property
+    def retargets(self) -> bool:
+        """It changes when the target is served, or for how long."""
+        before = self.target or Memory("", "", "")
+        return any(getattr(before, key) != getattr(self.wanted, key) for key in _WHEN_SERVED)
 
 
 @dataclass(frozen=True)
@@ -60,12 +71,8 @@ class Decision:
     verdict: Verdict
     #: Why the write must wait for a person; None if it need not.
     objection: Reason | None = None
-    #: What the person has changed their mind about.
-    overruled: Sequence[Memory] = ()
-    #: What the model wanted to replace, and the person has not taken back.
-    spared: Sequence[Memory] = ()
-    #: Rules that the person may have taken back. The model is to judge.
-    rivals: Sequence[Memory] = ()
+    #: What the reply says of its scope, and of the memories that stay beside it.
+    remarks: Sequence[Reason] = ()
 
 
 def plan(
@@ -87,11 +94,13 @@ def plan(
     known = _known(scoped, draft, author, wanted)
     if not known:
         return Plan(draft, wanted)
+    if (known.project, known.branch) == (wanted.project, wanted.branch):
+        draft = replace(draft, title=None, body=draft.body if author.is_person else known.body)
+        return Plan(draft, with_draft(draft, known), known)
     becomes_rule = wanted.kind == "rule" and known.kind != "rule"
-    if known.body != wanted.body and not author.is_person and not becomes_rule:
-        return Plan(draft, known, known, is_known=True)
-    draft = replace(draft, title=None)
-    return Plan(draft, with_draft(draft, known), known)
+    if becomes_rule or draft.supersedes or any(getattr(draft, key) for key in _WHEN_SERVED):
+        return Plan(draft, wanted)
+    return Plan(draft, known, known, is_known=True)
 
 
 def similar(scoped: ScopedStore, memory: Memory) -> list[Memory]:
@@ -141,9 +150,13 @@ def _namesake(scoped: ScopedStore, draft: Draft, author: Author, blank: Memory) 
     found = catalog.titled(draft.title, own_scope(scoped, blank, *STATUSES))
     # A candidate that would replace a memory has that memory's title without being it.
     same = [memory for memory in found if memory.branch == blank.branch and not memory.replaces]
-    if not author.is_person:  # a rule that was given up does not return by its title
-        same = [m for m in same if m.status != "archived" or m.kind != "rule" or m.waiting]
+    if not author.is_person:  # what the person gave up does not return by its title
+        same = [m for m in same if m.status != "archived" or m.waiting or not _is_theirs(m)]
     return min(same, key=lambda memory: STATUSES.index(memory.status), default=None)
+
+
+def _is_theirs(memory: Memory) -> bool:
+    return memory.kind == "rule" or memory.trust == "stated"
 
 
 def _known(scoped: ScopedStore, draft: Draft, author: Author, wanted: Memory) -> Memory | None:
@@ -151,10 +164,8 @@ def _known(scoped: ScopedStore, draft: Draft, author: Author, wanted: Memory) ->
     if draft.id or (author.is_person and draft.title):
         return None
     view = own_scope(scoped, wanted, "active", "pending")
-    same = [m for m in scoped.workspace.catalog.with_body(wanted.body, view) if not m.replaces]
-    if same:
-        return min(same, key=lambda memory: (memory.status, memory.body != wanted.body))
-    if author.is_person or draft.supersedes:
-        return None
-    near = similar(scoped, wanted)
-    return next((m for m in near if similarity.relate(wanted.body, m.body) == "repeats"), None)
+    found = [m for m in scoped.workspace.catalog.with_body(wanted.body, view) if not m.replaces]
+    found.sort(key=lambda memory: (memory.status, memory.body != wanted.body))
+    if not (found or author.is_person or draft.supersedes):
+        found = similar(scoped, wanted)
+    return next((m for m in found if wording.is_repeat(wanted.body, m.body)), None)

@@ -82,16 +82,18 @@ def _status_after(plan: Plan, author: Author) -> str:
     if not (plan.is_edit and plan.target):
         return "active"
     is_retry = plan.target.status == "pending" and not plan.target.replaces and not author.is_person
-    return "active" if is_retry else plan.target.status
+    return "active" if is_retry and plan.target.trust != "stated" else plan.target.status
 
 
 def _changes_nothing(decision: Decision, author: Author) -> bool:
-    """Fresh proof is a change where the memory was unchecked or doubted."""
+    """Fresh proof is a change where the memory was unchecked or doubted. A person who saves an
+    unchecked text themselves has stated it."""
     target = decision.plan.target
     if not target or not decision.plan.keeps_all:
         return False
-    proven = not author.is_person and decision.verdict.rank == 2
-    return not (proven and (target.doubted or target.trust == "claimed"))
+    if author.is_person:
+        return decision.plan.is_edit or target.trust != "claimed"
+    return not (decision.verdict.rank == 2 and (target.doubted or target.trust == "claimed"))
 
 
 def _reasons(decision: Decision) -> list[Reason]:
@@ -112,7 +114,8 @@ def _queue(scoped: ScopedStore, decision: Decision, objection: Reason, author: A
         waiting=objection.stored,
         replaces=replaces.id if replaces else "",
     )
-    retried = plan.target if plan.target and plan.target.status == "pending" else None
+    is_retry = plan.target and plan.target.status == "pending" and plan.target.trust != "stated"
+    retried = plan.target if is_retry else None
     memory = candidates.propose(scoped, candidate, retried)
     if memory.status != "pending":
         return Saved(memory, "unchanged", [Reason(Cause.STAYS_DISCARDED)])
@@ -124,12 +127,15 @@ def _write(scoped: ScopedStore, decision: Decision, author: Author, status: str)
     target, wanted = plan.target, plan.wanted
     activates = status == "active" and not (target and target.status == "active")
     new_text = not plan.keeps_body or bool(activates and target and target.status == "pending")
-    changes: dict[str, Any] = {"updated": now}
+    changes: dict[str, Any] = {"updated": now, "instead_of": wanted.instead_of}
     if status == "active":
         changes |= {"status": status, "waiting": "", "replaces": "", "receipts": []}
         changes |= _flags(scoped, decision, new_text)
     proves = decision.verdict.rank == 2 and status == "active"
-    if new_text or (proves and (wanted.trust == "claimed" or not author.is_person)):
+    is_renewed = new_text or (proves and (wanted.trust == "claimed" or not author.is_person))
+    # A call that bears out the person's text does not make it the model's.
+    stays_theirs = plan.keeps_body and wanted.trust == "stated" != decision.verdict.trust
+    if is_renewed and not stays_theirs:
         changes |= _provenance(scoped, plan, decision.verdict, author)
     if not target:
         scoped.establish(wanted.project)
@@ -173,7 +179,8 @@ def _provenance(
 def _flags(scoped: ScopedStore, decision: Decision, new_text: bool) -> dict[str, list[str]]:
     """The memories that it contradicts, and those whose title it takes."""
     target, wanted = decision.plan.target, decision.plan.wanted
-    obsolete = {m.id for m in (decision.plan.draft.supersedes, *decision.overruled) if m}
+    obsolete = {m.id for m in (decision.plan.draft.supersedes, decision.plan.settles) if m}
+    obsolete.add(wanted.instead_of)
     conflicts = wanted.conflicts
     if new_text:
         near = [m for m in planning.similar(scoped, wanted) if m.id not in obsolete]
@@ -197,16 +204,18 @@ def _settle_others(scoped: ScopedStore, decision: Decision, saved: Saved) -> Sav
         else:
             workspace.change(old, status="archived")
             remarks.append(Reason(Cause.SUPERSEDES, old.id))
-    for earlier in decision.overruled:
-        workspace.change(earlier, status="archived")
-        remarks.append(Reason(Cause.CHANGE_OF_MIND, earlier.id, one_line(earlier.body, 100)))
-    remarks += [Reason(Cause.STANDS_BESIDE, m.id, one_line(m.body, 100)) for m in decision.spared]
-    unflagged = [m for m in decision.rivals if m.id not in memory.conflicts]
-    remarks += [Reason(Cause.SAME_SUBJECT, m.id, one_line(m.body, 100)) for m in unflagged]
+    tried = decision.plan.settles
+    if tried and tried.id != memory.id and tried != old:
+        workspace.change(tried, status="archived")
+    remarks += [
+        remark
+        for remark in decision.remarks
+        if remark.cause is not Cause.SAME_SUBJECT or remark.details[0] not in memory.conflicts
+    ]
     remarks += [Reason(Cause.OWN_WORDS)] if decision.plan.paraphrase else []
-    ended = (decision.plan.target, old, *decision.overruled)
+    ended = (decision.plan.target, old)
     remarks += outdated_copies(scoped, [m for m in ended if m and m.body != memory.body])
-    if old or decision.overruled or memory.doubted:
+    if old or tried or memory.doubted:
         memory = workspace.catalog.get(memory.id) or memory
     if memory.conflicts:
         rivals = workspace.catalog.get_all(memory.conflicts).values()

@@ -4,64 +4,69 @@ from dataclasses import replace
 
 from khipu import clock
 from khipu.memory import Memory, one_line
-from khipu.operations import lifecycle, permissions, planning
+from khipu.operations import lifecycle, permissions, placing, planning
 from khipu.operations.drafts import Author
 from khipu.operations.permissions import Action, Grant
 from khipu.operations.planning import Decision, Plan
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Cause, Reason
 from khipu.search.catalog import Filter
-from khipu.trust import change_of_mind, language, negation, wording
+from khipu.trust import change_of_mind, language, negation, speech, wording
 from khipu.trust.verdict import Force, Verdict
 
 _RULES_COMPARED = 200
-_RIVALS_NAMED = 2
-#: One sentence of the person does not take the place of a longer note, unless it covers it.
+_RIVALS_NAMED = 3
+#: One sentence of the person does not take the place of a longer note.
 _SHORT_NOTE_CHARS = 300
-_LASTING = (Force.ORDER, Force.STANDING)
 
 
 def decide(scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author) -> Decision:
     """The write is planned anew, with the person's words for its text where that is needed."""
-    written, target, superseded = plan.wanted, plan.standing, plan.draft.supersedes
+    scoped, plan, remarks = placing.placed(scoped, plan, verdict, author)
+    written, target = plan.wanted, plan.standing
     restated = _restated(plan)
     if restated:
         verdict = replace(verdict, text="")
     keeps_target = plan.keeps_body and not verdict.text
-    named = [old for old in (None if keeps_target else target, superseded) if old]
-    spared = [old for old in named if not _may_replace(scoped, old, written, verdict, author)]
-    overruled = _overruled(scoped, written, verdict, author)
+    namesake = placing.global_namesake(scoped, written)
+    candidates = (None if keeps_target else target, plan.draft.supersedes, namesake)
+    named = list({old.id: old for old in candidates if old}.values())
+    spared = [old for old in named if not _gives_way(scoped, old, verdict, author)]
+    replaced = [old for old in named if old not in spared]
+    rivals = [
+        old for old in _suspects(scoped, written, verdict) if old not in (*named, plan.settles)
+    ]
 
     # What takes a rule's place is a rule, whatever the model calls it.
-    replaced = [*overruled, *(old for old in named if old not in spared), *restated]
-    old_rule = next(filter(permissions.is_persons_rule, replaced), None)
+    old_rule = next(filter(permissions.is_persons_rule, [*replaced, *restated]), None)
     kind = "rule" if old_rule else written.kind
-    if kind == "rule" and not old_rule and verdict.force is not Force.STANDING:
+    if kind == "rule" and not old_rule and not _makes_rule(verdict, written, [*spared, *rivals]):
         kind = "fact"
         dated = f"{verdict.words}\n\n(Said on {clock.now()[:10]}, of the task at hand.)"
         verdict = replace(verdict, text=dated, reason=Reason(Cause.NO_STANDING_ORDER))
-    elif old_rule and not restated and verdict.force not in _LASTING:  # "change that rule to…"
+    elif old_rule and not restated and verdict.force not in (Force.ORDER, Force.STANDING):
         context = f"(Said of the earlier rule: {one_line(old_rule.body, 200)})"
         verdict = replace(verdict, text=f"{verdict.words}\n\n{context}")
 
     draft = replace(plan.draft, body=verdict.text or written.body, kind=kind)
-    if superseded in spared:
+    overridden = [old for old in replaced if placing.is_wider(old, written)]
+    if draft.supersedes in (*spared, *overridden):
         draft = replace(draft, supersedes=None)
-    if target in spared or _title_misleads(plan, verdict):
+    if target in spared or namesake in spared or _title_misleads(plan, verdict):
         draft = replace(draft, title=None, id=None)
-    inherits_scope = overruled and not plan.target and not draft.scope
-    home = lifecycle.home_of(overruled[0] if inherits_scope else written)
     edited = plan.target if plan.is_edit and target not in spared else None
-    anew = _replanned(planning.plan(scoped, draft, author, home, edited), written)
-    others = [old for old in overruled if old.id != anew.wanted.id and old != draft.supersedes]
-    settled = {old.id for old in (*overruled, *named, anew.wanted)}
-    rivals = [
-        old
-        for old in (_earlier_rules(scoped, written, verdict, author) if not overruled else ())
-        if old.id not in settled
-        and change_of_mind.may_take_back(verdict.words, written.body, old.body)
-    ]
-    return Decision(anew, verdict, overruled=others, spared=spared, rivals=rivals[:_RIVALS_NAMED])
+    anew = planning.plan(scoped, draft, author, lifecycle.home_of(written), edited)
+    anew = replace(_replanned(anew, written, overridden), settles=plan.settles)
+
+    rivals = [old for old in rivals if old.id != anew.wanted.id][:_RIVALS_NAMED]
+    for cause, memories in (
+        (Cause.REWORDS, [old for old in replaced if old is target and old.trust == "stated"]),
+        (Cause.OVERRIDES, overridden),
+        (Cause.STANDS_BESIDE, spared),
+        (Cause.SAME_SUBJECT, rivals),
+    ):
+        remarks += [Reason(cause, old.id, one_line(old.body, 100)) for old in memories]
+    return Decision(anew, verdict, remarks=remarks)
 
 
 def _restated(plan: Plan) -> list[Memory]:
@@ -72,63 +77,71 @@ def _restated(plan: Plan) -> list[Memory]:
     return [target] if target.kind == "rule" or plan.wanted.kind != "rule" else []
 
 
-def _replanned(anew: Plan, written: Memory) -> Plan:
+def _replanned(anew: Plan, written: Memory, overridden: list[Memory]) -> Plan:
     """The person's words may turn out to be a rule that is there already. It stays one."""
+    wanted = anew.wanted
     if anew.standing and permissions.is_persons_rule(anew.standing):
-        anew = replace(anew, wanted=replace(anew.wanted, kind="rule"))
-    return replace(anew, paraphrase="" if anew.wanted.body == written.body else written.body)
+        wanted = replace(wanted, kind="rule")
+    if overridden and not anew.is_known:
+        wanted = replace(wanted, instead_of=overridden[0].id)
+    paraphrase = "" if wanted.body == written.body else written.body
+    return replace(anew, wanted=wanted, paraphrase=paraphrase)
 
 
-def _may_replace(
-    scoped: ScopedStore, old: Memory, written: Memory, verdict: Verdict, author: Author
-) -> bool:
-    """Whether the memory that the model named, by title or id, gives way."""
-    about = change_of_mind.is_about(verdict.words, written.body, old.body)
-    grant = permissions.grant(author.role, Action.REPLACE, old)
-    if grant is Grant.YES:
-        return about or not verdict.text or len(old.body) <= _SHORT_NOTE_CHARS
-    changed_mind = about and verdict.force in _LASTING and _is_newer(verdict, old, author)
-    if grant is Grant.ASKED and changed_mind:
+def _makes_rule(verdict: Verdict, written: Memory, standing: list[Memory]) -> bool:
+    """A bare order will do, unless the model has added an "always", or a rule may say otherwise."""
+    if verdict.force is not Force.ORDER:
+        return verdict.force is Force.STANDING
+    is_disputed = any(map(permissions.is_persons_rule, standing))
+    return not is_disputed and not language.ALWAYS.found_in(written.body)
+
+
+def _gives_way(scoped: ScopedStore, old: Memory, verdict: Verdict, author: Author) -> bool:
+    """Whether the memory that the model named, by title or id, goes."""
+    if not scoped.sees(old):
+        return False
+    if old.trust == "stated" and author.may(scoped.workspace, Action.REPLACE, old):
         return True
-    return author.may(scoped.workspace, Action.REPLACE, old)
+    is_longer = len(old.body) > max(_SHORT_NOTE_CHARS, 2 * len(verdict.words))
+    if is_longer and (verdict.text or old.trust == "stated"):
+        return False
+    grant = permissions.grant(author.role, Action.REPLACE, old)
+    if grant is not Grant.ASKED:
+        return grant is Grant.YES
+    if old.kind == "rule":
+        lasts, words = verdict.force is Force.STANDING, speech.lasting_part(verdict.words)
+    else:
+        lasts, words = verdict.force is not Force.ONCE, verdict.words
+    is_related = not change_of_mind.is_unrelated(words, old.text)
+    return lasts and is_related and _is_newer(verdict, old, author)
 
 
-def _overruled(
-    scoped: ScopedStore, written: Memory, verdict: Verdict, author: Author
-) -> list[Memory]:
-    """The person's earlier words, under any title, that their new ones take back."""
-    earlier = _earlier_rules(scoped, written, verdict, author)
-    if language.CHANGE.found_in(verdict.words) and verdict.force is not Force.ONCE:
-        facts = [memory for memory in planning.similar(scoped, written) if memory.kind != "rule"]
-        earlier += [old for old in facts if _can_give_way(old, written, verdict, author)]
+def _suspects(scoped: ScopedStore, written: Memory, verdict: Verdict) -> list[Memory]:
+    """The person's earlier words, under any title, that their new ones may take back."""
+    only = Filter(kind="rule", trust="stated")
+    earlier = scoped.workspace.catalog.select(scoped.own_view(), only, limit=_RULES_COMPARED)
+    if change_of_mind.announces_change(verdict.words):
+        near = planning.similar(scoped, written)
+        earlier += [old for old in near if old.kind != "rule" and old.trust == "stated"]
     return [
-        old for old in earlier if change_of_mind.takes_back(verdict.words, written.body, old.body)
+        old
+        for old in earlier
+        if old.id not in (written.id, written.instead_of)
+        and change_of_mind.is_suspected(verdict.words, written.body, old.body)
     ]
 
 
-def _earlier_rules(
-    scoped: ScopedStore, written: Memory, verdict: Verdict, author: Author
-) -> list[Memory]:
-    if verdict.force not in _LASTING:
-        return []
-    catalog = scoped.workspace.catalog
-    rules = catalog.select(scoped.own_view(), Filter(kind="rule"), limit=_RULES_COMPARED)
-    return [old for old in rules if _can_give_way(old, written, verdict, author)]
-
-
-def _can_give_way(old: Memory, written: Memory, verdict: Verdict, author: Author) -> bool:
-    return (
-        old.trust == "stated"
-        and _is_newer(verdict, old, author)
-        and permissions.grant(author.role, Action.REPLACE, old) is not Grant.NO
-        and (old.branch == written.branch or not written.branch)
-    )
-
-
 def _is_newer(verdict: Verdict, old: Memory, author: Author) -> bool:
-    """A long session may quote words that the person has since overruled elsewhere."""
-    from_this_session = author.happened and old.receipt.get("session") == author.happened.id
-    return bool(from_this_session) or not verdict.said_at or old.updated <= verdict.said_at
+    """A long session may quote words that the person has since overruled, there or elsewhere."""
+    session = author.happened
+    if not session or old.receipt.get("session") != session.id:
+        return not verdict.said_at or old.updated <= verdict.said_at
+
+    def last_said(quote: str) -> int:
+        start = quote.partition("\n")[0]
+        return max((n for n, message in enumerate(session.said) if start in message), default=-1)
+
+    return last_said(verdict.quote) >= last_said(old.quote or old.body)
 
 
 def _title_misleads(plan: Plan, verdict: Verdict) -> bool:

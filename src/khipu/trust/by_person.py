@@ -8,7 +8,7 @@ from itertools import accumulate
 from khipu.memory import fold, one_line
 from khipu.reasons import Cause, Reason
 from khipu.search import terms
-from khipu.trust import change_of_mind, language, passages, speech, wording
+from khipu.trust import language, passages, similarity, speech, wording
 from khipu.trust.passages import Passage
 from khipu.trust.speech import Exchange
 from khipu.trust.verdict import Force, Verdict
@@ -57,7 +57,7 @@ def judge(write: Write, exchanges: Sequence[Exchange]) -> Verdict:
         passage = _unquoted(write, heard)
         if passage and speech.force(passage.text, passage.exchange.said) is Force.QUESTION:
             passage = _decided(write, passage, heard)
-    verdict = _stated(write, _last_word(passage, exchanges)) if passage else None
+    verdict = _stated(write, _with_last_word(passage, exchanges)) if passage else None
     if verdicts := [one for one in (verdict, agreed) if one]:
         return max(verdicts, key=lambda one: (one.rank, one.force is Force.STANDING))
     reports_a_yes = language.AGREEMENT.found_in(write.evidence) or any(map(_only_answers, quotes))
@@ -196,8 +196,8 @@ def _in_other_language(write: Write, passage: Passage) -> bool:
     return spoken != written
 
 
-def _last_word(passage: Passage, exchanges: Sequence[Exchange]) -> Passage:
-    """The passage or, if the person has since taken it back, what they said then."""
+def _with_last_word(passage: Passage, exchanges: Sequence[Exchange]) -> Passage:
+    """If the person has since said otherwise, both are kept, and the reader judges."""
     position = max(i for i, exchange in enumerate(exchanges) if exchange is passage.exchange)
     orders = [
         Passage(sentence, later)
@@ -205,9 +205,9 @@ def _last_word(passage: Passage, exchanges: Sequence[Exchange]) -> Passage:
         for sentence in speech.sentences(later.said)
         if speech.force(sentence, later.said) is Force.STANDING
     ]
-    for order in orders[-_LATER_ORDERS_COMPARED:]:
-        if change_of_mind.takes_back(order.text, "", passage.text):
-            passage = passages.completed(order)
+    for order in reversed(orders[-_LATER_ORDERS_COMPARED:]):
+        if similarity.clash(order.text, passage.text):
+            return Passage(f"{passage.text}\n{passages.completed(order).text}", passage.exchange)
     return passage
 
 
@@ -218,9 +218,8 @@ def _stated(write: Write, passage: Passage) -> Verdict:
         return Verdict(None, Reason(Cause.ONLY_ASKED, one_line(words, 100)))
     if force is Force.ONCE and write.is_rule and not language.ONCE.found_in(write.body):
         return Verdict(None, Reason(Cause.ONLY_ONCE))
-    if force is Force.ORDER and not language.ALWAYS.found_in(write.body):
-        force = Force.STANDING  # the model, too, has added nothing about how long
-    verdict = Verdict("stated", quote=words, force=force, said_at=passage.exchange.at)
+    said = passage.exchange
+    verdict = Verdict("stated", quote=words, force=force, said_at=said.at, message=said.said)
     same = (words, speech.request_to_remember(words))
     if any(wording.says_the_same(write.body, text) for text in same if text):
         return verdict
@@ -247,7 +246,7 @@ def answered(asked: str, answer: Exchange) -> Verdict:
     lasting = (language.ALWAYS, language.MEMORY, language.REMEMBER)
     standing = any(words.found_in(f"{asked} {said}") for words in lasting)
     text = f"Asked: {asked}\nAnswered: {said}"
-    force = Force.STANDING if standing else Force.TASK
+    force = Force.STANDING if standing and not language.ONCE.found_in(asked) else Force.TASK
     return Verdict("stated", quote=said, text=text, force=force, said_at=answer.at)
 
 

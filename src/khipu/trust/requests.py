@@ -1,4 +1,4 @@
-"""Whether the person asked for an operation on one particular rule."""
+"""Whether the person asked for an operation on one particular memory."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,11 +16,11 @@ _MESSAGES_HEARD = 3
 
 @dataclass(frozen=True)
 class Request:
-    """An operation, by the words that ask for it, on one rule among others."""
+    """An operation, by the words that ask for it, on one memory among others."""
 
     verbs: Words
-    rule: Memory
-    other_rules: Sequence[Memory]
+    memory: Memory
+    others: Sequence[Memory]
 
     def was_made(self, exchanges: Sequence[Exchange]) -> bool:
         """The latest word on it decides: "no, keep that rule" takes a request back."""
@@ -32,9 +32,14 @@ class Request:
                 sentences = [*exchange.questions, *sentences]
             for sentence in reversed(sentences):
                 context = (exchange.said, exchange.answering, earlier)
-                if self.verbs.found_in(sentence) and self._is_about_rule(sentence, context):
-                    return not self._is_forbidden(sentence)
+                if self.verbs.found_in(sentence) and self._is_about_it(sentence, context):
+                    return not (self._is_forbidden(sentence) or self._is_limited(sentence))
         return False
+
+    def _is_limited(self, sentence: str) -> bool:
+        """To set a memory aside for now, or a global one here, is not to give it up."""
+        only_here = not self.memory.project and language.HERE.found_in(sentence)
+        return language.ONCE.found_in(sentence) or (only_here and self.verbs is not language.MOVE)
 
     def _is_forbidden(self, sentence: str) -> bool:
         """As in "don't delete it". In "we don't need it any more" the negation is the request."""
@@ -47,20 +52,20 @@ class Request:
                 return True
         return False
 
-    def _is_about_rule(self, sentence: str, context: Sequence[str]) -> bool:
+    def _is_about_it(self, sentence: str, context: Sequence[str]) -> bool:
         if self._is_named(sentence):
             return True
         subject = self._subject(sentence)
-        shared = len(subject & content_words(self.rule.text))
-        covers_rule = 2 * shared >= len(content_words(self.rule.body)) and self._leads(subject)
+        shared = len(subject & content_words(self.memory.text))
+        covers_it = 2 * shared >= len(content_words(self.memory.body)) and self._leads(subject)
         if language.MEMORY.found_in(sentence):
             if subject:
-                return covers_rule or (2 * shared >= len(subject) and self._leads(subject))
+                return covers_it or (2 * shared >= len(subject) and self._leads(subject))
             return self._is_understood(context)
         # "Remove the card numbers from the log" is work on the code, however many words it shares.
         gives_up = language.FORGET.found_in(sentence) and self.verbs is language.ARCHIVE
-        agrees = negation.is_negator(sentence) and negation.is_negator(self.rule.body)
-        return gives_up and covers_rule and not agrees
+        agrees = negation.is_negator(sentence) and negation.is_negator(self.memory.body)
+        return gives_up and covers_it and not agrees
 
     def _is_understood(self, context: Sequence[str]) -> bool:
         """Whether "that rule" is this one: it was last spoken of, or there is no other."""
@@ -68,13 +73,13 @@ class Request:
             words = content_words(text)
             if self._is_named(text) or self._leads(words, alone=True):
                 return True
-            if any(words & content_words(other.text) for other in self.other_rules):
+            if any(words & content_words(other.text) for other in self.others):
                 return False
-        return not self.other_rules
+        return not self.others
 
     def _is_named(self, text: str) -> bool:
-        quoted = (f"{mark}{fold(self.rule.title)}" for mark in "\"'`“‘「《")
-        return self.rule.id in text or any(title in fold(text) for title in quoted)
+        quoted = (f"{mark}{fold(self.memory.title)}" for mark in "\"'`“‘「《")
+        return self.memory.id in text or any(title in fold(text) for title in quoted)
 
     def _subject(self, sentence: str) -> set[str]:
         for words in (self.verbs, language.MEMORY, language.POLITE, language.FILLER):
@@ -82,7 +87,7 @@ class Request:
         return {word for word in content_words(sentence) if not terms.is_compound(word)}
 
     def _leads(self, words: set[str], *, alone: bool = False) -> bool:
-        """Whether the words fit this rule, and no other rule better."""
-        own = len(words & content_words(self.rule.text))
-        best = max((len(words & content_words(m.text)) for m in self.other_rules), default=0)
+        """Whether the words fit this memory, and no other better."""
+        own = len(words & content_words(self.memory.text))
+        best = max((len(words & content_words(m.text)) for m in self.others), default=0)
         return own > best or (own == best > 0 and not alone)

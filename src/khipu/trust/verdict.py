@@ -36,6 +36,8 @@ class Verdict:
     #: How far they meant it to hold.
     force: Force = Force.TASK
     said_at: str = ""
+    #: All that they said along with those words.
+    message: str = ""
 
     @property
     def words(self) -> str:

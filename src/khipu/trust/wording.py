@@ -40,6 +40,23 @@ def says_the_same(one: str, other: str) -> bool:
     return max(len(one), len(other)) <= _MAX_CHARS and tokens(one) == tokens(other)
 
 
+def is_repeat(one: str, other: str) -> bool:
+    """Letter for letter, apart from spacing, "the", the first capital and the closing stop."""
+
+    def spelling(text: str) -> tuple[list[str], list[str]]:
+        words = [word for word in re.sub(r"(?<=\w)[.!。！]\Z", "", text).split() if word != "the"]
+        words = words[words[:1] == ["The"] :]
+        start = [word.lower() if word.istitle() else word for word in words[:1]]
+        return [*start, *words[1:]], indents(text)
+
+    return spelling(one) == spelling(other)
+
+
+def indents(text: str) -> list[str]:
+    """In YAML, Python or a Makefile they are part of what a text says."""
+    return re.findall(r"(?m)^[ \t]+(?=\S)", text)
+
+
 def subject(text: str) -> dict[str, int]:
     """What a text is about. A word weighs 2, and a Chinese character 1."""
     text = negation.without_negators(text[:4000])

@@ -25,7 +25,7 @@ _ABOUT_THE_PERSON = {
     Cause.RULE_NEEDS_PERSON: f"{_QUOTE} If a call showed it, send it with `kind` fact or sop.",
     Cause.PERSONS_RULE: f"{_QUOTE} If they did not ask for the change, ask them.",
 }
-_STILL_STANDING = (Cause.STANDS_BESIDE, Cause.SAME_SUBJECT)
+_FOR_ALL = "If the user meant it for every project, send it to memory_write with `scope` global."
 
 
 def next_step(saved: Saved) -> list[str]:
@@ -35,9 +35,21 @@ def next_step(saved: Saved) -> list[str]:
         asking = confirmation.question(proposed)
         after = f"After a yes, {_AGAIN} and `kind` rule. After any other answer, leave it."
         return [f"For a rule, ask the user once: {asking} {after}"]
-    if beside := [remark.details[0] for remark in saved.remarks if remark.cause in _STILL_STANDING]:
-        asking = f'tell the user what it says, and ask "Shall I archive the memory {beside[0]}?"'
-        return [f"If that one is obsolete, {asking} After a yes, call memory_archive."]
+    named = {
+        reason.cause: reason.details[0]
+        for reason in reversed([*saved.remarks, *saved.shortfalls])
+        if reason.details
+    }
+    if old := named.get(Cause.PERSONS_WORDS):
+        asking = f'tell the user what you found, and ask "Shall I update the memory {old}?"'
+        return [f"If theirs is wrong, {asking} After a yes, send this again."]
+    if old := named.get(Cause.STANDS_BESIDE) or named.get(Cause.SAME_SUBJECT):
+        asking = f'tell the user what it says, and ask "Shall I archive the memory {old}?"'
+        naming = f"If the user has replaced it, {_AGAIN} and `supersedes` {old}. If you are unsure,"
+        lead = "If that one is obsolete," if Cause.STANDS_BESIDE in named else naming
+        return [f"{lead} {asking} After a yes, call memory_archive."]
+    if Cause.OVERRIDES in named and saved.memory.scope == "project":
+        return [_FOR_ALL]
     if Cause.RULE_NEEDS_PERSON in causes:  # no call would help
         causes = [cause for cause in causes if cause in _ABOUT_THE_PERSON]
     steps = _ABOUT_CALLS | _ABOUT_THE_PERSON
