@@ -8,9 +8,22 @@ from khipu.sessions.events import HostSaid, PersonSaid
 MAX_CHARS = 16_000
 
 #: Hosts wrap their own text in elements such as `<task-notification>`, named unlike any of HTML.
-_OPENING_TAG = re.compile(r"<([a-z]+(?:[-_][a-z]+)+)(?: [^<>\n]{0,300})?>")
+#: An editor attaches a file, a terminal or a page under a plain name, with an attribute.
+_OPENING_TAG = re.compile(
+    r"<([a-z]+(?:[-_][a-z]+)+|(?:file|terminal|browser|context)(?= (?:name|ref|tabGroupId)=))"
+    r"(?: [^<>\n]{0,300})?>"
+)
 _TYPED_ARGUMENTS = "command-args"
 # These are compiled when first used: a hook at a call needs none of them.
+#: Codex's editors put their context first. A selection may hold the line that ends it, so the
+#: last one counts. Gemini CLI and Qwen Code announce theirs, and append the files named with `@`.
+_EDITORS_CONTEXT = (
+    r"(?ms)\A.*^## My request(?: for Codex)?:[ \t]*$"
+    r"|\A\s*# Context from my IDE setup:.*"
+    r"|\A\s*Here is (?:a summary of changes in )?the user's (?:current )?editor context\b"
+    r"(?:[^\n]*\n```json\n.*?^```$|.*)"
+    r"|--- Content from referenced files ---(?:.*--- End of content ---|.*)"
+)
 #: The line right after a notification says where its output is.
 _TRAILER = r"\n[^<\n].*"
 _FENCED = r"(?ms)(`{3,}|~{3,}).*?(?:\1|\Z)"
@@ -42,7 +55,7 @@ _HEADING = r"(?m)^#{1,4} \S"
 def of_prompt(prompt: str, notices: str = "", *, subagent: bool = False) -> PersonSaid | HostSaid:
     """`notices` matches the start of what this host writes there without wrapping it."""
     whole = clean(prompt.replace("\r\n", "\n"), 4 * MAX_CHARS)
-    text = _without_wrapped(whole).strip()
+    text = _without_wrapped(re.sub(_EDITORS_CONTEXT, "", whole)).strip()
     is_document = (
         len(text) > 400 and re.match(_DOCUMENT, text) and len(re.findall(_HEADING, text)) > 1
     )
@@ -56,11 +69,22 @@ def of_prompt(prompt: str, notices: str = "", *, subagent: bool = False) -> Pers
     return PersonSaid(cut(own, MAX_CHARS), cut(pasted, MAX_CHARS))
 
 
+def _closing_of(text: str, name: str, start: int) -> int:
+    """A selected text may hold the closing tag, so it is the last before the next such element."""
+    closing, first = f"</{name}>", text.find(f"</{name}>", start)
+    following = text.find(f"<{name}", first)
+    return (
+        first
+        if first < 0
+        else text.rfind(closing, first, len(text) if following < 0 else following)
+    )
+
+
 def _without_wrapped(text: str) -> str:
     kept, position = list[str](), 0
     while found := _OPENING_TAG.search(text, position):
         closing = f"</{found[1]}>"
-        end = text.find(closing, found.end())
+        end = _closing_of(text, found[1], found.end())
         before = text[position : found.start()]
         if end < 0 and (before.strip() or kept):  # a placeholder, as in `run <task-name>`
             kept.append(text[position : found.end()])
