@@ -9,6 +9,7 @@ import pytest
 
 import khipu as package
 from khipu import Store
+from khipu.hosts import shell_callers
 from khipu.hosts.descriptions import HOSTS
 from khipu.operations.workspace import Workspace
 from tests.support.command import Command
@@ -102,6 +103,8 @@ def later(monkeypatch):
 
 
 def pytest_configure(config):
+    for name in shell_callers.marks():  # the tests act as a person, even if an agent runs them
+        os.environ.pop(name, None)
     # As pip does when it installs. Else a hook may spend its four seconds in the compiler.
     compileall.compile_dir(package.__path__[0], quiet=1)
     config.addinivalue_line("markers", "other_host: needs what `make test-hosts` installs")

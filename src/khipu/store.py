@@ -6,15 +6,19 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Self
 
+from khipu.errors import Refused
+from khipu.hosts import shell_callers
 from khipu.memory import Hit, Memory
-from khipu.operations import reading, saving
-from khipu.operations.drafts import PERSON, Draft
+from khipu.operations import reading, saving, switch
+from khipu.operations.drafts import AGENT, PERSON, Draft
 from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
+from khipu.sessions import announced
 
 
 class Store:
-    """A store as seen from one directory. What is written through it counts as a person's word.
+    """A store as seen from one directory. What is written through it counts as a person's word,
+    unless the program runs in an agent's shell: then it is that agent's, as with `khipu --agent`.
 
     `path` defaults to `$KHIPU_HOME`, else `$DSH_HOME/khipu`, else `~/.dsh/khipu`. `cwd` decides the
     project and branch. Every failure is a `KhipuError`.
@@ -62,7 +66,7 @@ class Store:
             hold=hold or None,
             until=None if until is None else str(until),
         )
-        return saving.save(self._scoped(), draft, PERSON).memory
+        return self._save(draft)
 
     def get(self, id: str) -> Memory:
         """By id, unique start of an id, or title. Raises `NotFound`."""
@@ -79,8 +83,7 @@ class Store:
         importance: str | None = None,
     ) -> Memory:
         """Change what is given. The old version stays in the history."""
-        scoped, draft = self._scoped(), Draft(body, title, kind, tags, importance)
-        return saving.save(scoped, draft, PERSON, target=scoped.find(id)).memory
+        return self._save(Draft(body, title, kind, tags, importance), self._scoped().find(id))
 
     def list(self) -> builtins.list[Memory]:
         """The active memories in scope, newest first."""
@@ -95,5 +98,20 @@ class Store:
         """The hits that pass the relevance gate: often none."""
         return reading.recall(self._scoped(), prompt).hits
 
+    def _save(self, draft: Draft, target: Memory | None = None) -> Memory:
+        scoped, sign = self._scoped(), self._agents_sign()
+        try:
+            return saving.save(scoped, draft, AGENT if sign else PERSON, target=target).memory
+        except Refused as refusal:
+            if not sign:
+                raise
+            raise Refused(f"{refusal} {shell_callers.advice(sign)}") from refusal
+
     def _scoped(self) -> ScopedStore:
-        return scoped_to(self._workspace, self._cwd)
+        scoped = scoped_to(self._workspace, self._cwd)
+        if switch.state(self._workspace.root, scoped.location) and self._agents_sign():
+            switch.require_on(self._workspace.root, scoped.location)
+        return scoped
+
+    def _agents_sign(self) -> str:
+        return shell_callers.agents_sign(self._workspace.root, announced.STORE)

@@ -9,7 +9,7 @@ import sys
 import click
 
 from khipu.cli.context import Context
-from khipu.errors import KhipuError
+from khipu.errors import KhipuError, Refused
 from khipu.memory import one_line
 from khipu.version import VERSION
 
@@ -44,6 +44,16 @@ _ALSO_CALLED = {
 
 
 class _Group(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = tuple(args)
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except Refused as refusal:
+            raise Refused(" ".join([str(refusal), *ctx.obj.advice])) from refusal
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
@@ -81,7 +91,11 @@ class _Group(click.Group):
     type=click.Path(exists=True, file_okay=False),
     help="Act as if started in DIR, which decides the project.",
 )
-@click.option("--agent", is_flag=True, help="A model is calling: its writes count as claimed.")
+@click.option(
+    "--agent",
+    is_flag=True,
+    help="A model is calling: its writes count as claimed. An agent's shell implies it.",
+)
 @click.version_option(VERSION, prog_name="khipu")
 @click.pass_context
 def khipu(ctx: click.Context, store: str | None, directory: str | None, agent: bool) -> None:
@@ -90,7 +104,7 @@ def khipu(ctx: click.Context, store: str | None, directory: str | None, agent: b
     Start with `khipu install --all`. Wherever an ID is asked for, its unique start or the memory's
     title will do.
     """
-    ctx.obj = Context(store, directory, agent)
+    ctx.obj = Context(store, directory, agent, ctx.meta["arguments"])
     ctx.call_on_close(ctx.obj.close)
 
 

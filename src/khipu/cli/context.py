@@ -1,12 +1,14 @@
 """What the global options say, and the store that they open."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import click
 
+from khipu import config
 from khipu.config import MAX_REQUEST_BYTES
 from khipu.errors import InvalidInput, KhipuError, decode
 from khipu.operations import switch
@@ -24,7 +26,29 @@ TAKES_TEXT = {"ignore_unknown_options": True}
 class Context:
     store: str | None
     directory: str | None
-    agent: bool
+    #: `--agent` was given.
+    says_agent: bool
+    arguments: Sequence[str] = ()
+
+    @property
+    def agent(self) -> bool:
+        return self.says_agent or bool(self.agents_sign)
+
+    @cached_property
+    def agents_sign(self) -> str:
+        """What gives away an agent that left out `--agent`."""
+        if self.says_agent:
+            return ""
+        from khipu.hosts import shell_callers  # most commands that only read need not know
+
+        return shell_callers.agents_sign(config.store_path(self.store), self.arguments)
+
+    @property
+    def advice(self) -> list[str]:
+        """For a person who has been taken for an agent."""
+        from khipu.hosts import shell_callers
+
+        return [shell_callers.advice(self.agents_sign)] if self.agents_sign else []
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -33,7 +57,7 @@ class Context:
     @cached_property
     def scoped(self) -> ScopedStore:
         scoped = scoped_to(self.workspace, self.directory)
-        if self.agent:
+        if switch.state(self.workspace.root, scoped.location) and self.agent:
             switch.require_on(self.workspace.root, scoped.location)
         return scoped
 

@@ -88,7 +88,7 @@ def add(
     old = context.scoped.find(supersedes) if supersedes else None
     draft = Draft(text_of(text), supersedes=old, **_options(given))
     saved = saving.save(context.scoped, draft, context.author)
-    _report(saved, as_json)
+    _report(context, saved, as_json)
     if not (as_json or context.agent or draft.kind) and _is_an_unpinned_order(saved):
         advice = f"To show it in every session: `khipu edit {saved.memory.id} --kind rule`."
         output.say(f"It is a fact, so it may wait for a prompt about it. {advice}", aside=True)
@@ -130,9 +130,10 @@ def edit(
     memory = context.scoped.find(name)
     draft = Draft(body and text_of(body), **_options(given))
     if draft == Draft():
-        _report(_in_editor(context, memory), as_json)
+        _report(context, _in_editor(context, memory), as_json)
     else:
-        _report(saving.save(context.scoped, draft, context.author, target=memory), as_json)
+        saved = saving.save(context.scoped, draft, context.author, target=memory)
+        _report(context, saved, as_json)
 
 
 def _in_editor(context: Context, memory: Memory) -> Saved:
@@ -155,11 +156,11 @@ def _in_editor(context: Context, memory: Memory) -> Saved:
     return saved
 
 
-def _report(saved: Saved, as_json: bool) -> None:
+def _report(context: Context, saved: Saved, as_json: bool) -> None:
     verb = "Queued for review" if saved.action == "pending" else saved.action.capitalize()
     memory, notes = saved.memory, saved.notes
     if memory.expired:
         notes.append(f"{memory.until} is past, so it is not served.")
     elif memory.until:
         notes.append(f"It is served through {memory.until}.")
-    output.done(verb, memory, as_json, notes)
+    output.done(verb, memory, as_json, [*notes, *context.advice])

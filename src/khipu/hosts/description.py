@@ -206,6 +206,10 @@ class Host:
     instruction_files: tuple[str, ...] = ()
     #: The shell that runs its commands on Linux and macOS, where that is not the person's own.
     shell: str = ""
+    #: Variables that it sets for the commands of its agent, and that no person's terminal has.
+    shell_marks: tuple[str, ...] = ()
+    #: Those that a terminal or an editor inside it has too. They count only without a terminal.
+    shared_marks: tuple[str, ...] = ()
     #: Its JSON files may have comments.
     json_comments: bool = False
     #: A file in its folder that names the home in use, under `profiles/`.

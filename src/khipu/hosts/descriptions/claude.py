@@ -60,4 +60,6 @@ HOST = Host(
         ("projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"),
         "khipu.sessions.transcripts.claude:ClaudeTranscript",
     ),
+    shell_marks=("CLAUDE_CODE_CHILD_SESSION",),
+    shared_marks=("CLAUDECODE",),
 )

@@ -56,4 +56,5 @@ HOST = Host(
         ("*sessions/**/rollout-*.jsonl", "*sessions/**/rollout-*.jsonl.zst"),
         "khipu.sessions.transcripts.codex:CodexTranscript",
     ),
+    shell_marks=("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"),
 )

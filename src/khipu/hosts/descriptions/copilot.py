@@ -64,4 +64,6 @@ HOST = Host(
     ),
     json_comments=True,
     instruction_files=("AGENTS.md", "CLAUDE.md", "GEMINI.md"),
+    shell_marks=("COPILOT_AGENT_SESSION_ID",),
+    shared_marks=("COPILOT_CLI",),
 )

@@ -38,4 +38,5 @@ HOST = Host(
         ("sessions/*/*/session*.jsonl.zstd", "sessions/*/*/session*.jsonl"),
         "khipu.sessions.transcripts.dsh:DshTranscript",
     ),
+    shell_marks=("DSH_SHELL",),
 )

@@ -83,4 +83,5 @@ HOST = Host(
     json_comments=True,
     instruction_files=("GEMINI.md",),
     shell="bash",
+    shell_marks=("GEMINI_CLI",),
 )

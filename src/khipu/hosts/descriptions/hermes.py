@@ -37,4 +37,5 @@ HOST = Host(
     transcripts=Transcripts(
         ("state.db", "profiles/*/state.db"), "khipu.sessions.transcripts.hermes:HermesTranscript"
     ),
+    shell_marks=("HERMES_SESSION_ID",),
 )

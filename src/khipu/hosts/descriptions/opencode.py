@@ -46,4 +46,5 @@ HOST = Host(
         Folder("XDG_DATA_HOME", "~/.local/share", "opencode"),
     ),
     instruction_files=("AGENTS.md|CLAUDE.md",),
+    shared_marks=("OPENCODE",),
 )

@@ -50,4 +50,6 @@ HOST = Host(
     ),
     instruction_files=("AGENTS.override.md|AGENTS.md|CLAUDE.md",),
     shell="bash",
+    shell_marks=("PI_SESSION_ID",),
+    shared_marks=("PI_CODING_AGENT",),
 )

@@ -75,4 +75,5 @@ HOST = Host(
     json_comments=True,
     instruction_files=("QWEN.md", "AGENTS.md"),
     shell="bash",
+    shell_marks=("QWEN_CODE",),
 )
