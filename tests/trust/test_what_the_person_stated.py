@@ -41,6 +41,23 @@ def test_a_verified_change_waits_for_review(talk, store, stated, tool, arguments
     assert store.list() == [stated]
 
 
+@pytest.mark.parametrize(
+    ("said", "content", "replaces"),
+    [
+        ("Start the backend on its port.", FALSE, False),
+        ("Look at the backend port.", "The backend port is random.", False),
+        ("帮我看看 backend port", "backend port 是 5173", False),
+        ("Put the backend on port 5173 for now.", FALSE, False),
+        ("no, the backend port is 5173", FALSE, True),
+        ("backend port 改成 5173 了", FALSE, True),
+    ],
+)
+def test_a_quote_replaces_it_only_if_it_says_so(talk, store, stated, said, content, replaces):
+    talk.say(said)
+    talk.write("Backend port", content, f'The user said "{said}"')
+    assert store.get(stated.id).body == (said if replaces else TRUE)
+
+
 def test_a_last_day_from_the_command_waits_until_the_person_accepts(khipu, store, stated):
     assert "waits for review" in khipu.text("--agent", "edit", stated.id, "--until", "2020-01-01")
     assert store.list() == [stated]

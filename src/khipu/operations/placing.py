@@ -35,7 +35,7 @@ def placed(
     # An edit says nothing of scope, so only the person can have meant it for every project.
     edits_rule = plan.is_edit and target and permissions.is_persons_rule(target)
     if edits_rule and not reach and not author.may(scoped.workspace, Action.REPLACE, target):
-        return here, _moved(here, plan, author, None), [Reason(Cause.STAYS_HERE)]
+        return here, _moved(here, plan, author, None), []
     return scoped, plan, []
 
 

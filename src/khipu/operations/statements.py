@@ -11,11 +11,12 @@ from khipu.operations.planning import Decision, Plan
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Cause, Reason
 from khipu.search.catalog import Filter
-from khipu.trust import change_of_mind, language, negation, speech, wording
+from khipu.trust import change_of_mind, language, negation, similarity, speech, wording
 from khipu.trust.verdict import Force, Verdict
 
 _RULES_COMPARED = 200
 _RIVALS_NAMED = 3
+_MOST = 0.7
 #: One sentence of the person does not take the place of a longer note.
 _SHORT_NOTE_CHARS = 300
 
@@ -31,7 +32,7 @@ def decide(scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author) ->
     namesake = placing.global_namesake(scoped, written)
     candidates = (None if keeps_target else target, plan.draft.supersedes, namesake)
     named = list({old.id: old for old in candidates if old}.values())
-    spared = [old for old in named if not _gives_way(scoped, old, verdict, author)]
+    spared = [old for old in named if not _gives_way(scoped, old, written, verdict, author)]
     replaced = [old for old in named if old not in spared]
     rivals = [
         old for old in _suspects(scoped, written, verdict) if old not in (*named, plan.settles)
@@ -40,7 +41,8 @@ def decide(scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author) ->
     # What takes a rule's place is a rule, whatever the model calls it.
     old_rule = next(filter(permissions.is_persons_rule, [*replaced, *restated]), None)
     kind = "rule" if old_rule else written.kind
-    if kind == "rule" and not old_rule and not _makes_rule(verdict, written, [*spared, *rivals]):
+    is_wish = kind == "rule" or any(map(permissions.is_persons_rule, spared))
+    if is_wish and not old_rule and not _makes_rule(verdict, written, [*spared, *rivals]):
         kind = "fact"
         dated = f"{verdict.words}\n\n(Said on {clock.now()[:10]}, of the task at hand.)"
         verdict = replace(verdict, text=dated, reason=Reason(Cause.NO_STANDING_ORDER))
@@ -96,7 +98,9 @@ def _makes_rule(verdict: Verdict, written: Memory, standing: list[Memory]) -> bo
     return not is_disputed and not language.ALWAYS.found_in(written.body)
 
 
-def _gives_way(scoped: ScopedStore, old: Memory, verdict: Verdict, author: Author) -> bool:
+def _gives_way(
+    scoped: ScopedStore, old: Memory, written: Memory, verdict: Verdict, author: Author
+) -> bool:
     """Whether the memory that the model named, by title or id, goes."""
     if not scoped.sees(old):
         return False
@@ -111,9 +115,20 @@ def _gives_way(scoped: ScopedStore, old: Memory, verdict: Verdict, author: Autho
     if old.kind == "rule":
         lasts, words = verdict.force is Force.STANDING, speech.lasting_part(verdict.words)
     else:
-        lasts, words = verdict.force is not Force.ONCE, verdict.words
+        lasts, words = verdict.force is not Force.ONCE and _says(verdict, written), verdict.words
     is_related = not change_of_mind.is_unrelated(words, old.text)
     return lasts and is_related and _is_newer(verdict, old, author)
+
+
+def _says(verdict: Verdict, written: Memory) -> bool:
+    """Whether the person said what the model wrote. "Start the backend" names no port."""
+    words = verdict.words
+    values = similarity.shape(written.body).values
+    if not verdict.text or (values and values <= similarity.shape(words).values):
+        return True
+    is_retold = wording.share(wording.subject(written.body), wording.subject(words)) > _MOST
+    is_meant = verdict.force is Force.STANDING or language.CHANGE.found_in(words)
+    return not values and (is_retold or is_meant)
 
 
 def _suspects(scoped: ScopedStore, written: Memory, verdict: Verdict) -> list[Memory]:

@@ -3,7 +3,7 @@
 from khipu.memory import one_line
 from khipu.operations import confirmation
 from khipu.operations.drafts import Saved
-from khipu.reasons import Cause
+from khipu.reasons import Cause, Reason
 
 _AGAIN = "send it again with the same `topic`"
 _QUOTE = f"Copy the user's exact words into `evidence`, in quotation marks, and {_AGAIN}."
@@ -48,7 +48,7 @@ def next_step(saved: Saved) -> list[str]:
         naming = f"If the user has replaced it, {_AGAIN} and `supersedes` {old}. If you are unsure,"
         lead = "If that one is obsolete," if Cause.STANDS_BESIDE in named else naming
         return [f"{lead} {asking} After a yes, call memory_archive."]
-    if Cause.OVERRIDES in named and saved.memory.scope == "project":
+    if Cause.OVERRIDES in named and Reason(Cause.STAYS_HERE) not in saved.remarks:
         return [_FOR_ALL]
     if Cause.RULE_NEEDS_PERSON in causes:  # no call would help
         causes = [cause for cause in causes if cause in _ABOUT_THE_PERSON]
