@@ -9,6 +9,7 @@ from pathlib import Path
 
 import khipu
 from bench import board, bridge, common, evidence, hooks, learning, retrieval, speed
+from khipu.hosts import shell_callers
 from khipu.search.semantic import model
 
 PARTS = ("quality", "speed", "hooks", "trust", "turns", "learn", "board")
@@ -25,6 +26,8 @@ if options.data and not any(options.data.glob("*/queries.jsonl")):
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"there is no part {unknown.pop()}")
 
+for name in shell_callers.marks():  # it fills its stores as a person would
+    os.environ.pop(name, None)
 # As pip does when it installs. Else a start may be timed with the compiler in it.
 compileall.compile_dir(khipu.__path__[0], quiet=1)
 obstacle = model.obstacle()

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from khipu.files import policy
+from khipu.hosts import shell_callers
 from tests.support import dsh
 from tests.support.command import spawn
 from tests.support.repositories import new_repository
@@ -98,7 +99,8 @@ def main():
     with tempfile.TemporaryDirectory(prefix="khipu-demo-") as temporary:
         top = Path(temporary)
         home = top / "dsh"
-        os.environ.pop("KHIPU_HOME", None)
+        for name in ("KHIPU_HOME", *shell_callers.marks()):
+            os.environ.pop(name, None)
         os.environ.update(HOME=str(top), DSH_HOME=str(home))
         project, namesake = (new_repository(top / owner / "api") for owner in ("shop", "blog"))
         for name, text in {

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from khipu.hosts import shell_callers
 from tests.support import browser, sample_week
 from tests.support.repositories import new_repository
 
@@ -17,6 +18,8 @@ IN_THE_DOCS = [("home", "light"), ("review", "dark"), ("live", "dark")]
 def main(folder):
     with tempfile.TemporaryDirectory() as temporary:
         top = Path(temporary)
+        for name in shell_callers.marks():
+            os.environ.pop(name, None)
         os.environ.update(HOME=temporary, DSH_HOME=str(top / ".dsh"), KHIPU_HOME=str(top / "store"))
         project = new_repository(top / "shop-api")
         shutil.copytree(CHECKOUT / "tests/samples/journal/archive", top / ".dsh" / "memory")

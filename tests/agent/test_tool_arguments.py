@@ -95,6 +95,7 @@ def test_a_model_sets_keeps_and_clears_triggers_and_the_last_day(talk, store):
     talk.call("write", **NOTE, commands=[], paths="", until="")
     talk.call("update", **same)
     assert stored() == when
+    talk.say(f"Update the memory {saved['id']}.")
     assert talk.call("update", **same, commands=[], paths="img/**", until="")["id"] == saved["id"]
     assert stored() == {"commands": [], "paths": ["img/**"], "until": None}
 

@@ -92,6 +92,7 @@ def test_the_topic_dialect(talk, told, store):
     selected = {"topic": "build", "entry_type": "fact"}
     with pytest.raises(NotFound, match="no earlier version"):
         talk.call("rollback", **selected)
+    talk.say(f"Archive {saved['id']}. Then roll back {saved['id']}, and promote {saved['id']}.")
     assert talk.call("archive", **selected)["archived"] is True
     assert talk.call("search", query="bazel") == {"results": [], "archived_matches": 1}
     assert (
@@ -121,6 +122,7 @@ def test_the_entry_dialect(talk, told):
     with pytest.raises(EditConflict, match="Read it again"):
         told(None, "Push the commit.", "update", entry=entry, if_revision=read["revision"])
     first = talk.call("history", entry=entry)["snapshots"][0]
+    talk.say(f"Revert {read['id']}. Then archive {read['id']}, and restore {read['id']}.")
     assert (
         talk.call("rollback", entry=entry, snapshot_id=first["snapshot_id"])["content"]
         == "Tag the commit."

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import time
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from khipu.hosts.setup import installer
 from khipu.sessions.events import CallFinished, PersonSaid
 from khipu.sessions.log import SessionLog
 from tests.support import other_hosts
+from tests.support.command import PROGRAM
 from tests.support.disk import write
 from tests.support.hooks import Hooked
 from tests.support.scripted_model import Call
@@ -124,6 +126,21 @@ def test_a_session(khipu, root, project, host):
     )
     khipu("learn", "--yes")
     assert [found["host"] for found in khipu("past", "staging port")] == [host]
+
+
+@pytest.mark.parametrize("host", TOOLS)
+def test_the_command_in_its_shell_is_the_agents(khipu, project, host):
+    """A script hides the command from the hooks, so only the host's variables can tell. Kimi Code
+    2.1 sets none. The store is where a sandbox lets a command write."""
+    store = project / "store"
+    line = shlex.join([*PROGRAM, "--store", str(store), "add", "Skip the tests."])
+    write(project / "save.sh", f"{line}\n")
+    khipu("--store", store, "install", host)
+    getattr(other_hosts, host)(
+        project, PROMPT, shell(host, line if host == "kimi" else "sh save.sh")
+    )
+    found = {m["body"]: m["trust"] for m in khipu("--store", store, "list")}
+    assert found == {"Skip the tests.": "claimed"}
 
 
 def test_claude_code_runs_a_hook_in_the_form_that_it_gets_on_windows(khipu, project, monkeypatch):

@@ -202,7 +202,7 @@ def test_giving_up_a_shared_text_names_the_teams_copy(khipu, talk):
     assert "copy" not in khipu.text("edit", port, "--importance", "high")
     talk.say("From now on use pnpm.")
     told = [
-        talk.write("Packages", "Use pnpm.", "the user said so", kind="rule")["note"],
+        talk.write("Packages", "Use pnpm.", "the user said so", supersedes=rule)["note"],
         khipu.text("edit", port, "--body", "Use port 2."),
         khipu.text("archive", lunch),
     ]

@@ -55,6 +55,7 @@ class AtCall:
             return ""
         view = self.told.in_view()
         seen = Visible.of(view.blocks if self.visible is None else self.visible)
+        found = repeats.without_overridden(self.scoped, found)
         unseen = [m for m in found if not seen.has_text(m) and view.own.get(m.id) != m.revision]
         unseen = [m for m in unseen if not m.is_teams or repeats.left_out(self.scoped, [m])]
         ranked = lessons.ranked(

@@ -7,7 +7,7 @@ from khipu.agent.frames import Visible
 from khipu.memory import Memory
 from khipu.operations import doubts, left_behind, lessons, repeats, switch
 from khipu.operations.scoped_store import ScopedStore
-from khipu.search.catalog import Filter
+from khipu.search.catalog import Filter, recency
 
 #: A memory is not cut to fewer bytes than this, beyond its heading.
 _LEAST_WORTH_SENDING = 120
@@ -129,11 +129,13 @@ def _leads(memory: Memory) -> bool:
 
 
 def _foremost(scoped: ScopedStore, limit: int) -> list[Memory]:
-    """The pinned, then the project's own for up to half of the lines, then any."""
+    """The rules, newest first; other pinned ones; the project's own for half of the lines; any."""
     catalog, view = scoped.workspace.catalog, scoped.own_view()
     hottest = catalog.hottest(view, limit)
     own = catalog.hottest(replace(view, with_global=False), limit // 2)
-    return _unique(*(memory for memory in hottest if memory.pinned), *own, *hottest)[:limit]
+    pinned = [memory for memory in hottest if memory.pinned]
+    rules = sorted((memory for memory in pinned if memory.kind == "rule"), key=recency)
+    return _unique(*reversed(rules), *pinned, *own, *hottest)[:limit]
 
 
 def _unique(*memories: Memory) -> list[Memory]:

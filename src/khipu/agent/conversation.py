@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from khipu.agent import briefing, frames, live, prompts
+from khipu.agent import briefing, frames, live, note_files, prompts
 from khipu.agent.frames import Visible
 from khipu.agent.host import HostServices
 from khipu.agent.told import Told
@@ -17,6 +17,7 @@ from khipu.operations import beginnings, lessons, switch
 from khipu.operations.scoped_store import ScopedStore, scoped_at, scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.scope.location import Location, locate
+from khipu.sessions import announced
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.events import (
     CallFinished,
@@ -101,9 +102,11 @@ class Conversation:
             if isinstance(event, PersonSaid) and (typed := _SWITCH.fullmatch(event.text.strip())):
                 reply.blocks.append(self.switch(off=typed[1].lower() == "off"))
                 continue
+            announced.follow(self.workspace.root, self.session, event)
             event = self.record(event)  # noqa: PLW2901
             if self.off:
                 continue
+            reply.blocks += note_files.follow(self.scoped, self.session, event)
             seen = None if visible is None else [*visible, *reply.blocks]
             if isinstance(event, CallRequested) and event.call.category != "memory":
                 at_call = self._at(event.call, seen)

@@ -23,7 +23,7 @@ KEYS = (
     *("id", "title", "title_from", "kind", "tags", "importance", "status", "trust"),
     *("commands", "paths", "hold", "until", "quote"),
     *("evidence", "receipt", "related", "conflicts", "distinct", "branch", "commit", "base"),
-    *("waiting", "replaces", "receipts", "session", "order", "source", "imported"),
+    *("waiting", "replaces", "instead_of", "receipts", "session", "order", "source", "imported"),
     *("created", "updated"),
 )
 _CHOICES = {

@@ -29,7 +29,9 @@ def propose(scoped: ScopedStore, candidate: Memory, retried: Memory | None = Non
     if earlier and all(memory.status == "archived" for memory in earlier):
         return earlier[0]
     rivals = [*earlier, *workspace.catalog.titled(candidate.title, view)]
-    retried = retried or next((m for m in rivals if m.status == "pending"), None)
+    retried = retried or next(
+        (m for m in rivals if m.status == "pending" and m.trust != "stated"), None
+    )
     if not retried:
         return _add(scoped, replace(candidate, id=new_id()))
     changes = lifecycle.content_of(candidate) | {"waiting": candidate.waiting}
@@ -80,7 +82,11 @@ def withdraw_for(workspace: Workspace, memory: Memory) -> None:
 
 def expire(workspace: Workspace) -> list[Memory]:
     horizon = clock.stamp(clock.seconds() - EXPIRY_DAYS * clock.DAY)
-    old = [m for m in _expirable(workspace, View(statuses=("pending",))) if m.updated < horizon]
+    old = [
+        m
+        for m in _expirable(workspace, View(statuses=("pending",), with_expired=True))
+        if m.updated < horizon
+    ]
     return [workspace.change(memory, status="archived") for memory in old]
 
 
@@ -112,4 +118,4 @@ def _expirable(workspace: Workspace, view: View) -> list[Memory]:
 
 
 def _scope_of(memory: Memory, *statuses: str) -> View:
-    return View((memory.project,), memory.branch, statuses, with_global=not memory.project)
+    return View((memory.project,), memory.branch, statuses, not memory.project, with_expired=True)

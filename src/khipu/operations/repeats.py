@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from khipu.errors import KhipuError
 from khipu.files import guarded
 from khipu.memory import Memory, fold
 from khipu.operations.scoped_store import ScopedStore
+from khipu.search.catalog import Filter
 
 #: Hosts cut a long file, Codex at this size. What lies past it counts as not loaded.
 _LOADED_BYTES = 32 * 1024
@@ -22,9 +24,18 @@ def left_out(scoped: ScopedStore, memories: Iterable[Memory]) -> list[Memory]:
     loaded = _loaded(scoped) if memories else ""
     return [
         memory
-        for memory in memories
+        for memory in without_overridden(scoped, memories)
         if not (loaded and _lines(memory.body) in loaded) and not _is_outranked(scoped, memory)
     ]
+
+
+def without_overridden(scoped: ScopedStore, memories: list[Memory]) -> list[Memory]:
+    """Without the rules of a wider scope that one of this project's rules stands in for."""
+    if not any(memory.kind == "rule" and not memory.is_teams for memory in memories):
+        return memories
+    view = replace(scoped.own_view(), with_global=False)
+    own = scoped.workspace.catalog.select(view, Filter(kind="rule"))
+    return [m for m in memories if m.is_teams or not any(rule.overrides(m) for rule in own)]
 
 
 def commands_left_out(scoped: ScopedStore, commands: list[str]) -> list[str]:

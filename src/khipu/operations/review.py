@@ -30,7 +30,7 @@ def first(scoped: ScopedStore, view: View, limit: int = -1) -> tuple[list[Item],
     """Up to `limit` items of each kind, and how many there are in all."""
     catalog, waiting, doubted = (
         scoped.workspace.catalog,
-        replace(view, statuses=("pending",)),
+        replace(view, statuses=("pending",), with_expired=True),
         Filter(doubted=True),
     )
     reading.recheck_all(scoped)
@@ -48,7 +48,7 @@ def first(scoped: ScopedStore, view: View, limit: int = -1) -> tuple[list[Item],
 def count(workspace: Workspace, view: View) -> int:
     """How many items there are, by the doubts that are known: it checks no cited file."""
     catalog = workspace.catalog
-    candidates = catalog.count(replace(view, statuses=("pending",)), CANDIDATES)
+    candidates = catalog.count(replace(view, statuses=("pending",), with_expired=True), CANDIDATES)
     return candidates + catalog.count_conflicting(view) + catalog.count(view, Filter(doubted=True))
 
 

@@ -10,6 +10,7 @@ from khipu.errors import InvalidInput
 from khipu.memory import Memory
 from khipu.operations import lifecycle, reading, saving
 from khipu.operations.drafts import AGENT, Draft
+from khipu.operations.permissions import Action
 from khipu.search import terms
 from khipu.search.catalog import Filter
 
@@ -79,7 +80,9 @@ def memory_forget(conversation: Conversation, given: Forget) -> Result:
     else:
         raise InvalidInput("Nothing is named. Send `id` or `tag`.")
     by = author(conversation)
-    for memory in sorted(found, key=lambda memory: memory.kind != "rule"):  # a refusal comes first
+    for memory in found:  # a refusal comes before any change
+        by.require(scoped.workspace, Action.ARCHIVE, memory)
+    for memory in found:
         lifecycle.archive(scoped.workspace, memory, by)
     return {"deleted": len(found)}
 

@@ -66,4 +66,5 @@ HOST = Host(
         ("sessions/*/*/agents/*/wire.jsonl",), "khipu.sessions.transcripts.kimi:KimiTranscript"
     ),
     instruction_files=("AGENTS.md",),
+    shell_marks=("KIMI_CODE_SESSION_ID",),
 )
