@@ -2,13 +2,11 @@ import shutil
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 
-from khipu import clock
 from khipu.agent import command
 from khipu.errors import Refused
 from khipu.operations import switch
-from khipu.scope.location import locate
 from tests.support.command import PROGRAM
 from tests.support.hooks import Hooked
 from tests.support.repositories import git, new_repository
@@ -56,7 +54,7 @@ def test_nothing_is_served_or_kept_and_on_brings_all_back(khipu, project, root, 
     assert RULE in session.say("Go on.")
     session.stop()
     assert not holds_plum(root) and khipu("stats")["off"] is None
-    assert switch.was_off(root, locate(project), session.id, "", "")
+    assert switch.was_off(root, session.id)
     assert any(play(Hooked(project))) and holds_plum(root)
 
 
@@ -107,24 +105,27 @@ def test_a_hook_that_is_off_tells_the_server_that_is_not(project, root, monkeypa
     assert "is off" in announced.content[0].text and not other.is_error
 
 
-def test_a_session_that_no_hook_saw_is_known_by_its_time(khipu, project, root, tmp_path, later):
-    moments = []
-    for step in ("stats", "off", "on"):
-        khipu.text(step)
-        later(1)
-        moments.append(clock.now())
-        later(1)
-    before, during, after = moments
-
-    def was_off(first, last, folder=project):
-        return switch.was_off(root, locate(folder), "unseen", first, last)
-
-    assert was_off(during, during) and was_off(before, after)
-    assert not (was_off(before, before) or was_off(after, after))
-    assert not was_off(during, during, new_repository(tmp_path / "other"))
-
-
 def test_recall_says_that_it_is_off(khipu):
     khipu("add", "Staging listens on port 8443.")
     khipu.text("off")
     assert "khipu on" in khipu.text("recall", "staging port")
+
+
+def test_a_client_with_a_folder_open_that_is_off_is_off(khipu, project, root, tmp_path):
+    khipu("add", RULE, "--scope", "global")
+    khipu.text("off", at=(secret := new_repository(tmp_path / "secret")))
+
+    async def roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=f.as_uri()) for f in (project, secret)])
+
+    async def ask():
+        started = StdioServerParameters(
+            command=PROGRAM[0], args=[*PROGRAM[1:], "--store", str(root), "mcp"]
+        )
+        async with Client(started, list_roots_callback=roots, mode="legacy") as client:
+            found = await client.call_tool("memory_search", {"query": "push"})
+            return found.content[0].text, (await client.read_resource("khipu://index")).contents[
+                0
+            ].text
+
+    assert all("is off" in text for text in anyio.run(ask))

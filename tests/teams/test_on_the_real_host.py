@@ -3,7 +3,6 @@
 import pytest
 
 from khipu.operations import switch
-from khipu.scope.location import locate
 from tests.support import dsh
 from tests.support.disk import files_holding, write
 from tests.support.dsh import bash, blocks
@@ -43,5 +42,5 @@ def test_one_persons_lesson_is_in_the_others_first_request(khipu, project, tmp_p
         assert blocks(host.turn("Remember that the code is PLUM.", bash("make test"))) == seen
         assert blocks(host.delegate("Look for PLUM.")) == []
     assert files_holding(bo / "khipu", "PLUM") == []
-    assert switch.was_off(bo / "khipu", locate(clone), session, "", "")
+    assert switch.was_off(bo / "khipu", session)
     assert git(clone, "status", "--short") == ""

@@ -9,9 +9,6 @@ from khipu.operations.drafts import PERSON, Draft
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import CANDIDATES
 
-DESCRIPTION = "List, search, add, show or archive memories"
-HINT = "[words | add TEXT | show ID | rm ID | off | on | help]"
-
 _LISTED = 50
 #: `rm 3` may mean the third of a list, so fewer characters start no id.
 _SHORTEST_START = 4
@@ -26,7 +23,8 @@ def run(conversation: Conversation, typed: str, t: Words = ENGLISH) -> str:
         if verb in ("off", "on") and not rest:
             return t.message(conversation.switch(off=verb == "off"))
         if verb in ("", "list") and not rest:
-            return _list(scoped, t)
+            state = [t.message(conversation.off.value)] if conversation.off else []
+            return "\n".join([*state, _list(scoped, t)])
         if verb in ("help", "add", "show", "search", *_ARCHIVING) and not rest:
             return _help(t)
         if verb == "add":

@@ -1,10 +1,10 @@
 """One conversation: it takes a session's events, and answers with what the model is to be told."""
 
 import os
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, TypeGuard
 
 from khipu.agent import briefing, frames, live, note_files, prompts
 from khipu.agent.frames import Visible
@@ -17,7 +17,7 @@ from khipu.operations import beginnings, lessons, switch
 from khipu.operations.scoped_store import ScopedStore, scoped_at, scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.scope.location import Location, locate
-from khipu.sessions import announced
+from khipu.sessions import announced, whereabouts
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.events import (
     CallFinished,
@@ -37,8 +37,8 @@ from khipu.sessions.shell import paths
 if TYPE_CHECKING:
     from khipu.agent.at_calls import AtCall
 
-#: As a prompt, where a host has no command of ours.
-_SWITCH = re.compile(r"(?i)/memory\s+(off|on)")
+#: Commands of Khipu's that read no memory and change nothing.
+_HARMLESS = {"check", "doctor", "--help", "--version"}
 _REQUESTS_TO_SAVE = 2
 #: Of a reply's size, for that request.
 _RESERVED_BYTES = 300
@@ -81,7 +81,12 @@ class Conversation:
     def _enter(self, location: Location) -> None:
         scoped, files = scoped_at(self.workspace, location), self.host.instruction_files
         self.scoped: ScopedStore = replace(scoped, instruction_files=files, shell=self.host.shell)
-        self.off = switch.state(self.workspace.root, location, self._top)
+        self.off = switch.state(self.workspace.root, location, self._top, self._folders)
+
+    def _folders(self, event: Event | None = None) -> set[str]:
+        """Where its shell is, and where that event has been."""
+        named = whereabouts.of_call(event.call) if _is_call(event) else set()
+        return {str(self._shell_is_at.directory), *named}
 
     def switch(self, *, off: bool) -> str:
         """For this conversation and its subagents. The answer says how it now stands."""
@@ -90,7 +95,15 @@ class Conversation:
         return self.off.value if self.off else "Khipu is on."
 
     def require_on(self) -> None:
-        switch.require_on(self.workspace.root, self.scoped.location, self._top)
+        """For what a model asks."""
+        self.decide()
+        if self.off:
+            raise switch.refusal(self.off)
+
+    def decide(self, event: Event | None = None) -> None:
+        """Something is happening in the conversation: learn whether it is off for that."""
+        root, folders = self.workspace.root, partial(self._folders, event)
+        self.off = switch.at_event(root, self.scoped.location, self._top, folders)
 
     def handle(self, *events: Event, visible: list[str] | None = None) -> Reply:
         """`visible` has our earlier blocks that the model can still see.
@@ -99,12 +112,14 @@ class Conversation:
         """
         reply = Reply()
         for event in events:
-            if isinstance(event, PersonSaid) and (typed := _SWITCH.fullmatch(event.text.strip())):
-                reply.blocks.append(self.switch(off=typed[1].lower() == "off"))
+            if isinstance(event, PersonSaid) and (typed := switch.typed(event.text)):
+                reply.blocks.append(self.switch(off=typed == "off"))
                 continue
             announced.follow(self.workspace.root, self.session, event)
             event = self.record(event)  # noqa: PLW2901
             if self.off:
+                if self.off is not switch.Off.PROCESS and _runs_khipu(event):
+                    reply = Reply([str(switch.refusal(self.off))], refuses=True)
                 continue
             reply.blocks += note_files.follow(self.scoped, self.session, event)
             seen = None if visible is None else [*visible, *reply.blocks]
@@ -124,8 +139,8 @@ class Conversation:
         if isinstance(event, Started) and self.session and not (event.resumed or self.subagent):
             beginnings.begin(self.workspace.root, self._top, self._shell_is_at)
             self._enter(self._shell_is_at)
+        self.decide(event)
         if self.off:
-            switch.pass_over(self.workspace.root, self._top)
             if isinstance(event, Compacted):
                 self.told.note("fresh")
         elif self.session and not self._is_khipus_own(event):
@@ -264,10 +279,24 @@ class Conversation:
 
     def _is_khipus_own(self, event: Event) -> bool:
         """Its tools, and the store's files, only repeat what it knows."""
-        if not isinstance(event, CallRequested | CallFinished):
+        if not _is_call(event):
             return False
         call = event.call
         return call.category == "memory" or paths.is_named_in(call.subject, self.workspace.root)
 
     def _visible(self, visible: list[str] | None) -> Visible:
         return Visible.of(self.told.in_view().blocks if visible is None else visible)
+
+
+def _is_call(event: Event | None) -> TypeGuard[CallRequested | CallFinished]:
+    return isinstance(event, CallRequested | CallFinished)
+
+
+def _runs_khipu(event: Event) -> bool:
+    """The command cannot tell from which conversation it is run, and so cannot refuse by itself."""
+    commands = event.call.commands if isinstance(event, CallRequested) else ()
+    return any(
+        (command.program == "khipu" or command.words[1:3] == ("-m", "khipu"))
+        and _HARMLESS.isdisjoint(command.words[1:2] + command.words[-1:])
+        for command in commands
+    )

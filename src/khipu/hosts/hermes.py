@@ -23,6 +23,7 @@ from khipu.errors import InvalidInput, KhipuError
 from khipu.files import incidents
 from khipu.hosts import ended_sessions, last_heard
 from khipu.hosts.descriptions.hermes import HOST
+from khipu.operations import switch
 from khipu.operations.workspace import Workspace
 from khipu.sessions.calls import excerpt
 from khipu.sessions.dialect import RawCall
@@ -44,7 +45,8 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
         self._store = store
         self._opened: Workspace | None = None
         self._is_primary = True
-        self._session = ""
+        #: Ours, and the one that Hermes has for it now.
+        self._session = self._hosts_id = ""
         self._directory = str(resolve_agent_cwd())
         self._subagents: set[str] = set()
 
@@ -64,15 +66,19 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
 
     def on_session_switch(self, new_session_id: str, **given: Any) -> None:
         """Compression may change Hermes' id. Ours stays, since the evidence is kept under it."""
-        _providers[new_session_id] = self
+        _providers[new_session_id], before = self, self._session
         has_lost_view = given.get("reason") == "compression" or given.get("rewound")
+        self._hosts_id = new_session_id
         if not has_lost_view:
             self._session = new_session_id
         with self._quietly():
+            if given.get("reason") == "branch":
+                switch.begin_fork(self._workspace.root, new_session_id, [before])
             conversation = self._conversation()
             if has_lost_view:
                 conversation.record(Compacted())
                 conversation.told.note("fresh")
+                self._mark_hosts_id()
             else:
                 conversation.record(Started(self._directory))
 
@@ -184,8 +190,13 @@ class KhipuProvider(MemoryProvider):  # type: ignore[misc]
         with self._quietly():
             conversation = self._conversation(speaker)
             conversation.handle(AgentSaid(excerpt(answer, MAX_CHARS)), TurnEnded())
+            self._mark_hosts_id()
             if not conversation.off and owed_turns.learn(conversation):
                 background.detach(self._workspace, "-C", self._directory, "maintain")
+
+    def _mark_hosts_id(self) -> None:
+        """A later process resumes the conversation under that id, and knows no other."""
+        switch.copy_conversation(self._workspace.root, self._session, self._hosts_id)
 
     def _sync(self) -> None:
         if self._is_primary and not self._conversation().off:

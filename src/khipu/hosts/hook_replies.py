@@ -7,17 +7,15 @@ from typing import Any
 from khipu.agent.told import Told
 from khipu.files import policy
 from khipu.hosts.hook_events import HookEvent
-from khipu.operations import switch
-from khipu.scope.location import locate
 
 
-def printed(root: Path, hook: HookEvent, text: str, *, refuses: bool) -> str:
+def printed(root: Path, hook: HookEvent, text: str, *, refuses: bool, is_on: bool) -> str:
     """Empty if there is nothing to say."""
     opens_a_view = hook.moment in ("started", "compacted") and not hook.resumes
-    if opens_a_view and not hook.hooks.shows_policy and _is_on(root, hook):
+    if opens_a_view and not hook.hooks.shows_policy and is_on:
         text = f"{policy.in_force(root)}\n{text}".rstrip()
     if hook.hooks.unheard and not refuses:
-        text = _when_heard(root, hook, text)
+        text = _when_heard(root, hook, text, is_on=is_on)
     if not text:
         return ""
     filled, reply = {"$event": hook.name, "$text": text}, dict[str, Any]()
@@ -30,7 +28,7 @@ def printed(root: Path, hook: HookEvent, text: str, *, refuses: bool) -> str:
     return json.dumps(reply)
 
 
-def _when_heard(root: Path, hook: HookEvent, text: str) -> str:
+def _when_heard(root: Path, hook: HookEvent, text: str, *, is_on: bool) -> str:
     """What counts as said must reach the model, since it is not said again."""
     told = Told(root, hook.session)
     moment = "subagent started" if hook.subagent and hook.moment == "started" else hook.moment
@@ -46,11 +44,7 @@ def _when_heard(root: Path, hook: HookEvent, text: str) -> str:
             waiting.clear()
         elif "waiting" in record:
             waiting.append(str(record["waiting"]))
-    if not (waiting and _is_on(root, hook)):
+    if not (waiting and is_on):
         return text
     told.note("delivered")
     return "\n".join(filter(None, dict.fromkeys([*waiting, text])))
-
-
-def _is_on(root: Path, hook: HookEvent) -> bool:
-    return not switch.state(root, locate(hook.directory), hook.session)

@@ -63,24 +63,16 @@ def _wanted(values: dict[str, Any], host: str | None) -> HookEvent | None:
 
 
 def _output(workspace: "Workspace", hook: HookEvent) -> str:
-    from khipu.hosts import hook_replies
-
-    reply = _answer(workspace, hook)
-    return hook_replies.printed(
-        workspace.root, hook, "\n".join(reply.blocks), refuses=reply.refuses
-    )
-
-
-def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
-    from khipu.agent.conversation import Conversation, Reply
+    from khipu.agent.conversation import Conversation
+    from khipu.hosts import forked_sessions, hook_replies
 
     last_heard.note(workspace.root, hook.host.name)
-    subagent = bool(hook.subagent)
+    forked_sessions.follow(workspace.root, hook)
     conversation = Conversation(
         workspace,
         hook.session,
         hook.directory,
-        subagent=subagent,
+        subagent=bool(hook.subagent),
         host=HostServices(
             tells_before_a_call=hook.hooks.tells_before_a_call,
             instruction_files=hook.host.instruction_files,
@@ -88,6 +80,18 @@ def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
         ),
         max_reply_bytes=hook.hooks.max_reply_chars,
     )
+    reply = _answer(conversation, hook)
+    text, is_on = "\n".join(reply.blocks), not conversation.off
+    return hook_replies.printed(workspace.root, hook, text, refuses=reply.refuses, is_on=is_on)
+
+
+def _answer(conversation: "Conversation", hook: HookEvent) -> "Reply":
+    from khipu.agent.conversation import Reply
+    from khipu.operations import switch
+
+    workspace, subagent = conversation.workspace, conversation.subagent
+    if conversation.off and hook.moment == "requested" and _reads_a_resource(hook):
+        return Reply([str(switch.refusal(conversation.off))], refuses=True)
     begins_or_ends = hook.moment in ("started", "ended") and not subagent and not conversation.off
     if begins_or_ends and workspace.settings.auto_sync:
         from khipu.sync import background
@@ -120,6 +124,11 @@ def _answer(workspace: "Workspace", hook: HookEvent) -> "Reply":
 
         owed_turns.learn_so_far(conversation)
     return reply
+
+
+def _reads_a_resource(hook: HookEvent) -> bool:
+    """Of Khipu's server, which cannot tell from which conversation that comes."""
+    return str(pick(hook.call.arguments, "uri")).startswith("khipu://")
 
 
 def _learn(conversation: "Conversation") -> None:

@@ -27,6 +27,7 @@ from khipu.hosts.warm.server import listening
 from khipu.operations import switch
 from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
+from khipu.scope.location import locate
 from khipu.version import VERSION
 
 INDEX_URI = "khipu://index"
@@ -73,13 +74,23 @@ class _Handlers:
         if str(wanted.uri) != INDEX_URI:
             raise MCPError(types.INVALID_PARAMS, f"The only resource is {INDEX_URI}.")
         directory = await self._project_directory(context)
-        text = await anyio.to_thread.run_sync(
-            lambda: briefing.index(scoped_to(self._workspace, directory))
-        )
+        text = await anyio.to_thread.run_sync(self._index, directory)
         contents = types.TextResourceContents(
             uri=INDEX_URI, mime_type="text/plain", text=text or "No memories yet."
         )
         return types.ReadResourceResult(contents=[contents])
+
+    def _index(self, directory: str) -> str:
+        scoped = scoped_to(self._workspace, directory)
+        if off := switch.state(self._workspace.root, scoped.location):
+            return str(switch.refusal(off))
+        with switch.hiding(self._workspace.root, scoped.location):
+            return briefing.index(scoped)
+
+    def _is_off(self, folder: str) -> bool:
+        with suppress(KhipuError):  # it is no path, which the call will say
+            return bool(switch.state(self._workspace.root, locate(folder)))
+        return False
 
     def _offered(self) -> list[Tool]:
         return tools.offered(self._workspace, HostServices(), self._toolsets)
@@ -109,8 +120,10 @@ class _Handlers:
                 anyio.move_on_after(5),
                 warnings.catch_warnings(action="ignore"),
             ):
-                for root in (await context.session.list_roots()).roots:
-                    return _folder_of(str(root.uri))
+                roots = (await context.session.list_roots()).roots
+                if folders := [_folder_of(str(root.uri)) for root in roots]:
+                    # The first is the project, but a client that has one open that is off is off.
+                    return next(filter(self._is_off, folders), folders[0])
         return os.getcwd()
 
 

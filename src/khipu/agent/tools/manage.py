@@ -14,7 +14,7 @@ from khipu.agent.tools.arguments import Selection, author
 from khipu.agent.tools.definition import Arguments, Result, tool
 from khipu.errors import KhipuError, NotFound
 from khipu.memory import Memory, one_line
-from khipu.operations import lifecycle, maintenance, reading, review, statistics
+from khipu.operations import lifecycle, maintenance, reading, review, statistics, switch
 from khipu.operations.drafts import Draft
 from khipu.operations.scoped_store import ScopedStore
 from khipu.search.catalog import Filter
@@ -167,7 +167,8 @@ def events_within(events: list[Result], chars: int, from_line: int = 1) -> list[
 
 def _past_events(conversation: Conversation, memory: Memory) -> list[Result]:
     session = memory.receipt.get("session")
-    if conversation.host.past_events and session:
+    root = conversation.workspace.root
+    if conversation.host.past_events and session and not switch.was_off(root, session):
         with suppress(KhipuError):  # the session may be deleted, or lie on another device
             quote = memory.quote or ""
             sought = memory.receipt.get("call") or one_line(quote.partition("\n")[0])[:20]

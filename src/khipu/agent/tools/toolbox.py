@@ -7,6 +7,7 @@ from khipu.agent.conversation import Conversation
 from khipu.agent.host import HostServices
 from khipu.agent.tools.definition import Arguments, Result, Tool, tool
 from khipu.errors import NotFound
+from khipu.operations import switch
 from khipu.operations.drafts import SUBAGENT
 from khipu.operations.permissions import Action
 from khipu.operations.workspace import Workspace
@@ -40,7 +41,8 @@ class Toolbox:
         if found.writes and conversation.subagent:
             SUBAGENT.require(workspace, Action.WRITE)
         arguments = conversation.without_secrets(arguments) if found.writes else arguments
-        result = found.run(conversation, found.arguments.checked(arguments, name))
+        with switch.hiding(workspace.root, conversation.scoped.location):
+            result = found.run(conversation, found.arguments.checked(arguments, name))
         return json.dumps(result, ensure_ascii=False).encode("utf-8", "replace").decode()
 
     def _activation(self) -> Tool:

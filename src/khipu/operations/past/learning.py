@@ -7,8 +7,10 @@ from pathlib import PureWindowsPath
 
 from khipu import clock
 from khipu.errors import InvalidInput, StorageError
+from khipu.files.lines import Record
 from khipu.operations import learning as lesson_learning
 from khipu.operations import lessons, switch
+from khipu.operations.past import while_off
 from khipu.operations.past.finding import Found, Plan, as_it_was
 from khipu.operations.scoped_store import ScopedStore, scoped_at
 from khipu.operations.workspace import Workspace
@@ -17,8 +19,8 @@ from khipu.past.archive import Archive
 from khipu.past.digests import Head
 from khipu.scope.location import Location, locate, locate_even_if_gone
 from khipu.search.indexer import Progress
-from khipu.sessions import repeats
-from khipu.sessions.events import CallFinished, CallRequested, Event, Started
+from khipu.sessions import forks, repeats
+from khipu.sessions.events import CallFinished, CallRequested, Event, PersonSaid, Started
 from khipu.sessions.log import SessionLog
 from khipu.sessions.session import Session
 from khipu.sessions.transcripts.reader import Transcript
@@ -60,6 +62,7 @@ class _Begun:
     #: The session whose digest it goes into: its own, or for a subagent that of the person.
     owner: str
     start: Started
+    first_records: list[Record]
 
 
 @dataclass
@@ -109,6 +112,8 @@ class _Run:
         self._read: list[tuple[str, str, str]] = []
         self._waiting_chars = 0
         self._secrets = masking.SessionSecrets(archive)
+        #: They are asked about again once the place that they have been in is on.
+        self._off_for_now: set[str] = set()
 
     def in_order(self, found: list[Found]) -> list[_Begun]:
         """A subagent follows its parent, and a resumed session the one that it repeats."""
@@ -123,6 +128,7 @@ class _Run:
             return owner.start.at, owner.found.modified, one.owner, one is not owner, one.start.at
 
         self._by_session = by_session
+        self._off_for_now = while_off.judge(self._workspace.root, list(map(self._asked, begun)))
         return sorted(begun, key=order)
 
     def read(self, begun: _Begun) -> None:
@@ -131,11 +137,11 @@ class _Run:
         scoped = as_it_was(self._scoped(start.directory), found)
         self._archive.left_out.refresh()
         is_done = True
-        if self._archive.left_out.has_session(begun.owner):
+        if self._archive.left_out.has_session(begun.owner) or switch.was_off(root, begun.owner):
             self._report.left_out += 1
-        elif self._was_off(begun, scoped.location):
+        elif begun.owner in self._off_for_now:
             self._report.left_out += 1
-            is_done = not switch.state(root, scoped.location)
+            is_done = False
         else:
             is_done = self._digest(begun, scoped, start)
         if is_done:
@@ -162,7 +168,8 @@ class _Run:
         return self._archive.left_out.has_session(session.id.partition("/")[0])
 
     def _begin(self, found: Found) -> _Begun | None:
-        transcript = found.opened()
+        transcript, first = found.opened(), list[Record]()
+        transcript.on_record = lambda record: first.append(forks.trace_in(record))
         try:
             start = transcript.beginning()
         except StorageError as error:
@@ -175,7 +182,8 @@ class _Run:
             self._read.append((found.unread.address, found.extent, ""))
             return None
         start = Started(start.directory, at=start.at or clock.stamp(found.modified))
-        return _Begun(found, transcript.session, transcript.parent or transcript.session, start)
+        owner = transcript.parent or transcript.session
+        return _Begun(found, transcript.session, owner, start, first)
 
     def _digest(self, begun: _Begun, scoped: ScopedStore, start: Started) -> bool:
         """Say whether the transcript was read as far as it ever will be."""
@@ -185,7 +193,14 @@ class _Run:
         project = self._projects.setdefault(location.own_key, _Project(scoped))
         file = digests.file_of(self._workspace.root, begun.owner)
         before, problems = digests.signature(file), len(self._report.problems)
+        switches = list[bool]()
+        transcript.on_record = lambda record: switches.extend([True] * while_off.switches(record))
         for events in _stretches(self._events(transcript, begun.session)):
+            said = (switch.typed(event.text) for event in events if isinstance(event, PersonSaid))
+            if switches or "off" in said:
+                switch.note_was_off(self._workspace.root, begun.owner)
+                self._report.left_out += 1
+                break
             own = self._keep(head, begun, events, transcript.title)
             project.waiting.append(Session(self._name_in_lessons(begun), [start, *own]))
             self._waiting_chars += sum(map(_size, own))
@@ -226,16 +241,15 @@ class _Run:
         was_live = SessionLog(self._workspace.root, begun.session).exists()
         return begun.session if was_live else f"{begun.owner}/{begun.session}"
 
-    def _was_off(self, begun: _Begun, location: Location) -> bool:
-        def until(last: str) -> bool:
-            root, first = self._workspace.root, begun.start.at
-            names = {begun.owner, begun.session}
-            return any(switch.was_off(root, location, name, first, last) for name in names)
-
-        if not until(clock.now()):
-            return False
-        times = (event.at for event in self._events(begun.found.opened(), ""))
-        return until(max(times, default="") or clock.stamp(begun.found.modified))
+    def _asked(self, one: _Begun) -> while_off.Asked:
+        return while_off.Asked(
+            one.found,
+            one.session,
+            one.owner,
+            lambda: self._scoped(one.start.directory).location,
+            one.start.at,
+            one.first_records,
+        )
 
     def _scoped(self, directory: str) -> ScopedStore:
         if directory not in self._scopes:
