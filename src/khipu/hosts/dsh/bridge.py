@@ -41,8 +41,7 @@ class Bridge:
         for pool in (self._in_order, self._beside, self._afterwards):
             pool.shutdown()
         if self._handlers:
-            self._handlers.ended({})  # a headless run ends without saying so
-            self._handlers.workspace.close()
+            self._handlers.close()
 
     def _dispatch(self, request: Message) -> None:
         """A tool call starts only after every earlier event, since those are its evidence."""

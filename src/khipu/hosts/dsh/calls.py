@@ -1,5 +1,6 @@
 """The calls that the plugin reports."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,8 @@ from khipu.sessions.dialect import RawCall, pick
 
 
 def requested(call: Message, directory: str) -> RawCall:
+    if isinstance(inner := pick(call, "args.workdir"), str):
+        directory = os.path.normpath(os.path.join(directory, inner))
     return RawCall(str(call.get("id", "")), str(call.get("name")), call.get("args"), directory)
 
 
@@ -19,8 +22,9 @@ def finished(call: Message, result: Any, directory: str) -> RawCall:
     if not isinstance(result.get("content"), list):
         raise InvalidInput("a result without a list as its `content`")
     text = "\n".join(str(pick(block, "text") or "") for block in result["content"])
-    own_directory = pick(result, "value.cwd")
-    raw = requested(call, own_directory if isinstance(own_directory, str) else directory)
+    raw = requested(call, directory)
+    if isinstance(own_directory := pick(result, "value.cwd"), str):
+        raw = replace(raw, directory=own_directory)
     return replace(
         raw, result={"value": result.get("value")}, text=text, is_error=result["isError"]
     )

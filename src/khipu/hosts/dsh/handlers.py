@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from khipu.agent import command, offer
@@ -10,7 +11,7 @@ from khipu.agent.conversation import Conversation
 from khipu.agent.host import HostServices
 from khipu.agent.tools.definition import Tool
 from khipu.compat import tools
-from khipu.errors import InvalidInput
+from khipu.errors import InvalidInput, StorageError
 from khipu.files import incidents
 from khipu.hosts import ended_sessions
 from khipu.hosts.descriptions.dsh import HOST
@@ -18,7 +19,7 @@ from khipu.hosts.dsh import calls
 from khipu.hosts.dsh.home import ROW_ORIGIN
 from khipu.hosts.dsh.wire import Message
 from khipu.language import ENGLISH, Words
-from khipu.operations import maintenance
+from khipu.operations import maintenance, switch
 from khipu.operations.workspace import Workspace
 from khipu.sessions.calls import excerpt
 from khipu.sessions.events import AgentSaid, Compacted, Started, TurnEnded
@@ -48,6 +49,11 @@ class Handlers:
             lock_timeout=_LOCK_TIMEOUT,
             semantic="background",
         )
+        for session in _typed(hello, "off", list, []):
+            with suppress(StorageError):  # each of its events says so again
+                switch.set_conversation(self.workspace.root, str(session), off=True)
+        #: The folder of each conversation of the person's that has not ended.
+        self._open: dict[str, str] = {}
         self._host, self._later = host, later
         self._maintaining, self._opening_web = threading.Lock(), threading.Lock()
         self._web: Callable[[Message], Message] | None = None
@@ -82,18 +88,11 @@ class Handlers:
                 "description": offer.SKILL_DESCRIPTION,
                 "content": offer.skill(),
             },
-            "command": {
-                "name": "memory",
-                "description": command.DESCRIPTION,
-                "input": {"hint": command.HINT},
-            },
         }
 
     def started(self, params: Message) -> Message:
-        if not params.get("subagent"):
-            background.sync_if_wanted(self.workspace)
-            ended_sessions.add(self.workspace, HOST.name)
         conversation = self._conversation(params)
+        self._at_start_or_end(conversation)
         if params.get("source") == "resume":
             conversation.record(Started(_directory(params), resumed=True))
         return {"unlocked": conversation.has_unlocked_tools()}
@@ -120,10 +119,25 @@ class Handlers:
         return {}
 
     def ended(self, params: Message) -> Message:
-        if not params.get("subagent"):
+        conversation = self._conversation(params)
+        self._open.pop(conversation.session, None)
+        self._at_start_or_end(conversation)
+        return {}
+
+    def close(self) -> None:
+        """A headless run ends without saying so. One sync does for all that are still open."""
+        conversations = (
+            Conversation(self.workspace, session, directory)
+            for session, directory in list(self._open.items())
+        )
+        if last := next((each for each in conversations if not each.off), None):
+            self._at_start_or_end(last)
+        self.workspace.close()
+
+    def _at_start_or_end(self, conversation: Conversation) -> None:
+        if not (conversation.subagent or conversation.off):
             background.sync_if_wanted(self.workspace)
             ended_sessions.add(self.workspace, HOST.name)
-        return {}
 
     def tool_requested(self, params: Message) -> Message:
         raw = calls.requested(_typed(params, "call", dict, {}), _directory(params))
@@ -186,13 +200,15 @@ class Handlers:
     def _conversation(self, params: Message) -> Conversation:
         session = _typed(params, "session", str, "")
         directory, subagent = _directory(params), bool(params.get("subagent"))
+        root, parent = self.workspace.root, _typed(params, "parent", str, "")
+        if origin := _typed(params, "origin", str, ""):
+            switch.begin_fork(root, parent or session, [origin])
+        if params.get("off"):
+            switch.set_conversation(root, parent or session, off=True)
+        if session and not subagent:
+            self._open[session] = directory
         return Conversation(
-            self.workspace,
-            session,
-            directory,
-            subagent=subagent,
-            parent=_typed(params, "parent", str, ""),
-            host=self._host,
+            self.workspace, session, directory, subagent=subagent, parent=parent, host=self._host
         )
 
     def _spec(self, tool: Tool) -> Message:

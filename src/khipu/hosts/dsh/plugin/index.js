@@ -8,6 +8,7 @@ import { Child } from './child.js'
 import { Latecomers } from './latecomers.js'
 import { forwardRoutes } from './routes.js'
 import { clipped, hostServices } from './services.js'
+import { Switches, switchIn } from './switches.js'
 
 export const name = 'khipu'
 export const inject = ['tools', 'systemPrompt']
@@ -18,6 +19,13 @@ const EVENT_MS = 4000
 const BEHIND_MS = 100
 const TOOL_MS = 45_000
 const MAX_PROMPT_CHARS = 1_000_000
+/** It is there without Python, or `/memory off` would go to the model as a prompt. */
+const COMMAND = {
+  name: 'memory',
+  description: 'List, search, add, show or archive memories',
+  input: { hint: '[words | add TEXT | show ID | rm ID | off | on | help]' },
+}
+const OFF = 'Khipu is off for this conversation. `/memory on` brings it back.'
 
 /** @param {any} ctx @param {Record<string, any> | undefined} config */
 export async function apply(ctx, config) {
@@ -29,11 +37,12 @@ export async function apply(ctx, config) {
   /** What Python offers, once it has answered. @type {any} */
   let offer
   const latecomers = new Latecomers()
+  const switches = new Switches()
   let hasFailed = false
 
   const child = new Child({
     command: () => bridgeCommand(python, home),
-    hello: { settings, home },
+    hello: { settings, home, off: switches },
     onHello: (reply) => guarded(() => register(reply)),
     onFault: (message, mayBeSlow) => {
       console.error(`khipu: ${message}`)
@@ -54,12 +63,19 @@ export async function apply(ctx, config) {
   ctx.systemPrompt.section({ name: 'khipu', order: 90, text: '{{khipu_policy}}' })
 
   /** @param {any} agent */
-  const about = (agent) => ({
-    session: agent?.id ?? '',
-    cwd: agent && (ctx.get('workingDirectory')?.get(agent.session) ?? agent.session.header.cwd),
-    subagent: agent?.session.header.origin === 'subagent',
-    parent: firstAncestor(agent),
-  })
+  function about(agent) {
+    const parent = firstAncestor(agent)
+    const persons = parent ? agents.get(parent) : agent
+    const forkedFrom = persons?.session.header.parentSession
+    return {
+      session: agent?.id ?? '',
+      cwd: agent && (ctx.get('workingDirectory')?.get(agent.session) ?? agent.session.header.cwd),
+      subagent: agent?.session.header.origin === 'subagent',
+      parent,
+      origin: firstAncestor(agents.get(forkedFrom)) ?? forkedFrom,
+      off: switches.isOff(persons),
+    }
+  }
 
   /** The session of the person, for a subagent at any depth. @param {any} agent @returns {string | undefined} */
   function firstAncestor(agent) {
@@ -117,16 +133,35 @@ export async function apply(ctx, config) {
     }
     guarded(() => latecomers.hide(names))
     ctx.inject(['skills'], (/** @type {any} */ { skills }) => guarded(() => skills.register({ ...offer.skill, source: 'runtime' })))
-    ctx.inject(['commands'], (/** @type {any} */ { commands }) => guarded(() => commands.register({ ...offer.command, handler })))
   }
+
+  ctx.inject(['commands'], (/** @type {any} */ { commands }) => guarded(() => commands.register({ ...COMMAND, handler })))
 
   /** @param {any} invocation */
   async function handler({ agent, rawInput }) {
-    const reply = await child.call('command', { ...about(agent), text: rawInput }, TOOL_MS).catch((error) => ({ text: error.message }))
+    const typed = switchIn(rawInput)
+    if (typed) switches.set(agent, typed === 'off')
+    const reply = await child
+      .call('command', { ...about(agent), text: rawInput }, typed === 'off' ? EVENT_MS : TOOL_MS)
+      .catch((error) => ({ text: typed === 'off' ? OFF : error.message }))
     return { kind: 'success', text: reply.text }
   }
 
-  ctx.on('agent/created', (/** @type {any} */ { agent, source }) => forward('started', agent, () => ({ source })).then(() => {}))
+  /** As a command, so that the person sees it and the host's log keeps it. @param {any} agent @param {() => boolean} isDue */
+  async function carryOff(agent, isDue) {
+    try {
+      if (agent.session.header.origin === 'subagent' || !isDue() || switches.isOff(agent)) return
+      switches.set(agent, true)
+      await ctx.get('commands').execute(agent, '/memory off', [], new AbortController().signal)
+    } catch (error) {
+      console.error(`khipu: ${error}. Run \`khipu doctor\`.`)
+    }
+  }
+
+  ctx.on('agent/created', async (/** @type {any} */ { agent, source }) => {
+    await carryOff(agent, () => source !== 'resume' && switches.isInherited(agent))
+    await forward('started', agent, () => ({ source }))
+  })
   ctx.on('agent/disposed', (/** @type {any} */ { agent }) => {
     void forward('ended', agent)
     agents.delete(agent.id)
@@ -137,6 +172,7 @@ export async function apply(ctx, config) {
     const decision = await next() // first, so that any compaction is done
     // Adding to an empty first step would force a model call.
     if (decision.kind === 'reject' || (step <= 1 && !decision.messages?.length)) return decision
+    await carryOff(agent, () => turn <= 1 && step <= 1 && switches.endsWait(agent))
     const { blocks } = await forward('prompted', agent, () => ({
       turn,
       prompt: clipped(textsFrom(messages, 'user').join('\n'), MAX_PROMPT_CHARS),
