@@ -1,8 +1,10 @@
 """What the global options say, and the store that they open."""
 
+import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,7 @@ from khipu.errors import InvalidInput, KhipuError, decode
 from khipu.operations import switch
 from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
+from khipu.scope.location import locate
 
 if TYPE_CHECKING:
     from khipu.operations.drafts import Author
@@ -29,6 +32,7 @@ class Context:
     #: `--agent` was given.
     says_agent: bool
     arguments: Sequence[str] = ()
+    _opened: ExitStack = field(default_factory=ExitStack)
 
     @property
     def agent(self) -> bool:
@@ -52,14 +56,16 @@ class Context:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return Workspace(self.store)
+        workspace = self._opened.enter_context(Workspace(self.store))
+        if switch.is_off_somewhere(workspace.root) and self.agent:
+            location = locate(self.directory or os.getcwd())
+            switch.require_on(workspace.root, location)
+            self._opened.enter_context(switch.hiding(workspace.root, location))
+        return workspace
 
     @cached_property
     def scoped(self) -> ScopedStore:
-        scoped = scoped_to(self.workspace, self.directory)
-        if switch.state(self.workspace.root, scoped.location) and self.agent:
-            switch.require_on(self.workspace.root, scoped.location)
-        return scoped
+        return scoped_to(self.workspace, self.directory)
 
     @property
     def author(self) -> "Author":
@@ -68,8 +74,7 @@ class Context:
         return AGENT if self.agent else PERSON
 
     def close(self) -> None:
-        if "workspace" in vars(self):
-            self.workspace.close()
+        self._opened.close()
 
 
 pass_context = click.make_pass_decorator(Context)

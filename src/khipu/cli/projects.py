@@ -6,6 +6,7 @@ import click
 
 from khipu.cli import output
 from khipu.cli.context import Context, has_terminal, pass_context
+from khipu.hosts.descriptions import transcript_sources
 from khipu.operations import projects as operations
 from khipu.operations import switch
 from khipu.operations.projects import Summary
@@ -67,7 +68,8 @@ _everywhere = click.option("--everywhere", is_flag=True, help="In every project 
 def off(context: Context, everywhere: bool) -> None:
     """Serve, log and learn nothing in this project. Its memories are kept."""
     context.author.must_be_person("switch Khipu off")
-    switch.turn_off(context.workspace.root, None if everywhere else context.scoped.location)
+    location = None if everywhere else context.scoped.location
+    switch.turn_off(context.workspace.root, location, transcript_sources())
     output.say((Off.EVERYWHERE if everywhere else Off.PROJECT).value)
 
 
@@ -78,6 +80,6 @@ def on(context: Context, everywhere: bool) -> None:
     """Undo `khipu off`. What happened meanwhile is never learned."""
     context.author.must_be_person("switch Khipu on")
     root, location = context.workspace.root, context.scoped.location
-    switch.turn_on(root, None if everywhere else location)
+    switch.turn_on(root, None if everywhere else location, transcript_sources())
     still = switch.state(root, location)
     output.say(still.value if still else "Khipu is on.")

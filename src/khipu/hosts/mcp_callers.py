@@ -56,7 +56,7 @@ def identify(root: Path, tool: str, arguments: object, metadata: object, directo
             with suppress(OSError):
                 found[0].unlink()
             return waiting[found[0]]
-    return Caller()
+    return Caller(is_off=any(caller.is_off for caller in waiting.values()))
 
 
 def _has_expired(file: Path) -> bool:

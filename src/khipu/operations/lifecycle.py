@@ -12,6 +12,7 @@ from khipu.operations.drafts import Author
 from khipu.operations.permissions import Action
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
+from khipu.scope import hidden
 from khipu.search.index import View
 
 SAID = (
@@ -55,6 +56,7 @@ def find_even_if_deleted(scoped: ScopedStore, name: str) -> Memory:
         return scoped.find(name)
     except NotFound:
         if kept := scoped.workspace.history.versions(name.strip()):
+            hidden.require_visible(kept[-1].memory.project)
             return replace(kept[-1].memory, id=name.strip())
         for memory in scoped.workspace.history.latest(other_than=scoped.workspace.catalog.ids()):
             if fold(memory.title) == fold(name) and scoped.sees(memory):

@@ -11,7 +11,7 @@ from khipu.files.projects import Project
 from khipu.frozen import frozen
 from khipu.memory import SCOPES, STATUSES, Memory, choice, fold, one_line
 from khipu.operations.workspace import Workspace
-from khipu.scope import merges
+from khipu.scope import hidden, merges
 from khipu.scope.checkout import Checkout
 from khipu.scope.location import Location, clean_namespace, locate
 from khipu.search.catalog import EVERYTHING
@@ -128,6 +128,7 @@ class ScopedStore:
         if ours or clean_namespace(name.partition("__")[0]) in self.location.old_namespaces():
             return replace(self, default_scope="project", with_global=False)
         named = _named(self.workspace, name)
+        hidden.require_visible(named[0].folder)
         return replace(self, projects=named, default_scope="project", with_global=False)
 
     def find(self, name: str, *, prefixes: bool = True, kind: str | None = None) -> Memory:

@@ -15,6 +15,7 @@ from khipu.files import guarded, layout, locks, note, team_folder
 from khipu.files.projects import Projects
 from khipu.files.usage import Event, UsageLog
 from khipu.memory import Memory
+from khipu.scope import hidden
 from khipu.search import indexer
 from khipu.search.catalog import Catalog
 from khipu.search.live_index import LiveIndex
@@ -117,6 +118,7 @@ class Workspace:
 
     def create_all(self, memories: Sequence[Memory]) -> list[str]:
         """Write new notes, and return their relative paths."""
+        hidden.require_visible(*(memory.project for memory in memories))
         paths = []
         with self.writing():
             try:
@@ -135,6 +137,7 @@ class Workspace:
         """Rewrite a note, moving it if `project` changes. Its old bytes go into its history."""
         if memory.is_teams:
             raise Refused(team_folder.only_by_git(memory))
+        hidden.require_visible(memory.project, changes.get("project", ""))
         with self.writing():
             path = self.relative(memory.path)
             data = guarded.read(memory.path)

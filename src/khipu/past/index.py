@@ -8,6 +8,7 @@ from khipu.memory import one_line
 from khipu.past import passages
 from khipu.past.digests import Head
 from khipu.past.entries import Entry
+from khipu.scope import hidden
 from khipu.search import index as note_index
 from khipu.search import terms
 from khipu.search.database import Database
@@ -60,7 +61,8 @@ class PastIndex(Database):
         """Those of the projects with these keys, or all. The newest is first."""
         sql = f"""SELECT session, host, started, directory, project, key, ended, title, row, length,
                   passages FROM sessions WHERE ? OR key IN {LISTED} ORDER BY started DESC, row"""
-        return [PastSession(*values) for values in self.run(sql, keys is None, list(keys or ()))]
+        found = [PastSession(*values) for values in self.run(sql, keys is None, list(keys or ()))]
+        return [one for one in found if not hidden.now().has_session(one.key, one.directory)]
 
     def holders(self, term: str, sessions: list[int]) -> list[tuple[int, int, passages.Voice, int]]:
         """The row, session, voice and length of each passage with the term."""

@@ -10,6 +10,7 @@ from khipu.files import team_folder, usage
 from khipu.frozen import frozen
 from khipu.memory import STATUSES, TEAM, Memory, fold
 from khipu.reasons import Reason
+from khipu.scope import hidden
 from khipu.search import conflicts, indexer
 from khipu.search.index import PARTITION_BITS, Index, View, body_key
 from khipu.search.live_index import LiveIndex
@@ -58,7 +59,11 @@ class Catalog:
         self._live_index = live_index
 
     def get(self, memory_id: str, view: View = EVERYTHING) -> Memory | None:
-        return next(iter(self._where(view, "id = ?", memory_id)), None)
+        """An id in a hidden project is refused, so that nothing takes it for free or deleted."""
+        with hidden.hiding():
+            found = next(iter(self._where(view, "id = ?", memory_id)), None)
+        hidden.require_visible(found.project if found else "")
+        return found
 
     def get_all(self, ids: Sequence[str], view: View = EVERYTHING) -> dict[str, Memory]:
         found = self._where(view, "id IN (SELECT value FROM json_each(?))", list(ids))

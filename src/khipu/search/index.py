@@ -11,6 +11,7 @@ from khipu import clock, triggers
 from khipu.files import copies, team_folder
 from khipu.frozen import frozen
 from khipu.memory import Memory, digest, fold
+from khipu.scope import hidden
 from khipu.search import terms
 from khipu.search.database import Database
 
@@ -80,7 +81,7 @@ class View:
     with_expired: bool = False
 
     def holds(self, project: str, branch: str, status: str, until: str = "") -> bool:
-        if status not in self.statuses:
+        if status not in self.statuses or project in hidden.now().projects:
             return False
         is_past = until and until < clock.today()
         if is_past and not (self.with_expired or "archived" in self.statuses):

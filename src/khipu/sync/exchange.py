@@ -13,6 +13,7 @@ from khipu.errors import InvalidInput, KhipuError, StorageError
 from khipu.files import guarded, incidents, layout, locks, rewriting, settings, side_files
 from khipu.operations.workspace import Workspace
 from khipu.privacy import guard, remote_history
+from khipu.scope import hidden
 from khipu.sync import guards, hand_edits, outgoing, purges
 from khipu.sync.incoming import Incoming
 from khipu.sync.repository import Difference, OtherHash, Repository
@@ -34,6 +35,7 @@ class Report:
     notes: list[str] = field(default_factory=list)
 
 
+@hidden.hiding()  # whoever starts it, it must see every note
 def sync(
     workspace: Workspace,
     remote: str | None = None,

@@ -31,7 +31,7 @@ def show(request: PageRequest) -> Response:
         request,
         "settings",
         rows=[_row(request, summary) for summary in projects.listing(request.scoped)],
-        off_everywhere=switch.state(root, request.scoped.location) is Off.EVERYWHERE,
+        off_everywhere=switch.state(root, request.scoped.location) in (Off.EVERYWHERE, Off.DAMAGED),
         has_remote=bool(request.workspace.settings.sync_remote),
         synced=exchange.last(request.workspace),
     )
@@ -52,9 +52,9 @@ def turn(request: PageRequest) -> Response:
             raise InvalidInput("That project has no folder on this device. Link it to one first.")
         location = scoped.location
     if request["to"] == "off":
-        switch.turn_off(root, location)
+        switch.turn_off(root, location, request.board.sources())
         return request.go("settings", request.words("Switched off."))
-    switch.turn_on(root, location)
+    switch.turn_on(root, location, request.board.sources())
     return request.go("settings", request.words("Switched on."))
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Self
@@ -63,6 +63,8 @@ class Transcript(ABC):
         self.skipped = 0
         #: Reading has stopped with an error that trying again would not mend.
         self.is_past_a_limit = False
+        #: It is shown each record as the host wrote it.
+        self.on_record: Callable[[Record], object] | None = None
         self._open_calls: dict[str, RawCall] = {}
         self._large_calls: dict[str, int] = {}
         self._line_bytes = 0
@@ -121,6 +123,8 @@ class Transcript(ABC):
 
     def _checked_events(self, record: Record) -> list[Event]:
         """Whatever a record has where a name belongs, the names are text."""
+        if self.on_record:
+            self.on_record(record)
         try:
             events = list(self._events(record))
         finally:
