@@ -62,6 +62,10 @@ def said(memories):
     return [{key: memory[key] for key in SAID} for memory in memories]
 
 
+def refuse(path, *_, **__):
+    raise StorageError(f"Cannot write {path}.")
+
+
 def holders(root, word):
     """A session's own log keeps its calls for a month, and never leaves the device."""
     return [name for name in files_holding(root, word) if not name.startswith(".local/sessions")]
@@ -171,6 +175,17 @@ def test_a_device_that_is_behind_is_told_to_upgrade_and_loses_nothing(
     assert "quetzal" not in git(remote, "log", "-p", "--all")
 
 
+@pytest.mark.parametrize("release", [LAST_OF_FORMAT_1], indirect=True)
+@pytest.mark.parametrize("can_write", [True, False])
+def test_off_holds_in_a_store_that_has_nothing_else(old, root, project, monkeypatch, can_write):
+    assert old.run("off")[0] == 0
+    if not can_write:
+        monkeypatch.setattr(guarded, "write", refuse)
+    Hooked(project).say("The codename is okapi.")
+    assert files_holding(root, "okapi") == []
+    assert (root / "khipu.toml").exists() == can_write
+
+
 def test_an_old_export_is_imported_without_the_output(release, khipu, root, project, tmp_path):
     old = release.on(tmp_path / "old", project)
     meet_the_report(old)
@@ -212,9 +227,6 @@ def test_an_upgrade_that_is_stopped_is_finished_by_the_next_command(
 def test_a_store_that_cannot_be_written_is_read_and_exports_no_output(
     old, khipu, root, monkeypatch
 ):
-    def refuse(path, *_, **__):
-        raise StorageError(f"Cannot write {path}.")
-
     meet_the_report(old)
     monkeypatch.setattr(guarded, "write", refuse)
     assert "REPORT_REGION" in (exported := khipu.text("export")) and "quetzal" not in exported

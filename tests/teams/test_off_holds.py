@@ -8,11 +8,10 @@ import pytest
 
 from khipu import clock
 from khipu.errors import Refused
-from khipu.files import off_record
 from khipu.hosts import hooks
 from khipu.memory import digest
 from khipu.scope.location import locate
-from tests.support.disk import files_holding, write
+from tests.support.disk import files_holding, upgrade, write
 from tests.support.hooks import Hooked
 from tests.support.repositories import git, new_repository
 from tests.support.transcripts import Transcript, stumble
@@ -337,7 +336,7 @@ def test_the_records_of_format_1_are_converted(khipu, home, project, root, tmp_p
     write(root / ".off/sessions" / digest(passed.id), "")
     (root / ".off/sessions" / digest("private")).write_bytes(b"off\n")
     for _ in range(2):
-        off_record.convert_format_1(root)
+        upgrade(root)
     assert not is_on(project) and is_on(other) and during.file.exists()
     assert Hooked(other, session_id="private").start() == ""
     assert RULE in Hooked(other, session_id=passed.id).start()

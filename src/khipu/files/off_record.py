@@ -9,13 +9,13 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
-from dataclasses import asdict, field, replace
+from dataclasses import asdict, field
 from pathlib import Path
 from typing import Any
 
 from khipu import clock
 from khipu.errors import KhipuError
-from khipu.files import guarded, lines, locks, side_files
+from khipu.files import guarded, locks, side_files
 from khipu.frozen import frozen
 from khipu.memory import digest
 
@@ -23,6 +23,8 @@ from khipu.memory import digest
 EVERYWHERE = "everywhere"
 
 _FOLDER = ".off"
+#: Only the upgrade reads it. Until that has run, Khipu is off everywhere.
+UNCONVERTED = f"{_FOLDER}/spans.json"
 _NAME = re.compile(r"[0-9a-f]{16}-[0-9a-f]{8}")
 
 
@@ -74,6 +76,8 @@ def locked(root: Path) -> AbstractContextManager[None]:
 
 
 def lasting(root: Path) -> list[Switch]:
+    if os.path.exists(root / UNCONVERTED):
+        return [Switch(new_name(EVERYWHERE), is_damaged=True)]
     return list(_switches(root / _FOLDER / "places"))
 
 
@@ -109,30 +113,19 @@ def change_mark(root: Path, session: str, changed: Callable[[Mark], Mark]) -> No
     """Most events change nothing, and those take no lock."""
     if session and (known := mark(root, session)) != changed(known or Mark()):
         with locked(root):
-            _write(_mark_file(root, session), asdict(changed(mark(root, session) or Mark())))
+            save_mark(_mark_file(root, session), changed(mark(root, session) or Mark()))
+
+
+def save_mark(file: Path, mark: Mark) -> None:
+    _write(file, asdict(mark))
+
+
+def mark_files(root: Path) -> list[Path]:
+    return list((root / _FOLDER / "sessions").glob("[!.]*"))
 
 
 def has_marks(root: Path) -> bool:
     return os.path.lexists(root / _FOLDER / "sessions")
-
-
-def convert_format_1(root: Path) -> None:
-    """From one list of spans and marks of plain text. It may be killed, and run again."""
-    old = root / _FOLDER / "spans.json"
-    for file in (root / _FOLDER / "sessions").glob("[!.]*"):
-        if (data := guarded.read(file)) in (b"", b"off\n"):
-            _write(file, asdict(Mark(is_off=bool(data), was_off=True)))
-    if not old.exists():
-        return
-    spans = side_files.read(old).get("spans")
-    for number, given in enumerate(spans if isinstance(spans, list) else [{}]):
-        is_whole = lines.fits(given, {"keys": [str], "since": str, "until": str})
-        span: dict[str, Any] = given if is_whole and given.get("keys") else {"keys": [EVERYWHERE]}
-        keys = sorted(span["keys"])
-        switch = Switch(f"{digest(keys[0])}-{number:08x}", keys, since=span.get("since", ""))
-        folder = keys[0].removeprefix("path:") if keys[0].startswith("path:") else ""
-        save(root, replace(switch, folder=folder, until=span.get("until", "")))
-    guarded.overwrite(old, None)
 
 
 def _switches(folder: Path) -> Iterator[Switch]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from khipu import clock, config
 from khipu.errors import EditConflict, InvalidInput, Refused, StorageError
-from khipu.files import guarded, layout, locks, note, team_folder
+from khipu.files import guarded, layout, locks, note, off_record, team_folder
 from khipu.files.projects import Projects
 from khipu.files.usage import Event, UsageLog
 from khipu.memory import Memory
@@ -177,7 +177,7 @@ class Workspace:
         """A folder of notes that Khipu has never written to has no format yet."""
         if stored := self.settings.format:
             return stored < config.FORMAT_VERSION
-        return (self.root / layout.HISTORY).exists()
+        return any((self.root / name).exists() for name in (layout.HISTORY, off_record.UNCONVERTED))
 
     def _upgrade(self) -> None:
         if self._is_of_old_format():

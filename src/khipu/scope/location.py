@@ -45,11 +45,6 @@ class Location:
     def is_same(self, seen: Checkout) -> bool:
         return self.checkout is not None and self.checkout.is_same(seen, self.repository)
 
-    def enclosing_keys(self) -> list[str]:
-        """For a folder outside git: the keys of those above it, but for the home and the root."""
-        above = [] if self.repository else self.directory.parents[:-1]
-        return [_path_key(folder) for folder in above if folder != _home()]
-
     def old_namespaces(self) -> set[str]:
         """What other products call this place: dsh-layered-memory 0.4 and 0.11, Claude Code."""
         names = set()

@@ -16,11 +16,12 @@ from khipu.memory import Memory, digest
 from khipu.past import masking
 from khipu.privacy import guard, remote_history
 from khipu.scope.location import locate
-from khipu.upgrade import spellings
+from khipu.upgrade import off_spans, spellings
 
 
 def run(root: Path) -> None:
     """The caller holds the store's lock."""
+    off_spans.convert(root)  # first, since hooks take Khipu for off until then
     _rename_notes_named_by_secrets(root)
     for path, data in _files(root):
         upgraded, was_cleared = of_file(path, data)
@@ -35,6 +36,7 @@ def run(root: Path) -> None:
         for index in (root / layout.LOCAL).glob("index-*"):  # it holds the notes as they were
             with suppress(PermissionError):  # Windows, while an older server has it open
                 index.unlink()
+    layout.create(root)
     settings.save(root, {"format": FORMAT_VERSION})
 
 
