@@ -22,6 +22,7 @@ def test_a_digest_is_masked_and_holds_no_files(khipu, transcript, root):
 def test_digests_are_neither_synced_nor_exported(khipu, transcript, root, tmp_path):
     transcript().say("Feed the walrus.")
     khipu("learn", "--yes")
+    assert (root / ".past/.gitignore").read_text() == "*\n"
     khipu("add", "Seals are grey.")
     git = ["git", "--git-dir", remote := str(tmp_path / "remote.git")]
     subprocess.run([*git, "init", "-q", "--bare"], check=True)
@@ -73,9 +74,9 @@ def test_a_session_can_be_forgotten_before_it_is_learned(khipu, transcript, root
     assert khipu("learn", "--yes")["left_out"] == 1 and files_holding(root, "walrus") == []
 
 
-def test_a_purge_takes_only_its_own_lines_from_the_digests(khipu, transcript, found, root):
-    session = transcript().say("The vendor's discount code is PLUMBUS.\nAlso fix the walrus.")
-    session.answer("I will use PLUMBUS.")
+def test_a_purge_takes_only_its_own_words_from_the_digests(khipu, transcript, found, root):
+    session = transcript().say("The vendor's discount code is PLUMBUS. Also fix the walrus.")
+    session.answer("So the vendor's discount code is plumbus.")
     others = [transcript().say(f"Review the code of part {n}.").id for n in range(4)]
     khipu("learn", "--yes")
     name = khipu("add", "The vendor's discount code is PLUMBUS.")["id"]
@@ -88,13 +89,8 @@ def test_a_purge_takes_only_its_own_lines_from_the_digests(khipu, transcript, fo
     assert found("walrus") == [session.id] and sorted(found("code")) == sorted(others)
 
 
-def test_a_purge_holds_for_a_session_that_is_learned_after_it(
-    khipu, transcript, found, root, project
-):
-    session = transcript(days_ago=0.01).say("Fix the walrus.")
-    session.time += 0.01 * 86400
-    session.say("The vendor's discount code is PLUMBUS.").answer("I will use PLUMBUS.")
-    Hooked(project, session_id=session.id).say("The vendor's discount code is PLUMBUS.")
+def test_a_purge_holds_for_a_session_that_khipu_never_saw(khipu, transcript, found, root):
+    session = transcript().say("Fix the walrus. The vendor's discount code is PLUMBUS.")
     khipu("purge", khipu("add", "The vendor's discount code is PLUMBUS.")["id"], "--yes")
     khipu("learn", "--yes")
     assert files_holding(root, "PLUMBUS") == [] and found("walrus") == [session.id]

@@ -6,8 +6,8 @@ from khipu.cli import output
 from khipu.cli.context import Context, has_terminal, id_argument, pass_context
 from khipu.errors import InvalidInput
 from khipu.memory import one_line
-from khipu.operations import lifecycle, saving, team_notes
-from khipu.operations.purge import purge_memory
+from khipu.operations import lifecycle, saving
+from khipu.operations import purge as purging
 
 
 @click.command()
@@ -82,15 +82,15 @@ def purge(context: Context, name: str, yes: bool, as_json: bool) -> None:
     """Destroy a memory for good, with its history and receipts."""
     context.author.must_be_person("purge a memory")
     memory = lifecycle.find_even_if_deleted(context.scoped, name)
-    if not yes and not has_terminal():
-        raise InvalidInput(
-            f"Purging {memory.id} cannot be undone. Add --yes, or archive it instead."
-        )
     if not yes:
+        goes = " ".join(purging.plan(context.workspace, memory).sentences())
+        if not has_terminal():
+            raise InvalidInput(
+                f"Purging {memory.id} cannot be undone. {goes} Add --yes, or archive it instead."
+            )
+        output.say(goes, aside=True)
         click.confirm(f"Destroy {memory.id} ({memory.title!r}) for good?", abort=True, err=True)
-    copy = team_notes.counterpart(context.scoped, memory)
-    notes = purge_memory(context.workspace, memory, context.author)
-    notes += [f"The team's copy, {copy.path}, stays."] if copy else []
+    notes = purging.purge_memory(context.workspace, memory, context.author, context.scoped)
     output.done("Purged", memory, as_json, notes)
 
 

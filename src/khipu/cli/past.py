@@ -124,7 +124,11 @@ def _search(context: Context, query: str, limit: int, all_scopes: bool, as_json:
         return
     for hit in hits:
         session = hit.session
-        about = [session.session, session.host, session.started[:10]]
+        about = [
+            session.qualified if session.alias else session.session,
+            session.host,
+            session.started[:10],
+        ]
         output.say("  ".join([*about, *[session.project] * all_scopes]))
         lines = [f"  > {one_line(line)}" for line in hit.excerpt.splitlines() if line.strip()]
         output.say("\n".join([f"  {session.title}", *lines, ""]))
@@ -134,7 +138,7 @@ def _search(context: Context, query: str, limit: int, all_scopes: bool, as_json:
 
 
 def _show(context: Context, name: str, as_json: bool) -> None:
-    session = reading.find(context.workspace, name)
+    session = reading.find(context.workspace, name, context.scoped.location)
     entries = reading.timeline(context.workspace, session)
     facts = ("session", "host", "project", "directory", "started", "ended", "title")
     if as_json:
@@ -156,7 +160,7 @@ def _forget(context: Context, name: str, as_json: bool) -> None:
     everything = name.strip().lower() == forgetting.ALL
     if everything and has_terminal():
         click.confirm("Forget every past session, in every project?", abort=True, err=True)
-    forgotten = forgetting.forget(context.workspace, name, context.author)
+    forgotten = forgetting.forget(context.workspace, name, context.author, context.scoped.location)
     sessions = forgotten.sessions
     if as_json:
         output.print_json(asdict(forgotten))
@@ -165,6 +169,8 @@ def _forget(context: Context, name: str, as_json: bool) -> None:
         if forgotten.lessons:
             which += f", and {_counted(len(forgotten.lessons), 'lesson')} met nowhere else"
         output.say(f"Forgot {which}. The hosts' own transcripts are as they were.")
+    for note in forgotten.notes:
+        output.say(note, aside=True)
     if everything:
         output.say("New sessions are not added until the next `khipu learn`.", aside=True)
 

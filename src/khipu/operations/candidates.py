@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 MAX_WAITING = 50
 EXPIRY_DAYS = 30
+#: In a receipt: whether the candidate is a `draft` of the memory that it replaces, or its `own`.
+_ROLE = "role"
 
 
 def propose(scoped: ScopedStore, candidate: Memory, retried: Memory | None = None) -> Memory:
@@ -74,10 +76,39 @@ def withdraw_for(workspace: Workspace, memory: Memory) -> None:
         for waiting in workspace.catalog.select(_scope_of(memory, "pending"), CANDIDATES):
             is_captured = waiting.wait_reason == Reason(Cause.CAPTURED)
             if is_captured and fold(waiting.body) in fold(memory.quote):
-                workspace.change(waiting, status="archived")
+                settle_into(workspace, waiting, memory)
     for tried in workspace.catalog.titled(memory.title, _scope_of(memory, "pending")):
         if tried.replaces == memory.id:
             workspace.change(tried, status="archived")
+
+
+def standing_apart(candidate: Memory) -> Memory:
+    """Marks one that was written as a memory of its own, though it would supersede another."""
+    return replace(candidate, receipt=candidate.receipt | {_ROLE: "own"})
+
+
+def settle_into(workspace: Workspace, candidate: Memory, memory: Memory) -> None:
+    """That memory has taken over what the candidate says, so a purge of it takes both."""
+    receipt = candidate.receipt | {_ROLE: "draft"}
+    workspace.change(candidate, status="archived", replaces=memory.id, receipt=receipt)
+
+
+def settled_drafts(workspace: Workspace, memory_id: str, bodies: set[str]) -> list[Memory]:
+    """The candidates that were new texts for that memory, and wait no longer.
+
+    `bodies` are the texts that it has had.
+    """
+    catalog, history = workspace.catalog, workspace.history
+
+    def is_draft(candidate: Memory) -> bool:
+        # An edit gives a candidate a new receipt, so its history is asked too.
+        versions = [*(version.memory for version in history.versions(candidate.id)), candidate]
+        roles = [version.receipt[_ROLE] for version in versions if _ROLE in version.receipt]
+        return roles[-1:] != ["own"] or candidate.body in bodies
+
+    archived = catalog.replacing(memory_id, View(statuses=("archived",)))
+    deleted = [m for m in history.latest(other_than=catalog.ids()) if m.replaces == memory_id]
+    return [m for m in (*archived, *deleted) if m.waiting and m.id != memory_id and is_draft(m)]
 
 
 def expire(workspace: Workspace) -> list[Memory]:

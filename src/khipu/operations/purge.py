@@ -1,25 +1,63 @@
 """The one way in which text leaves the store."""
 
+from dataclasses import dataclass
+
 from khipu.files import guarded, layout
-from khipu.memory import Memory, fold
-from khipu.operations import identity, lessons
+from khipu.memory import Memory, one_line
+from khipu.operations import candidates, identity, leftovers
 from khipu.operations.drafts import Author
-from khipu.operations.past import purging
+from khipu.operations.past.purging import Extent, Traces
 from khipu.operations.permissions import Action
+from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
-from khipu.search import terms
-from khipu.search.catalog import EVERYTHING
-from khipu.search.index import View
-from khipu.sessions import log as session_log
 
 
-def purge_memory(workspace: Workspace, memory: Memory, author: Author) -> list[str]:
-    """Destroy the note, its history, its uses, and what the index and the receipts hold of it.
+@dataclass(frozen=True)
+class Plan:
+    """What a purge destroys along with the memory."""
 
-    Return what the person should know about copies that are out of reach.
+    versions: int
+    #: The candidates that were new texts for it, and are settled.
+    drafts: list[Memory]
+    sessions: Extent
+
+    def sentences(self) -> list[str]:
+        found, said = self.sessions, [f"Versions of it that go: {self.versions}."]
+        if self.drafts:
+            listed = ", ".join(f"{draft.id} ({one_line(draft.title, 40)})" for draft in self.drafts)
+            said.append(f"Its settled replacements go too: {listed}.")
+        if found.passages:
+            said.append(
+                f"Passages that repeat it go too: {found.passages}, "
+                f"in digests ({found.digests}) and live logs ({found.logs})."
+            )
+        else:
+            said.append("No session repeats it.")
+        if found.commands:
+            said.append(f"Known commands that repeat it go too: {found.commands}.")
+        return [*said, "Talk that only mentions its subject stays."]
+
+
+def plan(workspace: Workspace, memory: Memory) -> Plan:
+    """For the question that comes first. Nothing changes."""
+    drafts, texts = _doomed(workspace, memory.id)
+    versions = max(1, len(workspace.history.moments(memory.id)))
+    return Plan(versions, drafts, Traces(workspace, texts).extent())
+
+
+def purge_memory(
+    workspace: Workspace, memory: Memory, author: Author, scoped: ScopedStore | None = None
+) -> list[str]:
+    """Destroy what `plan` lists. Return what the person should know about copies that stay.
+
+    Those in the checkout of `scoped` are named too.
     """
     author.require(workspace, Action.PURGE, memory)
-    notes = destroy(workspace, memory.id)
+    with workspace.writing():
+        texts = _doomed(workspace, memory.id)[1]
+        notes = destroy(workspace, memory.id)
+    if scoped:
+        notes += leftovers.in_checkout(scoped, texts, Traces(workspace, texts).repeats)
     if workspace.settings.sync_remote:
         notes.append("Git history, and other devices until they sync, may still hold the text.")
     return notes
@@ -29,19 +67,25 @@ def destroy(workspace: Workspace, memory_id: str, stamps: set[str] | None = None
     """What a purge does, on the device where it is ordered and on those that it reaches.
 
     There the mark gets the `stamps` that came with it, so that every device has the same.
+    The note goes after its traces, so that a second try can finish the first.
     """
     with workspace.writing():
         workspace.live_index.expire()
-        texts = _texts_of(workspace, memory_id)
-        drafts = [draft.id for draft in _settled_drafts(workspace, memory_id, texts)]
-        texts += [text for name in drafts for text in _texts_of(workspace, name)]
+        drafts, texts = _doomed(workspace, memory_id)
+        names, traces, notes = [draft.id for draft in drafts], Traces(workspace, texts), []
+        if changed := traces.clear():
+            notes.append(
+                f"Its words are gone from the digests of past sessions ({changed}). "
+                "The hosts' own transcripts still hold them."
+            )
         for copy, original in workspace.catalog.copies():
-            if {copy.id, original.id} & {memory_id, *drafts}:  # else one would take the other's id
+            if {copy.id, original.id} & {memory_id, *names}:  # else one would take the other's id
                 identity.separate(workspace, copy, original)
-        notes = [said for name in drafts for said in _erase(workspace, name, None)]
+        notes += [said for name in names for said in _erase(workspace, name, None)]
         notes += _erase(workspace, memory_id, stamps)
-        notes += _clear_traces(workspace, texts)
-        return notes + _other_holders(workspace, memory_id, texts)
+        traces.clear_logs()  # a hook may have served it meanwhile
+        _clear_indexes(workspace)
+        return notes + leftovers.in_store(workspace, texts, traces.repeats)
 
 
 def unlearn(workspace: Workspace, taught: list[Memory]) -> None:
@@ -53,22 +97,19 @@ def unlearn(workspace: Workspace, taught: list[Memory]) -> None:
         workspace.history.erase(lesson.id)
         workspace.usage.forget(lesson.id)
         guarded.overwrite(lesson.path, None)
-    layout.clear_scratch(workspace.root)
-    workspace.live_index.expire()
-    workspace.live_index.scrub()
-    workspace.embeddings.prune()
+    _clear_indexes(workspace)
+
+
+def _doomed(workspace: Workspace, memory_id: str) -> tuple[list[Memory], list[Memory]]:
+    """Its settled drafts, and every version of it and of them."""
+    texts = _texts_of(workspace, memory_id)
+    drafts = candidates.settled_drafts(workspace, memory_id, {text.body for text in texts})
+    return drafts, texts + [text for draft in drafts for text in _texts_of(workspace, draft.id)]
 
 
 def _texts_of(workspace: Workspace, memory_id: str) -> list[Memory]:
     kept = [version.memory for version in workspace.history.versions(memory_id)]
     return [*kept, *workspace.catalog.get_all([memory_id]).values()]
-
-
-def _settled_drafts(workspace: Workspace, memory_id: str, texts: list[Memory]) -> list[Memory]:
-    """Candidates that were new texts for this memory, and are accepted or discarded."""
-    titles, bodies = {fold(text.title) for text in texts}, {text.body for text in texts}
-    archived = workspace.catalog.replacing(memory_id, View(statuses=("archived",)))
-    return [m for m in archived if m.waiting and (fold(m.title) in titles or m.body in bodies)]
 
 
 def _erase(workspace: Workspace, memory_id: str, stamps: set[str] | None) -> list[str]:
@@ -85,31 +126,8 @@ def _erase(workspace: Workspace, memory_id: str, stamps: set[str] | None) -> lis
     return notes
 
 
-def _other_holders(workspace: Workspace, memory_id: str, texts: list[Memory]) -> list[str]:
-    catalog = workspace.catalog
-    twins = [m for body in {t.body for t in texts} for m in catalog.with_body(body, EVERYTHING)]
-    waiting = catalog.replacing(memory_id, View(statuses=("pending",)))
-    return [
-        *(f"{m.id} ({m.path}) is another memory with the same text, and stays." for m in twins),
-        *(f"{m.id} was to replace it, and still waits in `khipu review`." for m in waiting),
-    ]
-
-
-def _clear_traces(workspace: Workspace, texts: list[Memory]) -> list[str]:
+def _clear_indexes(workspace: Workspace) -> None:
     layout.clear_scratch(workspace.root)
     workspace.live_index.expire()
-    said = " ".join(f"{text.text} {' '.join(text.tags)} {text.evidence}" for text in texts)
-    words = set(terms.analyse(said))
-    shared = workspace.live_index.use(lambda index: index.frequencies(words))
-    telling = {word for word in words - shared.keys() if len(word) > 1}
-    bodies = {text.body for text in texts if text.body}
-
-    def tells(text: str) -> bool:
-        return not telling.isdisjoint(terms.analyse(text)) or any(body in text for body in bodies)
-
-    notes = purging.clear(workspace, texts, telling)
-    session_log.scrub(workspace.root, tells)
-    lessons.scrub(workspace, tells)
     workspace.live_index.scrub()
     workspace.embeddings.prune()
-    return notes

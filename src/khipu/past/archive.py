@@ -3,7 +3,7 @@
 import itertools
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self, TypeVar
@@ -51,31 +51,8 @@ class Archive:
         """Under the lock and in one transaction. It runs again if the index proves damaged."""
         if not (self.root / digests.FOLDER).is_dir():
             self._disconnect()
-            digests.prepare(self.root)
+        digests.prepare(self.root)
         return self.read(lambda index: self._locked(index, work))
-
-    def add(self, head: Head, entries: Sequence[Entry]) -> set[int]:
-        """Keep the new ones. Return the ids that are another session's, or were forgotten."""
-        file = digests.file_of(self.root, head.session)
-
-        def work(index: PastIndex) -> set[int]:
-            self.left_out.refresh()
-            if self.left_out.has_session(head.session):
-                return {entry.id for entry in entries}
-            if index.signature(file.name) != digests.signature(file):
-                self._index_anew(index, [file.name])
-            owners = index.owners([entry.id for entry in entries])
-            foreign = {name for name, owner in owners.items() if owner != file.name}
-            foreign |= {entry.id for entry in entries if self.left_out.has_entry(entry.id)}
-            new = {e.id: e for e in entries if e.id not in owners and e.id not in foreign}
-            if new:
-                digests.append(
-                    file, [*([] if index.signature(file.name) else [head]), *new.values()]
-                )
-                index.add(file.name, digests.signature(file), head, list(new.values()))
-            return foreign
-
-        return self.change(work)
 
     def extents(self) -> Callable[[str], str | None]:
         """Tells what a transcript's extent was when it was last read, by its address."""
@@ -83,7 +60,7 @@ class Archive:
         return lambda address: known.get(digest(address))
 
     def mark_read(self, marks: Iterable[tuple[str, str, str]]) -> None:
-        """Each is a transcript's address, its extent and its session."""
+        """Each is a transcript's address, its extent and the name of its digest."""
         rows = [
             (digest(address), extent, digests.file_of(self.root, session).name)
             for address, extent, session in marks
@@ -91,38 +68,23 @@ class Archive:
         sql = "INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?)"
         self.change(lambda index: [index.run(sql, *row) for row in rows])
 
-    def forget(self, sessions: Sequence[str]) -> None:
-        files = {session: digests.file_of(self.root, session) for session in sessions}
+    def refresh(self, index: PastIndex, file: Path) -> None:
+        """Within `change`: another process may have been killed between the file and the index."""
+        if index.signature(file.name) != digests.signature(file):
+            self._index_anew(index, [file.name])
 
-        def work(index: PastIndex) -> None:
-            self.left_out.add_sessions(
-                {
-                    session: [entry.id for entry in digests.entries(file)] if file.exists() else []
-                    for session, file in files.items()
-                }
-            )
-            with disk_errors("delete from", self.root / digests.FOLDER):
-                for file in files.values():
-                    file.unlink(missing_ok=True)
-            self._leave_no_trace(index, list(files.values()))
+    def rewrite(self, index: PastIndex, changed: Mapping[Head, Sequence[Entry]]) -> None:
+        """Within `change`: these digests get these entries, and one that gets none is deleted.
 
-        self.change(work)
-
-    def edit(self, sessions: Iterable[str], edited: Callable[[Entry], Entry]) -> int:
-        """Return how many digests have changed. The old text leaves no trace."""
-        files = [digests.file_of(self.root, session) for session in sessions]
-
-        def work(index: PastIndex) -> int:
-            changed = []
-            for file in filter(Path.exists, files):
-                head, old = digests.head(file), list(digests.entries(file))
-                if head and (new := [edited(entry) for entry in old]) != old:
-                    digests.rewrite(file, [head, *new])
-                    changed.append(file)
-            self._leave_no_trace(index, changed)
-            return len(changed)
-
-        return self.change(work)
+        The old text leaves no trace.
+        """
+        files = {head: digests.file_of(self.root, head.name) for head in changed}
+        for head, entries in changed.items():
+            if entries:
+                digests.rewrite(files[head], [head, *entries])
+            else:
+                guarded.overwrite(files[head], None)
+        self._leave_no_trace(index, list(files.values()))
 
     def _leave_no_trace(self, index: PastIndex, files: list[Path]) -> None:
         marks = index.run("SELECT * FROM transcripts")
@@ -164,7 +126,7 @@ class Archive:
         for file in (self.root / digests.FOLDER / name for name in names):
             signature = digests.signature(file)
             head = digests.head(file) if signature else None
-            if head and digests.file_of(self.root, head.session) == file:
+            if head and digests.file_of(self.root, head.name) == file:
                 entries = digests.entries(file)
                 index.add(file.name, signature, head, [])
                 while some := list(itertools.islice(entries, _ENTRIES_AT_ONCE)):

@@ -27,13 +27,22 @@ class Head:
     #: The project's name and key as they were then, since its folder may go.
     project: str
     key: str
+    #: The session that it was forked or resumed from.
+    origin: str = ""
+    #: What its digest goes by, where another project's session had its id first.
+    alias: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.alias or self.session
 
 
 T = TypeVar("T", Head, Entry)
+_RARE = ("origin", "alias")
 
 
-def file_of(root: Path, session: str) -> Path:
-    return root / FOLDER / f"{digest(session)}.jsonl"
+def file_of(root: Path, name: str) -> Path:
+    return root / FOLDER / f"{digest(name)}.jsonl"
 
 
 def signature(file: Path | str) -> str:
@@ -81,7 +90,7 @@ def rewrite(file: Path, items: Iterable[Head | Entry]) -> None:
 
 def _record(item: Head | Entry) -> lines.Record:
     if isinstance(item, Head):
-        return asdict(item)
+        return {key: value for key, value in asdict(item).items() if value or key not in _RARE}
     return {key: value for key, value in vars(item).items() if value}
 
 

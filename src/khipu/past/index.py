@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, fields
 
 from khipu.memory import one_line
 from khipu.past import passages
@@ -13,14 +13,16 @@ from khipu.search import index as note_index
 from khipu.search import terms
 from khipu.search.database import Database
 from khipu.search.everyday import content_words
+from khipu.sessions.session import qualified
 
 #: Raise the second number when the tables or the passages change. The first follows the terms.
-VERSION = f"{note_index.VERSION}.3"
+VERSION = f"{note_index.VERSION}.4"
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS sessions (
     row INTEGER PRIMARY KEY, file TEXT UNIQUE, signature TEXT,
     session TEXT, host TEXT, started TEXT, directory TEXT, project TEXT, key TEXT,
+    origin TEXT, alias TEXT,
     ended TEXT DEFAULT '', title TEXT DEFAULT '', title_rank INT DEFAULT 0,
     length INT DEFAULT 0, passages INT DEFAULT 0);
 CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, session INT);
@@ -41,7 +43,7 @@ _TITLE_CHARS, _GIST_CHARS = 100, 300
 LISTED = "(SELECT value FROM json_each(?))"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PastSession(Head):
     ended: str
     title: str
@@ -49,6 +51,15 @@ class PastSession(Head):
     #: Its number of terms, and of passages.
     length: int
     passages: int
+
+    @property
+    def head(self) -> Head:
+        return Head(*(getattr(self, field.name) for field in fields(Head)))
+
+    @property
+    def qualified(self) -> str:
+        """It names this session also where another project's has its id."""
+        return self.alias or qualified(self.session, self.key)
 
 
 class PastIndex(Database):
@@ -59,10 +70,12 @@ class PastIndex(Database):
 
     def sessions(self, keys: Iterable[str] | None = None) -> list[PastSession]:
         """Those of the projects with these keys, or all. The newest is first."""
-        sql = f"""SELECT session, host, started, directory, project, key, ended, title, row, length,
-                  passages FROM sessions WHERE ? OR key IN {LISTED} ORDER BY started DESC, row"""
-        found = [PastSession(*values) for values in self.run(sql, keys is None, list(keys or ()))]
+        found = self._sessions(f"? OR key IN {LISTED}", keys is None, list(keys or ()))
         return [one for one in found if not hidden.now().has_session(one.key, one.directory)]
+
+    def with_id(self, session: str) -> list[PastSession]:
+        """One in each project at most."""
+        return self._sessions("session = ?", _storable(session))
 
     def holders(self, term: str, sessions: list[int]) -> list[tuple[int, int, passages.Voice, int]]:
         """The row, session, voice and length of each passage with the term."""
@@ -90,8 +103,8 @@ class PastIndex(Database):
         """A session that is known keeps its head."""
         self.run(
             """INSERT INTO sessions
-               (file, signature, session, host, started, directory, project, key)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+               (file, signature, session, host, started, directory, project, key, origin, alias)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
                ON CONFLICT (file) DO UPDATE SET signature = excluded.signature""",
             *(file, signature, *map(_storable, astuple(head))),
         )
@@ -129,6 +142,13 @@ class PastIndex(Database):
     def scrub(self) -> None:
         """FTS5 keeps a deleted row's words until its segments are merged."""
         self.run("INSERT INTO postings (postings) VALUES ('optimize')")
+
+    def _sessions(self, condition: str, *values: object) -> list[PastSession]:
+        names = [field.name for field in fields(PastSession)]
+        sql = (
+            f"SELECT {', '.join(names)} FROM sessions WHERE {condition} ORDER BY started DESC, row"
+        )
+        return [PastSession(**dict(zip(names, row, strict=True))) for row in self.run(sql, *values)]
 
     def _add_gists(self, session: int, entries: Sequence[Entry]) -> None:
         asked = [entry.text for entry in entries if entry.kind in ("person", "task")]

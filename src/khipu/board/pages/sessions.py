@@ -9,6 +9,7 @@ from khipu.agent.live import Live, Telling
 from khipu.board.rendering import page
 from khipu.board.request import PageRequest
 from khipu.errors import InvalidInput, NotFound
+from khipu.operations import namesakes
 from khipu.operations.drafts import PERSON
 from khipu.operations.past import forgetting
 from khipu.operations.past import reading as past
@@ -70,6 +71,7 @@ def show_live(request: PageRequest) -> Response:
     return page(
         request,
         "live",
+        name=namesakes.unmistakable(root, session),
         title=live.first_words(root, session),
         moments=[(type(moment).__name__, moment) for moment in shown],
         memories=request.workspace.catalog.get_all(named, request.chosen.by_id_view()),
@@ -82,18 +84,21 @@ def show_live(request: PageRequest) -> Response:
 
 def show_past(request: PageRequest) -> Response:
     """With `q`, it opens at the page that has most of those words, and marks that entry."""
-    session = past.find(request.workspace, request["session"])
+    session = past.find(request.workspace, request["session"], request.chosen.location)
     entries = past.timeline(request.workspace, session)
     best = _best_match(entries, request["q"])
     number = max(1, request.number("page", 1 + (best or 0) // _MOMENTS_A_PAGE))
     start = (number - 1) * _MOMENTS_A_PAGE
+    logs = namesakes.logs_of(
+        request.workspace.root, session.session, session.directory, session.key
+    )
     return page(
         request,
         "past",
         session=session,
         entries=entries[start : start + _MOMENTS_A_PAGE],
         best=None if best is None else entries[best],
-        has_log=SessionLog(request.workspace.root, session.session).exists(),
+        log=next((name for name in logs if SessionLog(request.workspace.root, name).exists()), ""),
         number=number,
         pages=-(-len(entries) // _MOMENTS_A_PAGE),
     )
@@ -109,11 +114,12 @@ def _best_match(entries: list[Entry], query: str) -> int | None:
 def forget(request: PageRequest) -> Response:
     if request["session"].strip().lower() in ("", forgetting.ALL):
         raise InvalidInput("That is no action of this page. Reload it.")
-    forgotten, t = forgetting.forget(request.workspace, request["session"], PERSON), request.words
+    t, here = request.words, request.chosen.location
+    forgotten = forgetting.forget(request.workspace, request["session"], PERSON, here)
     said = [t("Forgotten. The host's own transcript is as it was.")]
     if forgotten.lessons:
         said.append(t("Lessons that went with it: {}.", len(forgotten.lessons)))
-    return request.go("sessions", *said)
+    return request.go("sessions", *said, *map(t.message, forgotten.notes))
 
 
 ROUTES = {

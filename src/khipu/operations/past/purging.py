@@ -1,73 +1,169 @@
-"""Takes a purged memory's text out of the digests, and keeps later ones from bringing it back.
+"""Takes a purged memory's words out of what is kept of sessions, and keeps them from coming back.
 
-A digest may be the last copy of its session, so only the lines that give the memory away go.
+A digest may be the last copy of its session, so only the passages that repeat the memory go.
 """
 
-from collections import Counter
+import re
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-from khipu.memory import Memory, fold
+from khipu.errors import EditConflict, KhipuError
+from khipu.files import guarded, lines
+from khipu.lessons import ledger
+from khipu.lessons.project_commands import COUNTED
+from khipu.memory import Memory
 from khipu.operations.workspace import Workspace
 from khipu.past import digests
 from khipu.past.archive import Archive
-from khipu.past.entries import Entry
+from khipu.past.digests import Head
+from khipu.past.entries import TALK, Entry
 from khipu.past.index import PastIndex
-from khipu.search import terms
-from khipu.search.everyday import content_words
+from khipu.past.repeats import PURGED, Repeats
+from khipu.scope.location import locate
 from khipu.sessions import log
 
-PURGED = "[purged]"
-#: A line with this share of a sentence's words repeats it, unless those are very few.
-_REPEATS, _FEWEST_WORDS = 0.7, 3
-#: A word is the memory's own if no note has it, and no more sessions than this, or one in twenty.
-_FEW_SESSIONS = 3
+_TALK = ("text", "pasted")
+_OTHER_TEXT = ("subject", "output", "arguments", "source", "sent", "waiting")
+_TRIES = 5
 
 
-def clear(workspace: Workspace, texts: Sequence[Memory], telling: set[str]) -> list[str]:
-    """`telling` are the terms that no other note has. Call it while the live logs are whole."""
-    said = {part for text in texts for part in terms.sentences(text.body)}
-    sentences = [words for part in said if len(words := content_words(part)) >= _FEWEST_WORDS]
-    bodies = {fold(text.body) for text in texts if content_words(text.body)}
+@dataclass(frozen=True)
+class Extent:
+    """How much repeats the memory."""
 
-    def repeats(text: str) -> bool:
-        words = set(terms.analyse(text))
-        is_close = (len(words & wanted) >= _REPEATS * len(wanted) for wanted in sentences)
-        return any(is_close) or any(body in fold(text) for body in bodies)
-
-    turns = log.turns_with(workspace.root, lambda text: any(map(repeats, text.split("\n"))))
-    if not turns and not digests.all_files(workspace.root):
-        return []
-    wanted = set[str]().union(*(content_words(text.text) for text in texts))
-    with Archive(workspace.root) as archive:
-        if turns:  # their transcripts may not be learned yet
-            archive.change(lambda _: archive.left_out.add_spans(turns))
-        holders = archive.read(lambda index: _holders(index, wanted))
-        few = max(_FEW_SESSIONS, len(archive.read(PastIndex.sessions)) // 20)
-        own = {term for term in wanted & telling if len(holders[term]) <= few}
-
-        def cleared(entry: Entry) -> Entry:
-            kept = [
-                PURGED if repeats(line) or not own.isdisjoint(terms.analyse(line)) else line
-                for line in entry.text.split("\n")
-            ]
-            return replace(entry, text="\n".join(kept))
-
-        suspects = {session for term in own for session in holders[term]}
-        for words in (*sentences, *map(content_words, bodies)):
-            held = Counter(session for term in words for session in holders.get(term, ()))
-            suspects |= {session for session in held if held[session] >= _REPEATS * len(words)}
-        changed = archive.edit(suspects, cleared)
-    if not changed:
-        return []
-    return [
-        f"Its lines are gone from the digests of past sessions ({changed}). "
-        "The hosts' own transcripts still hold them."
-    ]
+    digests: int = 0
+    logs: int = 0
+    passages: int = 0
+    #: Among those that are known to build, test or lint a project.
+    commands: int = 0
 
 
-def _holders(index: PastIndex, wanted: set[str]) -> dict[str, set[str]]:
-    names = {session.row: session.session for session in index.sessions()}
-    return {
-        term: {names[row] for _, row, *_ in index.holders(term, list(names))} for term in wanted
-    }
+class Traces:
+    def __init__(self, workspace: Workspace, texts: Sequence[Memory]) -> None:
+        """`texts` are all the versions of what is purged."""
+        self._root = workspace.root
+        homes = {text.project for text in texts}
+        keys = [] if "" in homes else [k for f in homes for k in workspace.projects.get(f).keys]
+        bodies = [body for text in texts for body in (text.body, text.receipt.get("paraphrase"))]
+        quotes = filter(None, (text.quote for text in texts))
+        self.repeats = Repeats.of(filter(None, bodies), quotes, tuple(sorted(keys)))
+        self._titles = sorted({(text.id, text.title) for text in texts}, key=lambda t: -len(t[1]))
+        self._ids = {text.id for text in texts}
+
+    def extent(self) -> Extent:
+        """Nothing changes."""
+        in_digests = [count for _, count in self._digests().values()]
+        in_logs = [n for file in log.files(self._root) if (n := self._log(guarded.read(file))[1])]
+        books = (ledger.read(self._root, project) for project in ledger.projects(self._root))
+        commands = sum(len(self._commands(book)) for book in books)
+        return Extent(len(in_digests), len(in_logs), sum(in_digests) + sum(in_logs), commands)
+
+    def clear(self) -> int:
+        """Return how many digests have changed."""
+        with Archive(self._root) as archive:
+
+            def work(index: PastIndex) -> int:
+                archive.left_out.add_wordings(self.repeats.wordings)
+                changed = {head: entries for head, (entries, _) in self._digests().items()}
+                archive.rewrite(index, changed)
+                return len(changed)
+
+            changed = archive.change(work)
+        for project in ledger.projects(self._root):
+            if self._commands(ledger.read(self._root, project)):
+                with ledger.changing(self._root, project, guarded.LOCK_SECONDS) as book:
+                    for key in self._commands(book):
+                        book.clear(COUNTED, key)
+        self.clear_logs()
+        return changed
+
+    def clear_logs(self) -> None:
+        for file in log.files(self._root):
+            for _ in range(_TRIES):
+                with suppress(EditConflict):  # its session is going on
+                    self._clear_log(file)
+                    break
+            else:
+                self._clear_log(file)
+
+    def _clear_log(self, file: Path) -> None:
+        records, passages = self._log(data := guarded.read(file))
+        if passages:
+            guarded.write(file, lines.encode(records), expected=data)
+
+    def _commands(self, book: ledger.Ledger) -> list[str]:
+        return [key for key in book.keys(COUNTED) if self.repeats.are_in(key.partition(": ")[2])]
+
+    def _digests(self) -> dict[Head, tuple[list[Entry], int]]:
+        """Those that change, each as it is to be and with its number of passages."""
+        found = {}
+        for file in digests.all_files(self._root):
+            if self._may_be_in(guarded.read(file)) and (head := digests.head(file)):
+                entries, passages = [], 0
+                for entry in digests.entries(file):
+                    text, more = self._blanked(entry.text, head.key if entry.kind in TALK else None)
+                    entries.append(replace(entry, text=text))
+                    passages += more
+                if passages:
+                    found[head] = entries, passages
+        return found
+
+    def _log(self, data: bytes | None) -> tuple[list[lines.Record], int]:
+        if not data or not self._may_be_in(data):
+            return [], 0
+        records = lines.decode(data)
+        blank = partial(self._blank_record, project=_project_of(records))
+        passages = sum(map(blank, records))
+        # A line that a crash has torn is no record, and goes with the rewrite.
+        torn = (line for line in data.split(b"\n") if not lines.decode(line))
+        return records, passages + sum(self.repeats.are_in(_text(line)) for line in torn)
+
+    def _blank_record(self, record: Any, project: str) -> int:
+        """In place. The names of events, tools and folders stay, and so do ids and times."""
+        if isinstance(record, list):
+            return sum(self._blank_record(item, project) for item in record)
+        passages = 0
+        for key, value in record.items() if isinstance(record, dict) else ():
+            if key in (*_TALK, *_OTHER_TEXT) and isinstance(value, str):
+                record[key], found = self._blanked(value, project if key in _TALK else None)
+            elif key in ("words", "prefix") and lines.fits(record, {key: [str]}):
+                joined, found = self._blanked("\0".join(value), None)
+                record[key] = joined.split("\0") if found else value
+            else:
+                found = self._blank_record(value, project)
+            passages += found
+        return passages
+
+    def _may_be_in(self, data: bytes | None) -> bool:
+        text = _text(data)
+        return any(name in text for name in self._ids) or self.repeats.may_be_in(text)
+
+    def _blanked(self, text: str, talk_in: str | None) -> tuple[str, int]:
+        """Where Khipu itself has shown the memory, its id marks it, however short or cut it is."""
+        shown = 0
+        for name, title in (map(re.escape, pair) for pair in self._titles if pair[0] in text):
+            entry = rf"(?ms)^(§ {name} \| )(?!\[purged\]$).*?(?=\n§|\n</khipu-memory>|\Z)"
+            listed = rf"(?m)(^(?:[A-Z][\w ]* )?{name}(?:\t.*?| \(.*?\): )){title}"
+            for pattern in (entry, listed):
+                text, found = re.subn(pattern, rf"\1{PURGED}", text)
+                shown += found
+        text, passages = self.repeats.blanked(text, talk_in)
+        return text, shown + passages
+
+
+def _project_of(records: list[lines.Record]) -> str:
+    """The key of the project in which a log begins; empty if it names no folder."""
+    for record in records:
+        values = record["call"] if isinstance(record.get("call"), dict) else record
+        if isinstance(folder := values.get("directory"), str):
+            with suppress(KhipuError):
+                return locate(folder).key
+    return ""
+
+
+def _text(data: bytes | None) -> str:
+    return (data or b"").decode("utf-8", "replace")

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from khipu.errors import InvalidInput, NotFound, StorageError
 from khipu.memory import one_line
-from khipu.operations.scoped_store import ScopedStore
+from khipu.operations.scoped_store import ScopedStore, scoped_at
 from khipu.operations.workspace import Workspace
 from khipu.past import digests, meaning, ranking
 from khipu.past.archive import Archive
 from khipu.past.entries import Entry
 from khipu.past.index import PastIndex, PastSession
+from khipu.scope.location import Location
 from khipu.search.indexer import Progress
 
 _EMBEDDED_ON_THE_SPOT = 8
@@ -93,26 +94,30 @@ def why_nothing(scoped: ScopedStore, *, all_scopes: bool = False) -> str:
     return "No session has been learned. The user can run `khipu learn` to read those on disk."
 
 
-def find(workspace: Workspace, name: str) -> PastSession:
-    """By its id in any project, else by the start of one."""
+def find(workspace: Workspace, name: str, here: Location | None = None) -> PastSession:
+    """By its id in any project, else by the start of one. Of two with one id, that of `here`."""
     with Archive(workspace.root) as archive:
         known = archive.read(PastIndex.sessions)
     wanted = name.strip().lower()
-    named = [session for session in known if session.session.lower() == wanted]
+    named = [s for s in known if wanted in (s.session.lower(), s.qualified.lower())]
     starts = (wanted, f"session-{wanted}")  # every id of DSH begins with that word
     starting = [s for s in known if wanted and s.session.lower().startswith(starts)]
-    if len(found := named or starting) > 1:
-        raise InvalidInput(f"{wanted!r} starts the ids of {len(found)} sessions. Type more of it.")
-    if not found:
+    if not (found := named or starting):
         raise NotFound(
             f"No past session has the id {one_line(name, 80)!r}. `khipu past QUERY` shows ids."
         )
+    if len({session.session for session in found}) > 1:
+        raise InvalidInput(f"{wanted!r} starts the ids of {len(found)} sessions. Type more of it.")
+    keys = _keys(scoped_at(workspace, here)) if here and len(found) > 1 else set()
+    if len(found := [session for session in found if session.key in keys] or found) > 1:
+        names = ", ".join(f"{session.qualified} ({session.project})" for session in found)
+        raise InvalidInput(f"Several projects have a session of that id. Name one of {names}.")
     return found[0]
 
 
 def timeline(workspace: Workspace, session: PastSession) -> list[Entry]:
     """Its digest in order of time, with its subagents' entries among its own."""
-    found = digests.entries(digests.file_of(workspace.root, session.session))
+    found = digests.entries(digests.file_of(workspace.root, session.name))
     return sorted((entry for entry in found if entry.kind != "title"), key=lambda entry: entry.at)
 
 

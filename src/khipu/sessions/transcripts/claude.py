@@ -30,11 +30,14 @@ class ClaudeTranscript(Transcript):
     def __init__(self, path: Path, dialect: Dialect) -> None:
         super().__init__(path, dialect)
         self._in_turn = False
+        self._under_old_id: set[str] = set()
 
     def _events(self, record: Record) -> Iterator[Event]:
         kind = record["type"]
         if kind in _TITLES:
             self.title = str(record.get(_TITLES[kind], ""))
+        if kind == "queue-operation" and not self.session:  # a fork writes its own before the copy
+            self.forked = self._checked_stamp(record)[0]
         if self.session and pick(record, "attachment.type") == "queued_command":
             yield from self._interjected(record, record["attachment"])
         if kind in _BOOKKEEPING:
@@ -61,7 +64,22 @@ class ClaudeTranscript(Transcript):
         if record.get("isSidechain") and record.get("agentId"):
             self.parent = self.session
             self.session = f"{self.parent}/{record['agentId']}"
+        elif _written_in(record) != self.session:
+            self.origin = _written_in(record)
         return Started(str(record.get("cwd", "")))
+
+    def _stamp(self, record: Record) -> tuple[str, str]:
+        at, name = super()._stamp(record)
+        return at, pick(record, "forkedFrom.messageUuid") or name
+
+    def _is_copy(self, record: Record, at: str) -> bool:
+        """Some resumed sessions go on under the old id, so that alone marks no copy."""
+        if _written_in(record) == self.session:
+            self.copied |= self._under_old_id
+            self._under_old_id.clear()
+        else:
+            self._under_old_id.add(self._checked_stamp(record)[1])
+        return "forkedFrom" in record
 
     def _last_events(self) -> Iterator[Event]:
         if self._in_turn:
@@ -101,6 +119,10 @@ class ClaudeTranscript(Transcript):
         else:
             yield from self._last_events()
             yield self.dialect.prompted(text, subagent=subagent)
+
+
+def _written_in(record: Record) -> str:
+    return str(pick(record, "forkedFrom.sessionId") or record.get("sessionId") or "")
 
 
 def _is_the_hosts(message: Record) -> bool:

@@ -9,11 +9,18 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from khipu.files.lines import Record
+from khipu.memory import digest
 from khipu.sessions.calls import excerpt, flatten
 from khipu.sessions.dialect import Dialect, RawCall, pick
 from khipu.sessions.events import AgentSaid, Compacted, Event, HostSaid, Started, TurnEnded
 from khipu.sessions.speakers import MAX_CHARS
-from khipu.sessions.transcripts.reader import Transcript, UnknownRecord, arguments_of, text_of
+from khipu.sessions.transcripts.reader import (
+    Transcript,
+    UnknownRecord,
+    arguments_of,
+    lasting_name,
+    text_of,
+)
 
 _BOOKKEEPING = frozenset(
     """world_state token_usage_record inter_agent_communication inter_agent_communication_metadata
@@ -25,6 +32,7 @@ _BOOKKEEPING = frozenset(
 #: What Codex puts before a command's output. A hook gets the output without it.
 _PREAMBLE = re.compile(r"\A(?:[A-Z][^\n]{0,80}\n){1,6}?Output:\n?")
 _EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,10})$")
+_DATED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}")
 _STILL_RUNNING = re.compile(r"Process running with session ID (\d+)")
 
 
@@ -36,12 +44,22 @@ class CodexTranscript(Transcript):
         self._is_subagent = False
         #: The call that started each command that outlasted it, by the process's number.
         self._running: dict[str, str] = {}
+        #: The first session of its family, and a hash of all prompts since. A fork's copy has new
+        #: times and no ids, so these tell its turns.
+        self._root = self._turn = ""
+        #: The id of the turn, in releases that give one.
+        self._turn_id = ""
 
     def _events(self, record: Record) -> Iterator[Event]:
         kind, payload = record["type"], record["payload"]
         if kind == "session_meta":
-            if not self.session:  # a fork repeats its origin's after its own
+            if not self._turn:  # a fork repeats those of its origins after its own
+                self._root = str(payload.get("forked_from_id") or payload["id"])
+            if not self.session:
                 yield self._started(payload)
+            elif payload["id"] != self.session and not self._is_subagent:
+                self.origin = self.origin or payload["id"]
+                self.has_unmarked_copy = not self.copied
         elif not self.session:
             raise UnknownRecord
         elif kind == "response_item":
@@ -57,8 +75,16 @@ class CodexTranscript(Transcript):
 
     def _stamp(self, record: Record) -> tuple[str, str]:
         payload = record["payload"]
-        name = payload.get("call_id") or pick(payload, "item.id") or payload.get("id") or ""
-        return str(record.get("timestamp", "")), str(name)
+        call = payload.get("call_id") or pick(payload, "item.id")
+        name = lasting_name(self._turn or digest(self._root), call, payload.get("content"))
+        return str(record.get("timestamp", "")), name
+
+    def _is_copy(self, record: Record, at: str) -> bool:
+        """Ids of this kind sort by time, and a copied turn is older than the fork."""
+        are_dated = all(map(_DATED_ID.fullmatch, (self._turn_id, self.session)))
+        if is_copy := are_dated and self._turn_id < self.session:
+            self.has_unmarked_copy = False
+        return is_copy
 
     def _started(self, meta: Record) -> Started:
         own, self._directory = str(meta["id"]), str(meta.get("cwd", ""))
@@ -67,6 +93,8 @@ class CodexTranscript(Transcript):
             spawner = pick(meta, "source.subagent.thread_spawn.parent_thread_id")
             known = (meta.get("session_id"), meta.get("parent_thread_id"), spawner)
             self.parent = next((str(name) for name in known if name and name != own), "")
+        else:
+            self.origin = meta.get("forked_from_id", "")
         self.session = f"{self.parent}/{own}" if self.parent else own
         return Started(self._directory)
 
@@ -85,6 +113,8 @@ class CodexTranscript(Transcript):
     def _of_event(self, event: Record) -> Iterator[Event]:
         if event["type"] in ("task_complete", "turn_aborted"):
             yield TurnEnded()
+        elif event["type"] == "task_started":
+            self._turn_id = str(event.get("turn_id", ""))
         elif pick(event, "item.type") == "CommandExecution":
             # It has the exit code even of a command that nobody waited for, or that a script ran.
             item = event["item"]
@@ -115,6 +145,8 @@ class CodexTranscript(Transcript):
         text = text_of(message["content"])
         if message["role"] not in ("user", "assistant") or not text.strip():
             return
+        if message["role"] == "user":
+            self._turn = digest(f"{self._turn or self._root} {self._turn_id} {text}")
         kinds = pick(message, "internal_chat_message_metadata_passthrough.content_item_kinds")
         if message["role"] == "assistant":
             yield AgentSaid(excerpt(text, MAX_CHARS))

@@ -62,6 +62,8 @@ class DshTranscript(Transcript):
         self.session, self._directory = str(header["id"]), str(header.get("cwd", ""))
         if header.get("origin") == "subagent":  # a fork has a parent too, but is its own session
             self.parent = str(header.get("parentSession", ""))
+        else:
+            self.origin, self.forked = header.get("parentSession", ""), self._stamp(header)[0]
         return Started(self._directory)
 
     def _note(self, kind: str, data: Record) -> None:

@@ -7,7 +7,7 @@ from khipu.files.lines import Record
 from khipu.sessions.dialect import pick
 from khipu.sessions.events import Compacted, Event
 from khipu.sessions.transcripts.chat import ChatTranscript, from_milliseconds
-from khipu.sessions.transcripts.reader import text_of
+from khipu.sessions.transcripts.reader import lasting_name, text_of
 
 
 class KimiTranscript(ChatTranscript):
@@ -28,7 +28,8 @@ class KimiTranscript(ChatTranscript):
 
     def _stamp(self, record: Record) -> tuple[str, str]:
         name = pick(record, "event.toolCallId") or pick(record, "message.id") or ""
-        return from_milliseconds(record.get("time") or record.get("created_at")), str(name)
+        at = from_milliseconds(record.get("time") or record.get("created_at"))
+        return at, lasting_name(at, name, pick(record, "event.part"))
 
     def _started(self) -> Event:
         agent = self.path.absolute().parent
@@ -37,6 +38,8 @@ class KimiTranscript(ChatTranscript):
         session = state.get("id") or folder.name
         directory = state.get("cwd") or state.get("workDir") or ""  # the latter in earlier releases
         self.title = state.get("title") or ""
+        if origin := state.get("forkedFrom"):
+            self.origin, self.forked = origin, from_milliseconds(state.get("createdAt"))
         if agent.name == "main":
             return self._start(session, directory)
         return self._start(agent.name, directory, parent=session)

@@ -8,6 +8,7 @@ from khipu.sessions.dialect import pick
 from khipu.sessions.events import Compacted, Event
 from khipu.sessions.transcripts.chat import from_milliseconds
 from khipu.sessions.transcripts.database import DatabaseTranscript
+from khipu.sessions.transcripts.reader import lasting_name
 
 
 class OpencodeTranscript(DatabaseTranscript):
@@ -16,7 +17,8 @@ class OpencodeTranscript(DatabaseTranscript):
             (SELECT sum(length(data)) FROM part WHERE session_id = session.id) AS size
         FROM session ORDER BY time_created"""
     RECORDS = """
-        SELECT part.id, part.time_created, part.data AS part, message.data AS message
+        SELECT part.id, part.time_created, message.time_created AS written,
+            part.data AS part, message.data AS message
         FROM part JOIN message ON message.id = part.message_id
         WHERE part.session_id = ? ORDER BY message.time_created, message.id, part.id"""
 
@@ -38,7 +40,13 @@ class OpencodeTranscript(DatabaseTranscript):
             yield from self._answer(part["text"])
 
     def _stamp(self, record: Record) -> tuple[str, str]:
-        return from_milliseconds(record["time_created"]), record["id"]
+        """A fork gives everything a new id, and keeps only the times of the messages."""
+        at = from_milliseconds(record["time_created"])
+        if "part" not in record:
+            return at, record["id"]
+        written = pick(json.loads(record["message"]), "time.created") or record["written"]
+        part = json.loads(record["part"])
+        return at, lasting_name(from_milliseconds(written), part.get("callID"), part.get("text"))
 
     def _of_call(self, part: Record, state: Record) -> Iterator[Event]:
         yield self._call(part["callID"], part["tool"], state.get("input"))

@@ -1,6 +1,7 @@
 """pi's sessions: a header, then a JSON line for each message. Branches come in order of time."""
 
 from collections.abc import Iterator
+from pathlib import PureWindowsPath
 
 from khipu.files.lines import Record
 from khipu.sessions.events import Compacted, Event
@@ -14,6 +15,9 @@ class PiTranscript(ChatTranscript):
         if kind == "session":
             if "timestamp" not in record:  # DSH's files begin alike
                 raise UnknownRecord
+            # It names the parent's file, which is called `TIME_ID.jsonl`.
+            self.origin = PureWindowsPath(record.get("parentSession") or "").stem.split("_", 1)[-1]
+            self.forked = self._checked_stamp(record)[0]
             yield self._start(record["id"], record["cwd"])
             return
         self._require_start()
@@ -25,7 +29,8 @@ class PiTranscript(ChatTranscript):
             self.title = record.get("name") or ""
 
     def _stamp(self, record: Record) -> tuple[str, str]:
-        return str(record.get("timestamp", "")), str(record.get("id", ""))
+        at = str(record.get("timestamp", ""))
+        return at, f"{record.get('id', '')} {at}"
 
     def _of_message(self, message: Record) -> Iterator[Event]:
         if message["role"] == "user":

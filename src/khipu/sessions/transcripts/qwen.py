@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from khipu.files.lines import Record
 from khipu.sessions.calls import flatten
+from khipu.sessions.dialect import pick
 from khipu.sessions.events import Compacted, Event
 from khipu.sessions.transcripts.chat import ChatTranscript
 from khipu.sessions.transcripts.gemini import text_in
@@ -21,6 +22,7 @@ class QwenTranscript(ChatTranscript):
         parts = record["message"]["parts"]
         if not self.session:
             session, agent = record["sessionId"], record.get("agentId")
+            self.origin = pick(record, "forkedFrom.sessionId") or ""
             yield self._start(agent or session, record["cwd"], session if agent else "")
         if record["type"] == "user":
             yield from self._said(record, parts)
@@ -37,6 +39,9 @@ class QwenTranscript(ChatTranscript):
                 yield from self._result(
                     result["id"], flatten(response), is_error="error" in response
                 )
+
+    def _is_copy(self, record: Record, at: str) -> bool:
+        return "forkedFrom" in record
 
     def _said(self, record: Record, parts: list[Record]) -> Iterator[Event]:
         text = text_in([part for part in parts if not part.get("text", "").startswith("<qwen:")])

@@ -13,6 +13,7 @@ from khipu import clock
 from khipu.config import MAX_REQUEST_BYTES
 from khipu.errors import InvalidInput, StorageError, disk_errors
 from khipu.files.lines import Record
+from khipu.memory import digest
 from khipu.sessions.calls import as_name
 from khipu.sessions.dialect import Dialect, RawCall
 from khipu.sessions.events import Event, Started
@@ -22,6 +23,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+_UNIQUE_ID_CHARS = 16
 _MAX_OPEN_CALLS = 1000
 #: Of the calls that wait for their results, those on lines past this size share the next bound.
 _LARGE_CALL_BYTES, _MAX_OPEN_BYTES = 16 * 1024, 16 * 1024 * 1024
@@ -57,6 +59,14 @@ class Transcript(ABC):
         self.session = ""
         #: For a subagent, the session that it worked for.
         self.parent = ""
+        #: The session that it was forked or resumed from. It is set by the time of `Started`.
+        self.origin = ""
+        #: The names of the records so far that the host marks as copies from there.
+        self.copied: set[str] = set()
+        #: It opens with such a copy, and nothing says where that ends.
+        self.has_unmarked_copy = False
+        #: When it was forked, for a host whose copies keep their times.
+        self.forked = ""
         #: What the host calls the session, if a record has said so.
         self.title = ""
         #: Lines that were torn, too long, malformed or of an unknown type.
@@ -91,6 +101,8 @@ class Transcript(ABC):
                 try:
                     events = self._checked_events(record)
                     at, name = self._checked_stamp(record) if events else ("", "")
+                    if name and self.origin and self._is_copy(record, at):
+                        self.copied.add(name)
                 except _UNREADABLE:
                     self.skipped += 1
                     continue
@@ -118,8 +130,11 @@ class Transcript(ABC):
         """Raises `UnknownRecord`, or whatever a record of the wrong shape leads to."""
 
     def _stamp(self, record: Record) -> tuple[str, str]:
-        """The record's time, in ISO 8601, and its id."""
+        """The record's time, in ISO 8601, and its name, which is the same in a fork's copy."""
         return str(record.get("timestamp", "")), str(record.get("uuid", ""))
+
+    def _is_copy(self, record: Record, at: str) -> bool:
+        return bool(at) and at < self.forked
 
     def _checked_events(self, record: Record) -> list[Event]:
         """Whatever a record has where a name belongs, the names are text."""
@@ -128,8 +143,8 @@ class Transcript(ABC):
         try:
             events = list(self._events(record))
         finally:
-            self.session, self.parent, self.title = map(
-                as_name, (self.session, self.parent, self.title)
+            self.session, self.parent, self.origin, self.title = map(
+                as_name, (self.session, self.parent, self.origin, self.title)
             )
         return [Started(as_name(e.directory)) if isinstance(e, Started) else e for e in events]
 
@@ -193,6 +208,12 @@ class Transcript(ABC):
     def _past_a_limit(self, cause: str) -> StorageError:
         self.is_past_a_limit = True
         return StorageError(f"{cause} The rest of it is not read.")
+
+
+def lasting_name(turn: str, call_id: object, said: object) -> str:
+    """For a host whose forks give a message a new time and no id. A short id may be a count."""
+    name = str(call_id or "")
+    return name if len(name) >= _UNIQUE_ID_CHARS else f"{turn} {name or digest(repr(said))}"
 
 
 def arguments_of(given: object) -> object:
