@@ -100,11 +100,12 @@ def test_the_quote_the_commands_and_what_the_model_was_told_go(khipu, talk, root
     saved = talk.write("Narwhal", "Always call the vault quetzalcoatl.", quote)
     khipu("add", "Seals are grey.")
     talk.ran("khipu list", khipu.text("list"))
+    talk.ran("khipu show", khipu.text("show", saved["id"]))
     assert "Narwhal" in "".join((other := talk.anew()).say("What now?"))
     khipu("purge", saved["id"], "--yes")
-    assert files_holding(root, "quetzalcoatl") == files_holding(root, "Narwhal") == []
+    assert files_holding(root, "quetzalcoatl") == files_holding(root, "arwhal") == []
     seen = talk.conversation.observed()
-    assert seen.said == ["Fix the build. [purged]."] and len(seen.calls) == 2
+    assert seen.said == ["Fix the build. [purged]."] and len(seen.calls) == 3
     assert "Seals are grey." in other.conversation.told.in_view().blocks[0]
 
 

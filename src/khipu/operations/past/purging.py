@@ -4,7 +4,7 @@ A digest may be the last copy of its session, so only the passages that repeat t
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -51,8 +51,7 @@ class Traces:
         bodies = [body for text in texts for body in (text.body, text.receipt.get("paraphrase"))]
         quotes = filter(None, (text.quote for text in texts))
         self.repeats = Repeats.of(filter(None, bodies), quotes, tuple(sorted(keys)))
-        self._titles = sorted({(text.id, text.title) for text in texts}, key=lambda t: -len(t[1]))
-        self._ids = {text.id for text in texts}
+        self._texts, self._ids = texts, {text.id for text in texts}
 
     def extent(self) -> Extent:
         """Nothing changes."""
@@ -143,16 +142,29 @@ class Traces:
         return any(name in text for name in self._ids) or self.repeats.may_be_in(text)
 
     def _blanked(self, text: str, talk_in: str | None) -> tuple[str, int]:
-        """Where Khipu itself has shown the memory, its id marks it, however short or cut it is."""
         shown = 0
-        for name, title in (map(re.escape, pair) for pair in self._titles if pair[0] in text):
-            entry = rf"(?ms)^(§ {name} \| )(?!\[purged\]$).*?(?=\n§|\n</khipu-memory>|\Z)"
-            listed = rf"(?m)(^(?:[A-Z][\w ]* )?{name}(?:\t.*?| \(.*?\): )){title}"
-            for pattern in (entry, listed):
-                text, found = re.subn(pattern, rf"\1{PURGED}", text)
-                shown += found
+        for pattern in dict.fromkeys(p for memory in self._texts for p in _as_shown(memory, text)):
+            text, found = re.subn(pattern, rf"\1{PURGED}", text)
+            shown += found
         text, passages = self.repeats.blanked(text, talk_in)
         return text, shown + passages
+
+
+def _as_shown(memory: Memory, text: str) -> Iterator[str]:
+    """Where Khipu itself has shown a memory, the id marks it, however short or cut it is.
+
+    The patterns fit a block's entry, a listed line and `khipu show`. Their first group stays.
+    """
+    if memory.id not in text:
+        return
+    name, title, body, file = map(
+        re.escape, (memory.id, memory.title, memory.body, memory.path.name)
+    )
+    yield rf"(?ms)^(§ {name} \| )(?!\[purged\]$).*?(?=\n§|\n</khipu-memory>|\Z)"
+    yield rf"(?m)(^(?:[A-Z][\w ]* )?{name}(?:\t.*?| \(.*?\): )){title}[^\r\n]*"
+    if re.search(rf"(?m)^ +id  {name}\r?$", text):
+        yield rf"(?m)^()(?:{body}|{title})(?=\r?$)"
+        yield rf"([/\\]){file}"
 
 
 def _project_of(records: list[lines.Record]) -> str:
