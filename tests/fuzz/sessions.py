@@ -16,12 +16,15 @@ from khipu.files import lines
 from khipu.hosts import hooks, mcp_callers
 from khipu.hosts.descriptions import HOSTS, transcript_sources
 from khipu.hosts.warm import channel, client, server
+from khipu.memory import Memory
 from khipu.operations import lessons, switch
 from khipu.operations.drafts import PERSON
 from khipu.operations.past import finding, forgetting, learning, reading
+from khipu.operations.past.purging import Traces
 from khipu.operations.scoped_store import scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.past import consent, digests
+from khipu.past.repeats import Repeats
 from khipu.sessions import attempts, log, records
 from khipu.sessions.transcripts.reader import zstd
 from khipu.team.check import failures
@@ -248,8 +251,10 @@ class OwnFiles:
             attempts.abandon(self.root, "1")
             mcp_callers.announce(self.root, "memory_write", {}, mcp_callers.Caller("s", "/a"))
             left_out = learning.Archive(self.root).left_out
-            left_out.add_sessions({"other": [1]})
-            left_out.add_spans([log.Span(digests.digest(self.past), "2020", "2021")])
+            left_out.add_sessions({digests.Head("other", "claude", "2020", "/a", "a", "a"): [1]})
+            left_out.add_wordings(
+                Repeats.of(["Use tabs.", "The door code is 4921."], [], ()).wordings
+            )
         self.files = {
             name: data
             for name, data in snapshot(self.root, skip="").items()
@@ -279,7 +284,7 @@ class OwnFiles:
             for session in live.recent(self.root):
                 live.timeline(self.root, session.session)
                 live.of_turn(scoped, session.session, 1)
-            log.turns_with(self.root, lambda text: "cargo" in text)
+            Traces(workspace, [Memory("a", "Build", "Finished release in 3s")]).extent()
             learning.learn(workspace, finding.plan(workspace, self.sources))
             reading.search(scoped, "walrus", 3, all_scopes=True)
             assert any("--fast" in lesson.body for lesson in lessons.all_of(scoped))

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from khipu import clock
-from khipu.past import digests, forks
+from khipu.past import digests
 from tests.past.test_learn import met_in
-from tests.support.disk import files_holding, snapshot
+from tests.support.disk import files_holding, snapshot, upgrade
 from tests.support.forks import WRITERS, Branch
 from tests.support.hooks import Hooked
 from tests.support.transcripts import stumble
@@ -165,9 +165,9 @@ def test_old_digests_of_forks_can_be_forgotten(khipu, family, found, root, tmp_p
     parent, one, second = sessions = family(host)
     other = Branch(host, tmp_path / "other", parent.directory, parent.started + 5000)
     as_in_format_1(khipu, root, [*sessions, other.turn(*(s.text for s in parent.steps[:2]))])
-    forks.trace_copies(root)
+    upgrade(root)
     converted = snapshot(root)
-    forks.trace_copies(root)
+    upgrade(root)
     assert snapshot(root) == converted
     khipu("past", "--forget", parent.id)
     assert found("walrus") == [other.id]

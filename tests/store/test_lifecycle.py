@@ -37,14 +37,14 @@ def test_a_file_deleted_by_hand_can_be_restored_into_its_scope(khipu, tmp_path):
 
 def test_purge_leaves_the_word_in_no_file(khipu, talk, root):
     talk.say("Remember that the vault is called quetzalcoatl.")
-    talk.shell("ls # quetzalcoatl")
+    talk.shell("ls # the vault is called quetzalcoatl")
     saved = talk.write(
         "quetzalcoatl vault", "The vault is called quetzalcoatl.", "the user said so"
     )
     other = khipu("add", "Another vault.")
     khipu("edit", saved["id"], "--body", "The vault quetzalcoatl moved.")
     talk.call("read", name=saved["id"])
-    talk.anew().say("Where is the quetzalcoatl vault?")
+    talk.anew().say("Where is the vault?")
     assert len(files_holding(root, "quetzalcoatl")) >= 5
     assert "--yes" in khipu.fails("purge", saved["id"])
     assert "Only a person" in khipu.fails("--agent", "purge", saved["id"], "--yes")

@@ -13,7 +13,8 @@ def settle(*devices):
 
 
 def travelling(root):
-    return {name: data for name, data in snapshot(root).items() if not name.startswith("device/")}
+    files = snapshot(root).items()
+    return {name: data for name, data in files if not name.startswith(("device/", ".past/"))}
 
 
 def bodies(device):

@@ -13,7 +13,7 @@ from khipu.agent.told import Told
 from khipu.errors import EditConflict, StorageError
 from khipu.files import incidents
 from khipu.memory import Memory
-from khipu.operations import beginnings, lessons, switch
+from khipu.operations import beginnings, lessons, namesakes, switch
 from khipu.operations.scoped_store import ScopedStore, scoped_at, scoped_to
 from khipu.operations.workspace import Workspace
 from khipu.scope.location import Location, locate
@@ -74,9 +74,20 @@ class Conversation:
         self._max_bytes = max_reply_bytes
         self._top = parent or session
         self._shell_is_at = locate(os.getcwd() if directory is None else directory)
-        self._enter(beginnings.location_of(workspace.root, self._top, self._shell_is_at))
-        self.told = Told(workspace.root, session)
-        self._log = SessionLog(workspace.root, session, parent)
+        self._open_logs()
+
+    def start_anew(self) -> None:
+        """The host says that it starts, and resumes nothing. Its id may still be another's."""
+        if self.session and not self.subagent and not switch.process_is_off():
+            namesakes.enter(self.workspace.root, self._top, self.scoped.location, self._shell_is_at)
+            self._open_logs()
+
+    def _open_logs(self) -> None:
+        root, here = self.workspace.root, self._shell_is_at
+        self._name = namesakes.name(root, self.session, here)
+        self._top_name = namesakes.name(root, self._top, here)
+        self.told, self._log = Told(root, self._name), SessionLog(root, self._name, self._top_name)
+        self._enter(beginnings.location_of(root, self._top_name, here))
 
     def _enter(self, location: Location) -> None:
         scoped, files = scoped_at(self.workspace, location), self.host.instruction_files
@@ -137,7 +148,7 @@ class Conversation:
         Recall goes on when the disk is full or read-only.
         """
         if isinstance(event, Started) and self.session and not (event.resumed or self.subagent):
-            beginnings.begin(self.workspace.root, self._top, self._shell_is_at)
+            beginnings.begin(self.workspace.root, self._top_name, self._shell_is_at)
             self._enter(self._shell_is_at)
         self.decide(event)
         if self.off:
@@ -256,7 +267,7 @@ class Conversation:
     def _opening(self) -> str:
         block, served = briefing.opening(self.scoped, self._max_bytes)
         if self.session and not self.subagent:
-            live.enrol(self.workspace.root, self.session, self.scoped.own_folder)
+            live.enrol(self.workspace.root, self._name, self.scoped.own_folder)
         if block:
             self.told.note("fresh")
         return self.told.sent(block, served)

@@ -14,6 +14,7 @@ from khipu.files import lines
 from khipu.files.lines import Record
 from khipu.frozen import frozen
 from khipu.memory import Memory
+from khipu.operations import namesakes
 from khipu.operations.scoped_store import ScopedStore
 from khipu.sessions import records
 from khipu.sessions.events import CallRequested, Event, PersonSaid, TurnEnded
@@ -90,7 +91,8 @@ def timeline(root: Path, session: str) -> list[Event | Telling]:
 
 def of_turn(scoped: ScopedStore, session: str, turn: int) -> dict[str, list[Memory]]:
     """What was saved and queued in that turn, what the opening brought, and what came after it."""
-    logged = list(Told(scoped.workspace.root, session).during(turn))
+    root = scoped.workspace.root
+    logged = list(Told(root, namesakes.name(root, session, scoped.location)).during(turn))
     find = partial(scoped.workspace.catalog.get_all, view=scoped.by_id_view())
     own = find([record["own"][0] for record in logged if record.get("own")]).values()
     told = _tellings(logged)

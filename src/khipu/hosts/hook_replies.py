@@ -7,6 +7,8 @@ from typing import Any
 from khipu.agent.told import Told
 from khipu.files import policy
 from khipu.hosts.hook_events import HookEvent
+from khipu.operations import namesakes
+from khipu.scope.location import locate
 
 
 def printed(root: Path, hook: HookEvent, text: str, *, refuses: bool, is_on: bool) -> str:
@@ -30,7 +32,7 @@ def printed(root: Path, hook: HookEvent, text: str, *, refuses: bool, is_on: boo
 
 def _when_heard(root: Path, hook: HookEvent, text: str, *, is_on: bool) -> str:
     """What counts as said must reach the model, since it is not said again."""
-    told = Told(root, hook.session)
+    told = Told(root, namesakes.name(root, hook.session, locate(hook.directory)))
     moment = "subagent started" if hook.subagent and hook.moment == "started" else hook.moment
     if moment in hook.hooks.unheard:
         if text:

@@ -92,6 +92,9 @@ def _answer(conversation: "Conversation", hook: HookEvent) -> "Reply":
     workspace, subagent = conversation.workspace, conversation.subagent
     if conversation.off and hook.moment == "requested" and _reads_a_resource(hook):
         return Reply([str(switch.refusal(conversation.off))], refuses=True)
+    source = pick(hook.values, hook.hooks.fields.source)
+    if hook.moment == "started" and source not in ("resume", "compact"):
+        conversation.start_anew()
     begins_or_ends = hook.moment in ("started", "ended") and not subagent and not conversation.off
     if begins_or_ends and workspace.settings.auto_sync:
         from khipu.sync import background

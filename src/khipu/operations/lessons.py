@@ -1,6 +1,6 @@
 """The lessons of a project and of this machine, the likeliest first, and how they have served."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 from khipu.frozen import frozen
@@ -8,7 +8,6 @@ from khipu.lessons import ledger
 from khipu.lessons.ledger import Ledger
 from khipu.memory import Memory, digest
 from khipu.operations.scoped_store import ScopedStore
-from khipu.operations.workspace import Workspace
 from khipu.sessions.calls import ToolCall
 
 #: A lesson that is neither met nor heeded loses half its likelihood in this many sessions.
@@ -77,16 +76,6 @@ def totals(scoped: ScopedStore) -> dict[str, int]:
         sum(book.count(what, key) for key in book.keys(what)) for what in ("served", "came anyway")
     )
     return {"known": len(all_of(scoped)), "served": served, "came_anyway": came}
-
-
-def scrub(workspace: Workspace, tells: Callable[[str], bool]) -> None:
-    """Forget the projects' commands that would give a purged memory away."""
-    from khipu.lessons.project_commands import COUNTED
-
-    for project in ledger.projects(workspace.root):
-        with ledger.changing(workspace.root, project, _LOCK_SECONDS) as book:
-            for key in filter(tells, book.keys(COUNTED)):
-                book.clear(COUNTED, key)
 
 
 def changing_ledger(scoped: ScopedStore) -> AbstractContextManager[Ledger]:

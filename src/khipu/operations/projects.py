@@ -11,7 +11,6 @@ from khipu.operations import lifecycle
 from khipu.operations.drafts import Author
 from khipu.operations.scoped_store import ScopedStore, scoped_to
 from khipu.operations.workspace import Workspace
-from khipu.scope.checkout import Checkout
 from khipu.scope.location import locate
 from khipu.search.catalog import CANDIDATES
 from khipu.search.index import View
@@ -154,8 +153,7 @@ def _with_only_sessions(workspace: Workspace) -> list[Project]:
         sessions = archive.read(lambda index: index.sessions())
     places: dict[tuple[str, str], dict[str, None]] = {}
     for session in sessions:
-        place = checkout.path_key if (checkout := Checkout.of_key(session.key)) else session.key
-        places.setdefault((session.project, place), {})[session.key] = None
+        places.setdefault((session.project, session.place), {})[session.key] = None
     return [projects.planned(*place, *keys) for place, keys in places.items()]
 
 

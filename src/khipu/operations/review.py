@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from khipu.errors import EditConflict, InvalidInput, Refused
 from khipu.memory import Memory, fold
-from khipu.operations import doubts, lifecycle, planning, reading, revisions, saving
+from khipu.operations import candidates, doubts, lifecycle, planning, reading, revisions, saving
 from khipu.operations.differences import Effect
 from khipu.operations.drafts import PERSON, Author, Draft, Saved
 from khipu.operations.permissions import Action
@@ -48,8 +48,8 @@ def first(scoped: ScopedStore, view: View, limit: int = -1) -> tuple[list[Item],
 def count(workspace: Workspace, view: View) -> int:
     """How many items there are, by the doubts that are known: it checks no cited file."""
     catalog = workspace.catalog
-    candidates = catalog.count(replace(view, statuses=("pending",), with_expired=True), CANDIDATES)
-    return candidates + catalog.count_conflicting(view) + catalog.count(view, Filter(doubted=True))
+    waiting = catalog.count(replace(view, statuses=("pending",), with_expired=True), CANDIDATES)
+    return waiting + catalog.count_conflicting(view) + catalog.count(view, Filter(doubted=True))
 
 
 def accept(
@@ -78,7 +78,7 @@ def accept(
         )
         saved = saving.save(scoped, draft, author, target=rewrites or candidate, accepting=True)
         if rewrites:
-            workspace.change(scoped.find(candidate.id), status="archived")
+            candidates.settle_into(workspace, scoped.find(candidate.id), rewrites)
         return saved
 
 

@@ -114,6 +114,8 @@ def _queue(scoped: ScopedStore, decision: Decision, objection: Reason, author: A
         waiting=objection.stored,
         replaces=replaces.id if replaces else "",
     )
+    if replaces and not plan.standing:
+        candidate = candidates.standing_apart(candidate)
     is_retry = plan.target and plan.target.status == "pending" and plan.target.trust != "stated"
     retried = plan.target if is_retry else None
     memory = candidates.propose(scoped, candidate, retried)

@@ -12,6 +12,7 @@ from khipu.errors import disk_errors
 from khipu.files import guarded, lines
 from khipu.memory import digest
 from khipu.past.entries import Entry, Kind
+from khipu.scope.checkout import Checkout
 
 #: Not under `.local/`, since a digest outlives its transcript. Sync and export never look here.
 FOLDER = ".past"
@@ -35,6 +36,11 @@ class Head:
     @property
     def name(self) -> str:
         return self.alias or self.session
+
+    @property
+    def place(self) -> str:
+        """Its project's remote, else its path. Unlike `key`, a first commit leaves it alone."""
+        return checkout.path_key if (checkout := Checkout.of_key(self.key)) else self.key
 
 
 T = TypeVar("T", Head, Entry)

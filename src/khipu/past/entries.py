@@ -21,6 +21,7 @@ from khipu.sessions.events import (
 #: `task` is work that was set by other words than the person's: a plan, a skill, a brief.
 #: `failed` is a command, and under it what it printed. `title` is the host's name for the session.
 Kind = Literal["person", "task", "agent", "ran", "failed", "edited", "title"]
+TALK = ("person", "task", "agent", "title")
 
 _PASTED_CHARS, _COMMAND_CHARS, _ERROR_CHARS = 2000, 600, 600
 #: A record's id that is shorter may be a mere count, which other sessions use for other records.
@@ -40,6 +41,8 @@ class Entry:
     id: int = 0
     #: The session id of the subagent whose it is, if any.
     subagent: str = ""
+    #: The session that it is a copy from, where that is known.
+    origin: str = ""
 
 
 class Skimming(Dialect):

@@ -23,7 +23,9 @@ def named(archive: Archive, head: Head, first_entry: Callable[[], int] | None) -
     """
     archive.left_out.refresh()
     known = archive.read(lambda index: index.with_id(head.session))
-    same = [other for other in known if other.directory == head.directory or other.key == head.key]
+    same = [
+        other for other in known if other.directory == head.directory or other.place == head.place
+    ]
     if same or not first_entry:
         return replace(head, alias=next((other.alias for other in (*same, *known)), ""))
     if not (known or archive.left_out.has_session(head.session)):
@@ -38,12 +40,12 @@ def named(archive: Archive, head: Head, first_entry: Callable[[], int] | None) -
             return replace(head, alias=other.alias)
     if is_forgotten(archive, head) or (not known and archive.left_out.has_entry(first, head)):
         return head
-    return replace(head, alias=qualified(head.session, head.key))
+    return replace(head, alias=qualified(head.session, head.place))
 
 
 def is_forgotten(archive: Archive, head: Head) -> bool:
     archive.left_out.refresh()
-    return archive.left_out.has_session(head.session, head.directory, head.key)
+    return archive.left_out.has_session(head.session, head.directory, head.place)
 
 
 def may_copy_the_forgotten(archive: Archive, head: Head, entries: Sequence[Entry]) -> bool:
@@ -139,7 +141,7 @@ class _Filing:
         return of_forgotten or any(self.left_out.has_entry(name, self.head) for name in names)
 
     def _cleared(self, entry: Entry) -> Entry:
-        talk_in = self.head.key if entry.kind in TALK else None
+        talk_in = self.head.place if entry.kind in TALK else None
         text, passages = self.left_out.repeats.blanked(entry.text, talk_in)
         return replace(entry, text=text) if passages else entry
 

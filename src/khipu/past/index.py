@@ -59,7 +59,7 @@ class PastSession(Head):
     @property
     def qualified(self) -> str:
         """It names this session also where another project's has its id."""
-        return self.alias or qualified(self.session, self.key)
+        return self.alias or qualified(self.session, self.place)
 
 
 class PastIndex(Database):

@@ -74,7 +74,7 @@ class LeftOut:
         self._add(
             {
                 "forgotten": digest(head.session),
-                "places": [digest(place) for place in (head.directory, head.key) if place],
+                "places": [digest(place) for place in (head.directory, head.place) if place],
                 "origin": head.origin and digest(head.origin),
                 "started": head.started,
                 "entries": ids,

@@ -8,6 +8,7 @@ from pathlib import Path
 from khipu import secrets
 from khipu.past import digests
 from khipu.past.archive import Archive
+from khipu.past.entries import Entry
 from khipu.secrets import repeats
 from khipu.sessions.events import Event
 from khipu.sessions.repeats import values_in
@@ -49,5 +50,9 @@ def _masked_anew(values: set[str], text: str) -> str:
 def _edit(archive: Archive, file: Path, without: Callable[[str], str]) -> None:
     """Rewriting scrubs the whole index, so a digest is only read until it proves to need that."""
     head = digests.head(file)
+
+    def masked() -> list[Entry]:
+        return [replace(entry, text=without(entry.text)) for entry in digests.entries(file)]
+
     if head and any(without(entry.text) != entry.text for entry in digests.entries(file)):
-        archive.edit([head.session], lambda entry: replace(entry, text=without(entry.text)))
+        archive.change(lambda index: archive.rewrite(index, {head: masked()}))

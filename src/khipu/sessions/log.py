@@ -15,7 +15,7 @@ from khipu.secrets.repeats import MAX_VALUES, Mark, mask, new_marks, recognised
 from khipu.sessions import attempts, records, repeats
 from khipu.sessions.calls import flatten
 from khipu.sessions.events import Event
-from khipu.sessions.session import Session
+from khipu.sessions.session import Session, unqualified
 
 _FOLDER = "sessions"
 _MAX_LOG_BYTES = 2 * 1024 * 1024
@@ -23,19 +23,10 @@ _MAX_FOLDER_BYTES = 64 * 1024 * 1024
 _MAX_LOGS = 300
 _KEPT_DAYS = 30
 _RECENT_BYTES = 128 * 1024
-#: A hook and its host note one event at slightly different times.
-_SLACK_SECONDS = 5.0
 #: Other hooks of the session may append while its log is rewritten.
 _REWRITE_TRIES = 5
 #: More than a memory can hold.
 _SEARCHED_CHARS = 400_000
-
-
-class Span(NamedTuple):
-    #: The hash of the session's id.
-    log: str
-    start: str
-    end: str
 
 
 class Logged(NamedTuple):
@@ -110,7 +101,7 @@ class SessionLog:
         return self._log.file.exists()
 
     def read(self) -> Session:
-        return Session(self._session, _events(self._log.records()))
+        return Session(unqualified(self._session), _events(self._log.records()))
 
     def latest_with(self, text: str) -> list[Event]:
         return _events(self._log.latest_with(text))
@@ -124,32 +115,8 @@ def recent(root: Path, folder: str) -> list[Event]:
     return _events(attempts.standing(root, lines.decode(b"\n".join(naming))))
 
 
-def scrub(root: Path, tells: Callable[[str], bool]) -> None:
-    """Remove from every session what `tells` says would give a purged memory away."""
-
-    def kept(found: list[lines.Record]) -> list[lines.Record]:
-        return [record for record in found if not tells(_contents(record))]
-
-    for file in (root / layout.LOCAL / _FOLDER).glob("*.jsonl"):
-        _rewrite(file, kept)
-
-
-def turns_with(root: Path, tells: Callable[[str], bool]) -> list[Span]:
-    """When such a text was seen, as whole turns: a transcript has more of them than a log."""
-    spans = []
-    for file in (root / layout.LOCAL / _FOLDER).glob("*.jsonl"):
-        turns = list[list[lines.Record]]([[]])
-        for record in lines.decode(guarded.read(file) or b""):
-            turns[-1] += [record] if "event" in record and _has_time(record) else []
-            turns += [[]] if record.get("event") == "TurnEnded" else []
-        for turn in turns:
-            if any(tells(_contents(record)) for record in turn):
-                first, last = (clock.to_seconds(turn[at]["at"]) for at in (0, -1))
-                if turn is turns[-1]:  # it is still going on
-                    last = clock.seconds()
-                start, end = map(clock.stamp, (first - _SLACK_SECONDS, last + _SLACK_SECONDS))
-                spans.append(Span(file.stem, start, end))
-    return spans
+def files(root: Path) -> list[Path]:
+    return sorted((root / layout.LOCAL / _FOLDER).glob("*.jsonl"))
 
 
 def delete(root: Path, sessions: Iterable[str] | None) -> None:
@@ -190,20 +157,6 @@ def _as_logged(text: str) -> bytes:
 
 def _events(found: list[lines.Record]) -> list[Event]:
     return [event for record in found if (event := records.decode(record))]
-
-
-def _contents(record: lines.Record) -> str:
-    """Its free text. A purged note may well share a word with the name of a tool or an event."""
-    values = record["call"] if isinstance(record.get("call"), dict) else record
-    keys = ("text", "pasted", "said", "subject", "output", "arguments", "sent")
-    commands = values.get("commands", []) if lines.fits(values, {"commands": [dict]}) else []
-    return flatten([*map(values.get, keys), [command.get("words") for command in commands]])
-
-
-def _has_time(record: lines.Record) -> bool:
-    with suppress(KeyError, TypeError, ValueError, OverflowError, OSError):
-        return 0 < clock.to_seconds(record["at"]) < 1e11
-    return False
 
 
 def _rewrite(file: Path, choose: Callable[[list[lines.Record]], list[lines.Record]]) -> None:

@@ -1,8 +1,10 @@
 """A session, as far as it has come."""
 
+import re
 from dataclasses import field
 
 from khipu.frozen import frozen
+from khipu.memory import digest
 from khipu.sessions.calls import ToolCall
 from khipu.sessions.events import CallFinished, Event, MemorySaved, PersonSaid, TurnEnded
 
@@ -30,3 +32,13 @@ class Session:
         """The turn that is going on, or that has just ended."""
         ends = [i for i, event in enumerate(self.events[:-1]) if isinstance(event, TurnEnded)]
         return Session(self.id, self.events[ends[-1] + 1 :] if ends else self.events)
+
+
+def qualified(session: str, key: str) -> str:
+    """A name for it that a session of the same id in another project does not have."""
+    return f"{session}@{digest(key)[:6]}"
+
+
+def unqualified(name: str) -> str:
+    """The host's own id."""
+    return re.sub(r"@[0-9a-f]{6}(?=/|$)", "", name) if "@" in name else name

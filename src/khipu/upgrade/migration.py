@@ -16,7 +16,7 @@ from khipu.memory import Memory, digest
 from khipu.past import masking
 from khipu.privacy import guard, remote_history
 from khipu.scope.location import locate
-from khipu.upgrade import off_spans, spellings
+from khipu.upgrade import fork_copies, off_spans, spellings
 
 
 def run(root: Path) -> None:
@@ -31,6 +31,7 @@ def run(root: Path) -> None:
             rewriting.replace(root, path, data, upgraded)
     _keep_bans(root)
     _record_checkouts(root)
+    fork_copies.trace(root)
     masking.mask_all(root)
     with disk_errors("delete from", root / layout.LOCAL):
         for index in (root / layout.LOCAL).glob("index-*"):  # it holds the notes as they were

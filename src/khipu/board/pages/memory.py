@@ -16,6 +16,7 @@ from khipu.operations import (
     differences,
     lessons,
     lifecycle,
+    purge,
     reading,
     review,
     revisions,
@@ -24,7 +25,6 @@ from khipu.operations import (
 )
 from khipu.operations.differences import Effect
 from khipu.operations.drafts import PERSON, Draft
-from khipu.operations.purge import purge_memory
 from khipu.operations.scoped_store import ScopedStore
 from khipu.team import sharing
 
@@ -48,6 +48,7 @@ def show(request: PageRequest) -> Response:
         can_share=scoped.is_of_checkout and (memory.status == "active" or memory.is_lesson),
         teams_copy=None if memory.is_teams else team_notes.counterpart(scoped, memory),
         overwritten=team_notes.overwritten(scoped, memory) if memory.is_teams else [],
+        purged=[] if memory.is_teams else purge.plan(workspace, memory).sentences(),
         related=_related(scoped, memory),
         uses=workspace.catalog.uses([memory.id])[memory.id].uses,
     )
@@ -150,11 +151,9 @@ def _purge(request: PageRequest, memory: Memory) -> Response:
     scoped, t = _home_of(request, memory), request.words
     with request.workspace.writing():
         seen = revisions.require(scoped.find(memory.id), request["revision"])
-        notes = [t.message(note) for note in purge_memory(request.workspace, seen, PERSON)]
-    if team_notes.counterpart(scoped, seen):
-        notes.append(t("The team's copy stays."))
+        notes = purge.purge_memory(request.workspace, seen, PERSON, scoped)
     request.board.outcomes.clear()  # they may hold its text
-    return request.go("memories", t("Purged."), *notes)
+    return request.go("memories", t("Purged."), *map(t.message, notes))
 
 
 ROUTES = {"GET /memory": show, "POST /edit": edit, "POST /act": act}

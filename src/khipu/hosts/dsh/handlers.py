@@ -95,6 +95,8 @@ class Handlers:
         self._at_start_or_end(conversation)
         if params.get("source") == "resume":
             conversation.record(Started(_directory(params), resumed=True))
+        elif params.get("source") != "compact":
+            conversation.start_anew()
         return {"unlocked": conversation.has_unlocked_tools()}
 
     def prompted(self, params: Message) -> Message:

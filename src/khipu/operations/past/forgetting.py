@@ -149,7 +149,7 @@ def _has_namesake(archive: Archive, head: Head, known: Sequence[Head]) -> bool:
 
 def _logs(archive: Archive, head: Head, entries: Sequence[Entry]) -> list[str]:
     """The names of its live logs and its subagents'."""
-    tops = namesakes.logs_of(archive.root, head.session, head.directory, head.key)
+    tops = namesakes.logs_of(archive.root, head.session, head.directory, head.place)
     subagents = {entry.subagent for entry in entries} - {""}
     return [*tops, *(name.replace(head.session, top, 1) for top in tops for name in subagents)]
 

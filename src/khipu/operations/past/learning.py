@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 
 from khipu import clock
@@ -14,7 +14,7 @@ from khipu.operations.past import while_off
 from khipu.operations.past.finding import Found, Plan, as_it_was
 from khipu.operations.scoped_store import ScopedStore, scoped_at
 from khipu.operations.workspace import Workspace
-from khipu.past import consent, digests, entries, masking, meaning
+from khipu.past import consent, digests, entries, filing, masking, meaning
 from khipu.past.archive import Archive
 from khipu.past.digests import Head
 from khipu.scope.location import Location, locate, locate_even_if_gone
@@ -106,7 +106,7 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress | None = None
 class _Run:
     def __init__(self, workspace: Workspace, archive: Archive, report: Report) -> None:
         self._workspace, self._archive, self._report = workspace, archive, report
-        self._by_session: dict[str, _Begun] = {}
+        self._by_session: dict[str, list[_Begun]] = {}
         self._scopes: dict[str, ScopedStore] = {}
         self._projects: dict[str, _Project] = {}
         self._read: list[tuple[str, str, str]] = []
@@ -124,28 +124,30 @@ class _Run:
                 one.owner = by_session[one.owner].owner if one.owner in by_session else one.owner
 
         def order(one: _Begun) -> tuple[str, float, str, bool, str]:
-            owner = by_session.get(one.owner, one)
+            owner = self._owner(one)
             return owner.start.at, owner.found.modified, one.owner, one is not owner, one.start.at
 
-        self._by_session = by_session
+        for one in begun:
+            self._by_session.setdefault(one.session, []).append(one)
         self._off_for_now = while_off.judge(self._workspace.root, list(map(self._asked, begun)))
         return sorted(begun, key=order)
 
     def read(self, begun: _Begun) -> None:
         root, found = self._workspace.root, begun.found
-        start = self._by_session.get(begun.owner, begun).start
+        start = self._owner(begun).start
         scoped = as_it_was(self._scoped(start.directory), found)
-        self._archive.left_out.refresh()
-        is_done = True
-        if self._archive.left_out.has_session(begun.owner) or switch.was_off(root, begun.owner):
+        head, is_done = self._head(begun, start, scoped.location), True
+        if switch.was_off(root, begun.owner):
             self._report.left_out += 1
         elif begun.owner in self._off_for_now:
             self._report.left_out += 1
             is_done = False
         else:
-            is_done = self._digest(begun, scoped, start)
+            # A forgotten session is read too, so that its forks' copies are known.
+            self._report.left_out += filing.is_forgotten(self._archive, head)
+            is_done = self._digest(begun, scoped, head)
         if is_done:
-            self._read.append((found.unread.address, found.extent, begun.owner))
+            self._read.append((found.unread.address, found.extent, head.name))
 
     def finished(self) -> Report:
         self._teach()
@@ -165,7 +167,27 @@ class _Run:
 
     def _is_forgotten(self, session: Session) -> bool:
         self._archive.left_out.refresh()
-        return self._archive.left_out.has_session(session.id.partition("/")[0])
+        folder = next(event.directory for event in session.events if isinstance(event, Started))
+        name, key = session.id.partition("/")[0], self._scoped(folder).location.key
+        return self._archive.left_out.has_session(name, folder, key)
+
+    def _owner(self, begun: _Begun) -> _Begun:
+        """Where two projects have a session of that id, the one that a subagent lies beside."""
+
+        def nearness(other: _Begun) -> tuple[bool, int, bool]:
+            shared = set(other.found.unread.path.parents) & set(begun.found.unread.path.parents)
+            return other is begun, len(shared), other.start.directory == begun.start.directory
+
+        return max(self._by_session.get(begun.owner, ()), key=nearness, default=begun)
+
+    def _head(self, begun: _Begun, start: Started, location: Location) -> Head:
+        def first_entry() -> int:
+            events = self._events(self._owner(begun).found.opened(), begun.owner)
+            return next((e.id for one in events if (e := entries.of_event(one, begun.owner))), 0)
+
+        host, is_read = begun.found.source.host, begun.owner in self._by_session
+        head = Head(begun.owner, host, start.at, start.directory, location.name, location.own_key)
+        return filing.named(self._archive, head, first_entry if is_read else None)
 
     def _begin(self, found: Found) -> _Begun | None:
         transcript, first = found.opened(), list[Record]()
@@ -185,13 +207,12 @@ class _Run:
         owner = transcript.parent or transcript.session
         return _Begun(found, transcript.session, owner, start, first)
 
-    def _digest(self, begun: _Begun, scoped: ScopedStore, start: Started) -> bool:
+    def _digest(self, begun: _Begun, scoped: ScopedStore, head: Head) -> bool:
         """Say whether the transcript was read as far as it ever will be."""
         location, transcript = scoped.location, begun.found.opened()
-        host = begun.found.source.host
-        head = Head(begun.owner, host, start.at, start.directory, location.name, location.own_key)
+        start = Started(head.directory, at=head.started)
         project = self._projects.setdefault(location.own_key, _Project(scoped))
-        file = digests.file_of(self._workspace.root, begun.owner)
+        file = digests.file_of(self._workspace.root, head.name)
         before, problems = digests.signature(file), len(self._report.problems)
         switches = list[bool]()
         transcript.on_record = lambda record: switches.extend([True] * while_off.switches(record))
@@ -201,7 +222,7 @@ class _Run:
                 switch.note_was_off(self._workspace.root, begun.owner)
                 self._report.left_out += 1
                 break
-            own = self._keep(head, begun, events, transcript.title)
+            own = self._keep(head, begun, events, transcript)
             project.waiting.append(Session(self._name_in_lessons(begun), [start, *own]))
             self._waiting_chars += sum(map(_size, own))
             if self._waiting_chars > _STRETCH_CHARS:
@@ -221,15 +242,27 @@ class _Run:
         except StorageError as error:  # its host has deleted it, or it is closed, or endless
             self._report.problems.append(str(error))
 
-    def _keep(self, head: Head, begun: _Begun, events: list[Event], title: str) -> list[Event]:
+    def _keep(
+        self, head: Head, begun: _Begun, events: list[Event], transcript: Transcript
+    ) -> list[Event]:
         """Add to the digest. Return the events without those that repeat another session's."""
         subagent = begun.session if begun.session != begun.owner else ""
-        hidden = self._secrets.after(events, digests.file_of(self._workspace.root, head.session))
+        hidden = self._secrets.after(events, digests.file_of(self._workspace.root, head.name))
         made = [entries.of_event(event, begun.session, subagent, hidden) for event in events]
-        kept = [entry for entry in made if entry]
+        started, title = max(head.started, transcript.forked), transcript.title
+        head = replace(head, origin=transcript.origin, started=started)
+        kept = [
+            replace(entry, origin=head.origin) if event.record in transcript.copied else entry
+            for event, entry in zip(events, made, strict=True)
+            if entry
+        ]
+        is_unmarked = transcript.has_unmarked_copy
+        if is_unmarked and filing.may_copy_the_forgotten(self._archive, head, kept):
+            self._report.left_out += 1
+            return []
         if kept and title and not subagent and not self._archive.left_out.spans(begun.session):
             kept.append(entries.of_title(title, head.session, head.started, hidden))
-        foreign = self._archive.add(head, kept)
+        foreign = filing.add(self._archive, head, kept, has_unmarked_copy=is_unmarked)
         pairs = zip(events, made, strict=True)
         own = (event for event, entry in pairs if not entry or entry.id not in foreign)
         return [repeats.masked(event, hidden) for event in own]

@@ -104,7 +104,9 @@ class Traces:
             if self._may_be_in(guarded.read(file)) and (head := digests.head(file)):
                 entries, passages = [], 0
                 for entry in digests.entries(file):
-                    text, more = self._blanked(entry.text, head.key if entry.kind in TALK else None)
+                    text, more = self._blanked(
+                        entry.text, head.place if entry.kind in TALK else None
+                    )
                     entries.append(replace(entry, text=text))
                     passages += more
                 if passages:

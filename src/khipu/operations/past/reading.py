@@ -108,7 +108,7 @@ def find(workspace: Workspace, name: str, here: Location | None = None) -> PastS
         )
     if len({session.session for session in found}) > 1:
         raise InvalidInput(f"{wanted!r} starts the ids of {len(found)} sessions. Type more of it.")
-    keys = _keys(scoped_at(workspace, here)) if here and len(found) > 1 else set()
+    keys = scoped_at(workspace, here).own_keys(s.key for s in found) if here and found[1:] else ()
     if len(found := [session for session in found if session.key in keys] or found) > 1:
         names = ", ".join(f"{session.qualified} ({session.project})" for session in found)
         raise InvalidInput(f"Several projects have a session of that id. Name one of {names}.")

@@ -27,7 +27,7 @@ class Unlearning:
 
     def add(self, head: Head, entries: Sequence[Entry], *, only_its_project: bool) -> None:
         projects = self._workspace.projects.all()
-        folders = {p.folder for p in projects if head.key in p.keys} if only_its_project else None
+        folders = {p.folder for p in projects if head.place in p.keys} if only_its_project else None
         for name in {head.session, *(entry.subagent for entry in entries)} - {""}:
             self._marks[lessons.session_mark(name)] = folders
 
