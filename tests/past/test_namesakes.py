@@ -22,8 +22,9 @@ def shop(tmp_path):
 
 @pytest.fixture
 def past(tmp_path):
+    started = clock.seconds() - clock.DAY
+
     def make(directory, word, host="claude"):
-        started = clock.seconds() - clock.DAY
         session = Branch(host, tmp_path / "all" / word, directory, started, id=ID)
         return stumble(session.turn("Hello.", f"Feed the {word}."), f"--{word}")
 

@@ -252,5 +252,13 @@ class ThreeDevices(RuleBasedStateMachine):
                 assert re.search(rf"{line}\b", where), f"{line} is lost"
 
 
+def test_links_made_on_several_devices_converge():
+    state = ThreeDevices()
+    state.write_by_hand(device=2, in_project=True, linked=False, name="todo")
+    for device in (2, 1, 0):
+        state.link_projects(device=device)
+    state.teardown()
+
+
 def test_the_devices_converge_and_lose_no_text_but_what_was_purged():
     run_machine(ThreeDevices, examples=8, steps=20)

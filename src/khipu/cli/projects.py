@@ -43,12 +43,13 @@ def _where(summary: Summary) -> str:
 def link(context: Context, key: str, yes: bool, as_json: bool) -> None:
     """Make that project this folder's, and merge what both hold."""
     merge = operations.planned_link(context.scoped, key, context.author)
+    asks = bool(merge.staying) and has_terminal() and not yes
     if merge.staying:
         both = f"{_named(merge.leaving)} goes into {_named(merge.staying)}."
         output.say(f"{both} This cannot be undone.", aside=True)
-        if has_terminal() and not yes:
-            click.confirm("Merge them?", abort=True, err=True)
-    joined = operations.link(context.scoped, key, context.author, merge.revision)
+    if asks:
+        click.confirm("Merge them?", abort=True, err=True)
+    joined = operations.link(context.scoped, key, context.author, merge.revision if asks else None)
     if as_json:
         output.print_json(asdict(joined))
     else:

@@ -126,7 +126,7 @@ class Projects:
         old = guarded.read(path)
         known = self.get(project.folder)
         if old is None or (not known.problem and not set(project.keys) <= set(known.keys)):
-            keys = tuple(dict.fromkeys([*known.keys, *project.keys]))
+            keys = tuple(sorted({*known.keys, *project.keys}))  # the same on every device
             guarded.write(path, render(Project(project.folder, project.name, keys)), expected=old)
 
 

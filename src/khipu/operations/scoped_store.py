@@ -115,7 +115,15 @@ class ScopedStore:
             if project.folder == folder:
                 has_moved = not any(map(os.path.isdir, project.values("path")))
                 place = [self.location.path_key] * (has_moved and project.is_at(self.location))
-                self.workspace.projects.save(replace(project, keys=(*project.keys, *place)))
+                keys = (*project.keys, *place, *self._linked_meanwhile(project))
+                self.workspace.projects.save(replace(project, keys=keys))
+
+    def _linked_meanwhile(self, planned: Project) -> list[str]:
+        """The keys of a project that a link has given this place since it was planned."""
+        known = self.workspace.projects.all()
+        if any(project.folder == planned.folder for project in known):
+            return []
+        return [key for one in known if set(planned.keys) <= set(one.keys) for key in one.keys]
 
     def in_namespace(self, namespace: str | None) -> "ScopedStore":
         """The scope of the project with that name, or the global one. A name is never a path."""

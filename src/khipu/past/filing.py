@@ -15,30 +15,27 @@ from khipu.past.repeats import PURGED
 from khipu.sessions.session import qualified
 
 
-def named(archive: Archive, head: Head, first_entry: Callable[[], int] | None) -> Head:
+def named(archive: Archive, head: Head, entry_ids: Callable[[str], list[int]] | None) -> Head:
     """With an alias if its id is that of another project's session.
 
-    `first_entry` tells a transcript that has only moved. None is for a subagent's, whose folder
-    says nothing of where its session began.
+    `entry_ids` gives the transcript's entries under a digest's name, which tells one that has only
+    moved. None is for a subagent's, whose folder says nothing of where its session began.
     """
     archive.left_out.refresh()
     known = archive.read(lambda index: index.with_id(head.session))
-    same = [
-        other for other in known if other.directory == head.directory or other.place == head.place
-    ]
-    if same or not first_entry:
+    same = [one for one in known if one.directory == head.directory or one.place == head.place]
+    if same or not entry_ids:
         return replace(head, alias=next((other.alias for other in (*same, *known)), ""))
     if not (known or archive.left_out.has_session(head.session)):
         return head
-    first = first_entry()
-    holder = archive.read(lambda index: index.owners([first])).get(first)
-    for other in known:
-        if (
-            other.started == head.started
-            and digests.file_of(archive.root, other.name).name == holder
-        ):
+    for other in (one for one in known if one.started == head.started):
+        kept = forks.main_line(list(digests.entries(digests.file_of(archive.root, other.name))))
+        if kept and kept[-1].id in entry_ids(other.name):
             return replace(head, alias=other.alias)
-    if is_forgotten(archive, head) or (not known and archive.left_out.has_entry(first, head)):
+    ids = [] if known else entry_ids(head.session)
+    if is_forgotten(archive, head) or (
+        ids and all(archive.left_out.has_entry(i, head) for i in ids[:3])
+    ):
         return head
     return replace(head, alias=qualified(head.session, head.place))
 

@@ -159,6 +159,14 @@ def _events(found: list[lines.Record]) -> list[Event]:
     return [event for record in found if (event := records.decode(record))]
 
 
+def _contents(record: lines.Record) -> str:
+    """Its free text, without the names of its tool and its event."""
+    values = record["call"] if isinstance(record.get("call"), dict) else record
+    keys = ("text", "pasted", "subject", "output", "arguments")
+    commands = values.get("commands", [])
+    return flatten([*map(values.get, keys), [command.get("words") for command in commands]])
+
+
 def _rewrite(file: Path, choose: Callable[[list[lines.Record]], list[lines.Record]]) -> None:
     data = guarded.read(file)
     guarded.write(file, lines.encode(choose(lines.decode(data or b""))), expected=data)

@@ -181,13 +181,13 @@ class _Run:
         return max(self._by_session.get(begun.owner, ()), key=nearness, default=begun)
 
     def _head(self, begun: _Begun, start: Started, location: Location) -> Head:
-        def first_entry() -> int:
+        def entry_ids(name: str) -> list[int]:
             events = self._events(self._owner(begun).found.opened(), begun.owner)
-            return next((e.id for one in events if (e := entries.of_event(one, begun.owner))), 0)
+            return [entry.id for event in events if (entry := entries.of_event(event, name))]
 
         host, is_read = begun.found.source.host, begun.owner in self._by_session
         head = Head(begun.owner, host, start.at, start.directory, location.name, location.own_key)
-        return filing.named(self._archive, head, first_entry if is_read else None)
+        return filing.named(self._archive, head, entry_ids if is_read else None)
 
     def _begin(self, found: Found) -> _Begun | None:
         transcript, first = found.opened(), list[Record]()
@@ -248,7 +248,9 @@ class _Run:
         """Add to the digest. Return the events without those that repeat another session's."""
         subagent = begun.session if begun.session != begun.owner else ""
         hidden = self._secrets.after(events, digests.file_of(self._workspace.root, head.name))
-        made = [entries.of_event(event, begun.session, subagent, hidden) for event in events]
+        made = [
+            entries.of_event(event, subagent or head.name, subagent, hidden) for event in events
+        ]
         started, title = max(head.started, transcript.forked), transcript.title
         head = replace(head, origin=transcript.origin, started=started)
         kept = [
