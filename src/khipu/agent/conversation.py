@@ -95,8 +95,10 @@ class Conversation:
         self.off = switch.state(self.workspace.root, location, self._top, self._folders)
 
     def _folders(self, event: Event | None = None) -> set[str]:
-        """Where its shell is, and where that event has been."""
+        """Where its shell is, where that event has been, and the project that it is set to use."""
         named = whereabouts.of_call(event.call) if _is_call(event) else set()
+        if self.workspace.settings.default_namespace and self.scoped.projects:
+            named |= set(self.scoped.projects[0].values("path"))
         return {str(self._shell_is_at.directory), *named}
 
     def switch(self, *, off: bool) -> str:

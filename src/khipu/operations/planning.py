@@ -57,6 +57,13 @@ class Plan:
         return target.revision == wanted.revision and keeps_links
 
     @property
+    def only_labels(self) -> bool:
+        """An edit of tags or links says nothing of whether the text is true."""
+        target = self.target
+        relabelled = target and replace(target, tags=self.wanted.tags, related=self.wanted.related)
+        return self.is_edit and relabelled == self.wanted
+
+    @property
     def retargets(self) -> bool:
         """It changes when the target is served, or for how long."""
         before = self.target or Memory("", "", "")
@@ -89,14 +96,14 @@ def plan(
     if namesake := _namesake(scoped, draft, author, blank):
         if namesake.expired and draft.until is None:  # what is said anew holds again
             draft = replace(draft, until="")
-        return Plan(draft, with_draft(draft, namesake), namesake)
+        return Plan(draft, with_draft(draft, _base(namesake, author)), namesake)
     wanted = with_draft(draft, blank)
     known = _known(scoped, draft, author, wanted)
     if not known:
         return Plan(draft, wanted)
     if (known.project, known.branch) == (wanted.project, wanted.branch):
         draft = replace(draft, title=None, body=draft.body if author.is_person else known.body)
-        return Plan(draft, with_draft(draft, known), known)
+        return Plan(draft, with_draft(draft, _base(known, author)), known)
     becomes_rule = wanted.kind == "rule" and known.kind != "rule"
     if becomes_rule or draft.supersedes or any(getattr(draft, key) for key in _WHEN_SERVED):
         return Plan(draft, wanted)
@@ -153,6 +160,15 @@ def _namesake(scoped: ScopedStore, draft: Draft, author: Author, blank: Memory) 
     if not author.is_person:  # what the person gave up does not return by its title
         same = [m for m in same if m.status != "archived" or m.waiting or not _is_theirs(m)]
     return min(same, key=lambda memory: STATUSES.index(memory.status), default=None)
+
+
+def _base(found: Memory, author: Author) -> Memory:
+    """A person who adds a memory gets no hold or trigger from one that waited or was archived."""
+    if found.status == "active" or found.is_lesson or not author.is_person:
+        return found
+    blank = Memory("", "", "")
+    unasked = ("kind", "importance", "hold", "instead_of", *_WHEN_SERVED)
+    return replace(found, **{key: getattr(blank, key) for key in unasked})
 
 
 def _is_theirs(memory: Memory) -> bool:

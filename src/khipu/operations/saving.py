@@ -134,7 +134,8 @@ def _write(scoped: ScopedStore, decision: Decision, author: Author, status: str)
         changes |= {"status": status, "waiting": "", "replaces": "", "receipts": []}
         changes |= _flags(scoped, decision, new_text)
     proves = decision.verdict.rank == 2 and status == "active"
-    is_renewed = new_text or (proves and (wanted.trust == "claimed" or not author.is_person))
+    vouches = wanted.trust == "claimed" and not plan.only_labels
+    is_renewed = new_text or (proves and (vouches or not author.is_person))
     # A call that bears out the person's text does not make it the model's.
     stays_theirs = plan.keeps_body and wanted.trust == "stated" != decision.verdict.trust
     if is_renewed and not stays_theirs:
