@@ -10,8 +10,10 @@ import pytest
 
 from khipu.config import FORMAT_VERSION
 from scripts import surface
-from tests.support.disk import snapshot
-from tests.support.repositories import git
+from tests.support.disk import files_holding, snapshot
+from tests.support.hooks import Hooked
+from tests.support.repositories import git, new_repository
+from tests.support.transcripts import stumble
 
 HERE = Path(__file__).parent
 
@@ -39,6 +41,21 @@ def test_a_store_of_each_format_opens_whole(khipu, root, project, stored):
     assert sorted(item["review"] for item in khipu("review")) == expected["review"]
     assert snapshot(root) == before
     assert khipu("rollback", "Test command")["body"] == expected["history"][0]
+
+
+@pytest.mark.parametrize("name", ["format-1-with-lessons", "format-2"])
+def test_its_lessons_bans_digests_and_switches_hold(khipu, root, project, tmp_path, name):
+    shutil.copytree(HERE / name / "store", root)
+    git(project, "remote", "add", "origin", "git@example.invalid:shop/api.git")
+    expected, session = json.loads((HERE / name / "expected.json").read_bytes()), Hooked(project)
+    stumble(session).ran("python -V", "bash: python: command not found", 127)
+    session.stop()
+    assert [lesson["body"] for lesson in khipu("lessons")] == expected["lessons"]
+    assert [hit["session"] for hit in khipu("past", "late")] == expected["sessions"]
+    assert (
+        Hooked(new_repository(tmp_path / "blog", "git@example.invalid:shop/blog.git")).start() == ""
+    )
+    assert files_holding(root, "quetzal") == []
 
 
 @pytest.mark.parametrize("readme", ["README.md", "README.zh.md"])
