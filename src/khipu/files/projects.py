@@ -55,7 +55,9 @@ class Project:
         repository = location.repository
         if seen := self.checkouts(location.path_key):
             repositories = [one for one in seen if one.is_repository]
-            return any(map(location.is_same, repositories if repository and repositories else seen))
+            if repositories and not repository:  # only its own folder, after `.git` was deleted
+                return location.checkout in seen
+            return any(map(location.is_same, repositories or seen))
         if location.checkout and self.is_named_after(location.checkout.lasting_key):
             return True
         # An older store recorded only the path. A remote on either side speaks for a stranger.

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from khipu import clock
-from khipu.memory import STATUSES, Memory, derived_id, fold, new_id, title_from_body
+from khipu.memory import STATUSES, Memory, derived_id, digest, fold, new_id, title_from_body
 from khipu.operations import lifecycle
 from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
@@ -12,7 +12,6 @@ from khipu.reasons import Cause, Reason
 from khipu.search.catalog import CANDIDATES
 from khipu.search.index import View
 from khipu.sessions.session import Session
-from khipu.trust.verdict import Verdict
 
 if TYPE_CHECKING:
     from khipu.trust.capture import Captured
@@ -45,7 +44,7 @@ def propose(scoped: ScopedStore, candidate: Memory, retried: Memory | None = Non
 
 def capture_turn(scoped: ScopedStore, turn: Session) -> list[Memory]:
     """Queue what the turn taught and nobody saved."""
-    from khipu.trust import capture, receipts  # a write needs neither
+    from khipu.trust import capture  # a write does not need it
 
     workspace, queued = scoped.workspace, []
     for captured in capture.unsaved(turn, workspace.settings.capture):
@@ -60,7 +59,7 @@ def capture_turn(scoped: ScopedStore, turn: Session) -> list[Memory]:
                 captured.body,
                 trust="claimed",
                 title_from="" if captured.title else "body",
-                receipt=receipts.issue(Verdict("claimed"), captured.body, "", scoped.location),
+                receipt={"session": turn.id, "body": digest(captured.body)},
                 receipts=captured.receipts,
                 waiting=Reason(Cause.CAPTURED).stored,
                 source=captured.source,

@@ -4,16 +4,14 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 from khipu.errors import InvalidInput
 from khipu.files.off_record import EVERYWHERE, Switch
 from khipu.files.projects import Project, Projects
+from khipu.scope import landmarks
+from khipu.scope.checkout import Checkout
 from khipu.scope.location import Location, locate
-
-_LANDMARKS = 6
-_MOST_LOOKED_AT = 500
 
 
 class Reach:
@@ -40,12 +38,16 @@ class Reach:
     def is_of(self, switch: Switch, location: Location) -> bool:
         """Whether that is the project that was switched, in any checkout and under any name."""
         keys, projects = self._joined(switch)
-        return (
+        has_its_path = (
             switch.is_named_for(location.path_key)
             or switch.folder == str(location.root)
-            or not keys.isdisjoint((location.key, location.path_key))
+            or location.path_key in keys
+        )
+        return (
+            (has_its_path and not _is_stranger(switch, location))
+            or location.remote_key in keys
             or any(project.is_at(location) for project in projects)
-            or any(_landmark(_top(location), n) == seen for n, seen in switch.landmarks.items())
+            or landmarks.are_in(location.top, switch.landmarks)
         )
 
     def has_project(self, project: Project) -> bool:
@@ -67,12 +69,15 @@ class Reach:
         if switch.name not in self._linked:
             there = self._locate(switch.folder)
             keys = set(switch.keys)
-            if there and str(there.root) == switch.folder:
+            if there and str(there.root) == switch.folder and not _is_stranger(switch, there):
                 keys |= {place.key for place in (there, *self._cloned_from(there))}
             projects = [
                 project
                 for project in self.projects
-                if any(key in keys or switch.is_named_for(key) for key in project.keys)
+                if any(
+                    key in keys or switch.is_named_for(key)
+                    for key in set(project.keys) - _strangers_paths(switch, project)
+                )
             ]
             keys |= {f"remote:{remote}" for one in projects for remote in one.values("remote")}
             self._linked[switch.name] = keys, projects
@@ -85,7 +90,7 @@ class Reach:
         while waiting:
             if (place := waiting.pop()).root not in found:
                 found[place.root] = place
-                above = (self._locate(str(top.parent)) for top in {place.root, _top(place)})
+                above = (self._locate(str(top.parent)) for top in {place.root, place.top})
                 waiting += [*filter(None, above), *self._cloned_from(place)]
         return [place for place in found.values() if place.is_project]
 
@@ -102,25 +107,21 @@ class Reach:
         return self._located.get(folder)
 
 
-def landmarks(location: Location) -> dict[str, str]:
-    """The oldest entries at its top and in its `.git`, which are the least likely to change."""
-    top, ages = _top(location), {}
-    for folder in (top, top / ".git"):
-        with suppress(OSError), os.scandir(folder) as entries:
-            for entry in islice(entries, _MOST_LOOKED_AT):
-                name = Path(entry.path).relative_to(top).as_posix()
-                ages[name] = entry.stat(follow_symlinks=False).st_mtime
-    oldest = sorted(ages, key=ages.__getitem__)[:_LANDMARKS]
-    return {name: seen for name in oldest if (seen := _landmark(top, name))}
+def _switched_in(switch: Switch) -> Checkout | None:
+    return next(filter(None, map(Checkout.of_key, switch.keys)), None)
 
 
-def _landmark(folder: Path, name: str) -> str:
-    """A disk gives a deleted folder's number to the next new one, so that alone says too little."""
-    with suppress(OSError, ValueError):
-        entry = os.lstat(folder / name)
-        return f"{os.stat(folder).st_ino}:{entry.st_ino}:{entry.st_mtime_ns}"
-    return ""
+def _is_stranger(switch: Switch, location: Location) -> bool:
+    """Another repository has taken the path at which the switch was made."""
+    seen, now = _switched_in(switch), location.checkout
+    if not (seen and now and seen.path_key == now.path_key):
+        return False
+    return now.is_stranger_to(seen, location.repository)
 
 
-def _top(location: Location) -> Path:
-    return location.repository.main_worktree if location.repository else location.root
+def _strangers_paths(switch: Switch, project: Project) -> set[str]:
+    """The switch's path, if the project was only ever another repository there."""
+    seen = _switched_in(switch)
+    theirs = project.checkouts(seen.path_key) if seen else []
+    is_other = seen and theirs and all(one.is_stranger_to(seen) for one in theirs)
+    return {seen.path_key} if seen and is_other else set()

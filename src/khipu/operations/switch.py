@@ -17,8 +17,8 @@ from khipu.errors import KhipuError, Refused
 from khipu.files import off_record
 from khipu.files.off_record import EVERYWHERE, Mark, Switch
 from khipu.operations import growth
-from khipu.operations.reach import Reach, landmarks
-from khipu.scope import hidden
+from khipu.operations.reach import Reach
+from khipu.scope import hidden, landmarks
 from khipu.scope.location import Location
 
 if TYPE_CHECKING:
@@ -101,11 +101,12 @@ def turn_off(root: Path, location: Location | None, sources: "Sequence[Source]" 
     """For that project, or with None everywhere. `sources` are the hosts' transcripts."""
     switch = Switch(off_record.new_name(EVERYWHERE), [EVERYWHERE], since=clock.now())
     if location:
+        checkout = [location.checkout.key] if location.checkout else []
         switch = Switch(
             off_record.new_name(location.path_key),
-            list(dict.fromkeys((location.path_key, location.key))),
+            list(dict.fromkeys((location.path_key, location.key, *checkout))),
             str(location.root),
-            landmarks(location),
+            landmarks.of(location.top),
             switch.since,
         )
     with off_record.locked(root):

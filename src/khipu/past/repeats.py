@@ -31,6 +31,9 @@ _BULLET = re.compile(r"(?m)^\s*\d+[.)]\s")
 #: In letters, of which a digit or a Chinese character says as much as three. Below the first size
 #: people say the same by chance, and below the second they do if the words are everyday ones.
 _SHORT, _LONG = 16, 20
+#: A sentence or a title of this size is the memory's own wherever it stands. A shorter one, or a
+#: step of a list, may be what anyone says or runs.
+_UNMISTAKABLE = 32
 _START_CHARS = 6
 _NEITHER_LETTER_NOR_DIGIT = bytes(code for code in range(128) if not chr(code).isalnum())
 
@@ -41,7 +44,8 @@ class Wording(NamedTuple):
     #: has neither, and counts only as a sentence of its own in the talk of its projects.
     length: int = 0
     start: int = 0
-    #: The keys of those projects. A global memory has none, and belongs to all.
+    #: The keys of those projects. A global memory has none, and belongs to all. A long wording
+    #: that has some counts only in their talk.
     projects: tuple[str, ...] = ()
 
 
@@ -49,27 +53,39 @@ class Repeats:
     def __init__(self, wordings: Iterable[Wording] = (), letters: list[str] | None = None) -> None:
         """`letters` are the wordings in the clear, which spare most texts the search."""
         self.wordings, self._letters = list(dict.fromkeys(wordings)), letters
-        self._long, self._lengths = set[str](), defaultdict[int, set[int]](set)
-        self._short = defaultdict[str, list[tuple[str, ...]]](list)
+        self._lengths = defaultdict[int, set[int]](set)
+        self._long, self._short = (defaultdict[str, list[tuple[str, ...]]](list) for _ in range(2))
         for wording in self.wordings:
             if wording.length:
-                self._long.add(wording.hash)
+                self._long[wording.hash].append(wording.projects)
                 self._lengths[wording.start].add(wording.length)
             else:
                 self._short[wording.hash].append(wording.projects)
 
     @classmethod
-    def of(cls, bodies: Iterable[str], quotes: Iterable[str], projects: tuple[str, ...]) -> Self:
+    def of(
+        cls,
+        bodies: Iterable[str],
+        quotes: Iterable[str],
+        titles: Iterable[str],
+        projects: tuple[str, ...],
+    ) -> Self:
         """Each text and each of its sentences. A mere "yes" or "好的" is nobody's in particular."""
         bodies, quotes = set(bodies), set(quotes)
         parts = {sentence for text in bodies | quotes for sentence in _sentences(text)}
-        wordings, letters = [], []
-        for text in sorted(bodies | quotes | parts):
+        wordings, letters, titles = [], [], set(titles)
+        for text in sorted(bodies | quotes | parts | titles):
             spelled, telling = "".join(map(_spelled, _words(text))), len(content_words(text))
             size = len(spelled) + 2 * len(re.findall(rf"[\d{CJK}]", spelled))
-            has_digits = any(map(str.isdigit, spelled))
-            if size >= (_SHORT if telling > 2 or has_digits else _LONG):
-                wordings.append(Wording(digest(spelled), len(spelled), _start(spelled, 0)))
+            is_long = size >= (_SHORT if telling > 2 or any(map(str.isdigit, spelled)) else _LONG)
+            is_prose = text in titles or re.search(r"[.!?;。！？；।]\W*$", text)
+            sought = Wording(digest(spelled), len(spelled), _start(spelled, 0) if spelled else 0)
+            if (is_long and text in bodies | quotes) or (is_prose and size >= _UNMISTAKABLE):
+                wordings.append(sought)
+            elif text not in bodies | quotes | parts:
+                continue
+            elif is_long and projects:
+                wordings.append(sought._replace(projects=projects))
             elif telling > (0 if text in bodies else 1):
                 wordings.append(Wording(digest(spelled), projects=projects))
             else:
@@ -97,7 +113,7 @@ class Repeats:
             return text, 0
         words = _words(text)
         spelled = list(map(_spelled, words))
-        found = list(self._long_in(spelled)) if self._long else []
+        found = list(self._long_in(spelled, talk_in)) if self._long else []
         if self._short and talk_in is not None:
             found += self._short_in(text, words, spelled, talk_in)
         passages: list[list[int]] = []
@@ -110,13 +126,16 @@ class Repeats:
             text = text[: words[first].start()] + PURGED + text[words[end - 1].end() :]
         return text, len(passages)
 
-    def _long_in(self, spelled: list[str]) -> Iterator[tuple[int, int]]:
+    def _long_in(self, spelled: list[str], project: str | None) -> Iterator[tuple[int, int]]:
         """Each as the number of its first word, and that of the word after it."""
         whole, offsets = "".join(spelled), itertools.accumulate(map(len, spelled), initial=0)
         numbers = {offset: number for number, offset in enumerate(offsets)}
         for at, first in numbers.items():
             for length in self._lengths.get(_start(whole, at), ()):
-                if at + length in numbers and digest(whole[at : at + length]) in self._long:
+                if at + length not in numbers:
+                    continue
+                homes = self._long.get(digest(whole[at : at + length]), ())
+                if any(not keys or project in keys for keys in homes):
                     yield first, numbers[at + length]
 
     def _short_in(

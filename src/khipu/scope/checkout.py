@@ -1,16 +1,14 @@
 """What tells the repository at a path from another that lay there before, or will."""
 
 import os
-import sys
-from contextlib import suppress
 from pathlib import Path
 
 from khipu.frozen import frozen
+from khipu.scope import landmarks
 from khipu.scope.git import Repository
 
 _KIND = "checkout"
 _PLAIN = "folder-"
-_FS_IOC_GETVERSION = 0x80087601
 
 
 @frozen
@@ -24,7 +22,7 @@ class Checkout:
     @classmethod
     def of_folder(cls, folder: Path, path_key: str) -> "Checkout":
         try:
-            return cls(path_key, f"{_PLAIN}{os.stat(folder).st_ino}-{_generation(folder)}")
+            return cls(path_key, f"{_PLAIN}{os.stat(folder).st_ino}-{landmarks.generation(folder)}")
         except OSError:
             return cls(path_key)
 
@@ -66,18 +64,10 @@ class Checkout:
             )
         if self.made == other.made or (other.commit and self.commit == other.commit):
             return True
-        return repository is not None and repository.holds(other.commit)
+        # An archive such as tar's keeps only the whole seconds of a file's time.
+        is_restored = self.seconds == int(other.seconds) != other.seconds and not other.commit
+        return is_restored or (repository is not None and repository.holds(other.commit))
 
-
-def _generation(folder: Path) -> str:
-    """Linux gives a new folder the inode of one that was just deleted, and this tells the two."""
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-            try:
-                return fcntl.ioctl(descriptor, _FS_IOC_GETVERSION, bytes(8))[:4].hex()
-            finally:
-                os.close(descriptor)
-    return ""
+    def is_stranger_to(self, other: "Checkout", repository: Repository | None = None) -> bool:
+        """For certain: both have commits, and nothing shows them to be one."""
+        return bool(self.commit and other.commit) and not self.is_same(other, repository)

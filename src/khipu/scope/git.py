@@ -9,6 +9,7 @@ from pathlib import Path
 
 from khipu.errors import StorageError
 from khipu.frozen import frozen
+from khipu.scope import landmarks
 
 _MAIN_NAMES = ("main", "master", "trunk")
 _INDIRECT = re.compile(r"(?im)^[^#;\n]*(?:\binsteadof|\[\s*include)")
@@ -57,7 +58,9 @@ class Repository:
                 found = os.lstat(path)
                 time = found.st_mtime_ns if path != self.common_dir else 0
                 # An image may give every file of every repository one round time.
-                return str(time) if time % 10**9 else f"{time}-{found.st_ino}"
+                if time % 10**9:
+                    return str(time)
+                return f"{time}-{found.st_ino}-{landmarks.generation(self.common_dir)}"
         return "0"
 
     def oldest_commit(self) -> str:

@@ -42,6 +42,11 @@ class Location:
         """Unlike `key`, it is never that of another repository that had the path."""
         return self.remote_key or (self.checkout.key if self.checkout else self.path_key)
 
+    @property
+    def top(self) -> Path:
+        """The main worktree, else the folder."""
+        return self.repository.main_worktree if self.repository else self.root
+
     def is_same(self, seen: Checkout) -> bool:
         return self.checkout is not None and self.checkout.is_same(seen, self.repository)
 
@@ -53,8 +58,7 @@ class Location:
             real = str(folder).lower() if sys.platform == "win32" else str(folder)
             names |= {name, f"{name[:40]}-{hashlib.sha512(os.fsencode(real)).hexdigest()[:12]}"}
         # Claude Code keeps one memory for all worktrees, under the main one's path.
-        main = self.repository.main_worktree if self.repository else self.root
-        for folder in (self.root, self.directory, main):
+        for folder in (self.root, self.directory, self.top):
             names.add(re.sub("[^A-Za-z0-9]", "-", str(folder)))
         return names - {"default"}
 

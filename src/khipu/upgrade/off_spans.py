@@ -6,6 +6,7 @@ from typing import Any
 from khipu.files import guarded, lines, off_record, side_files
 from khipu.files.off_record import EVERYWHERE, Mark, Switch
 from khipu.memory import digest
+from khipu.scope import landmarks
 
 _TYPES = {"keys": [str], "since": str, "until": str}
 
@@ -25,5 +26,6 @@ def convert(root: Path) -> None:
         folder = keys[0].removeprefix("path:") if keys[0].startswith("path:") else ""
         since, until = span.get("since", ""), span.get("until", "")
         name = f"{digest(keys[0])}-{number:08x}"
-        off_record.save(root, Switch(name, keys, folder, since=since, until=until))
+        marks = landmarks.of(Path(folder)) if folder else {}
+        off_record.save(root, Switch(name, keys, folder, marks, since, until))
     guarded.overwrite(old, None)

@@ -15,7 +15,7 @@ from khipu.errors import EditConflict, KhipuError
 from khipu.files import guarded, lines
 from khipu.lessons import ledger
 from khipu.lessons.project_commands import COUNTED
-from khipu.memory import Memory
+from khipu.memory import Memory, one_line
 from khipu.operations.workspace import Workspace
 from khipu.past import digests
 from khipu.past.archive import Archive
@@ -29,6 +29,10 @@ from khipu.sessions import log
 _TALK = ("text", "pasted")
 _OTHER_TEXT = ("subject", "output", "arguments", "source", "sent", "waiting")
 _TRIES = 5
+#: A listing shows at least this much of a long text.
+_LISTED_CHARS = 50
+#: A log keeps this much of a command's long argument.
+_WORD_CHARS = 200
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,8 @@ class Traces:
         keys = [] if "" in homes else [k for f in homes for k in workspace.projects.get(f).keys]
         bodies = [body for text in texts for body in (text.body, text.receipt.get("paraphrase"))]
         quotes = filter(None, (text.quote for text in texts))
-        self.repeats = Repeats.of(filter(None, bodies), quotes, tuple(sorted(keys)))
+        titles = (text.title for text in texts if not text.title_from)
+        self.repeats = Repeats.of(filter(None, bodies), quotes, titles, tuple(sorted(keys)))
         self._texts, self._ids = texts, {text.id for text in texts}
 
     def extent(self) -> Extent:
@@ -141,7 +146,7 @@ class Traces:
 
     def _may_be_in(self, data: bytes | None) -> bool:
         text = _text(data)
-        return any(name in text for name in self._ids) or self.repeats.may_be_in(text)
+        return any(name in text for name in (*self._ids, "khipu ")) or self.repeats.may_be_in(text)
 
     def _blanked(self, text: str, talk_in: str | None) -> tuple[str, int]:
         shown = 0
@@ -155,15 +160,22 @@ class Traces:
 def _as_shown(memory: Memory, text: str) -> Iterator[str]:
     """Where Khipu itself has shown a memory, the id marks it, however short or cut it is.
 
-    The patterns fit a block's entry, a listed line and `khipu show`. Their first group stays.
+    The patterns fit a block's entry, a listed line, `khipu show` and the `khipu add` that saved it.
+    Their first group stays.
     """
-    if memory.id not in text:
+    if len(memory.body) > _WORD_CHARS and memory.body not in text:
+        yield f"(){re.escape(memory.body[:_WORD_CHARS])}"
+    if memory.id not in text and "khipu" not in text:
         return
     name, title, body, file = map(
         re.escape, (memory.id, memory.title, memory.body, memory.path.name)
     )
+    if memory.body in text:
+        yield rf"""(\bkhipu\b[^\n;&|]*?['"\0]){body}(?=['"\0]|$)"""
     yield rf"(?ms)^(§ {name} \| )(?!\[purged\]$).*?(?=\n§|\n</khipu-memory>|\Z)"
     yield rf"(?m)(^(?:[A-Z][\w ]* )?{name}(?:\t.*?| \(.*?\): )){title}[^\r\n]*"
+    if memory.id in text and len(line := one_line(memory.body)) > _LISTED_CHARS:
+        yield rf"(?m)(^ *|\t){re.escape(line[:_LISTED_CHARS])}[^\r\n]*"
     if re.search(rf"(?m)^ +id  {name}\r?$", text):
         yield rf"(?m)^()(?:{body}|{title})(?=\r?$)"
         yield rf"([/\\]){file}"

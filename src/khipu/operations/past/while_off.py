@@ -86,7 +86,18 @@ def _switches_met(root: Path, reach: Reach, one: Asked) -> list[Switch]:
     folders, last = _trail(one.found)
     over = reach.over(one.location(), folders)
     damaged = [each for each in reach.switches if each.is_damaged and not each.until]
-    return [each for each in (*over, *damaged) if held(each, last)]
+    met = [each for each in (*over, *damaged) if held(each, last)]
+    if _is_of_unknown_project(root, reach, one):  # it may be a worktree of the one that is off
+        begun = [each for each in reach.switches if each.until or each.since[:19] <= last]
+        met += [each for each in begun if held(each, last)]
+    return met
+
+
+def _is_of_unknown_project(root: Path, reach: Reach, one: Asked) -> bool:
+    """Its folder is gone, no project had that path, and no hook saw the session."""
+    place = one.location()
+    is_known = place.repository or any(p.goes_by(place.path_key) for p in reach.projects)
+    return not (is_known or place.directory.exists() or SessionLog(root, one.owner).exists())
 
 
 def _trail(found: Found) -> tuple[set[str], str]:
