@@ -108,6 +108,11 @@ class Memory:
         return self.status == "pending" and self.source == LESSON
 
     @property
+    def is_banned(self) -> bool:
+        """A lesson that the person has discarded. One that Khipu retired returns with its error."""
+        return self.source == LESSON and self.status == "archived" and "retired" not in self.receipt
+
+    @property
     def is_teams(self) -> bool:
         return self.scope == TEAM
 

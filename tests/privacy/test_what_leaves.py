@@ -133,6 +133,52 @@ def test_a_shared_lesson_loses_its_private_values(talk, khipu):
     assert len(list(Path(shared["path"]).parent.iterdir())) == 1
 
 
+@pytest.mark.parametrize(
+    ("fails", "error", "works", "shared"),
+    [
+        (
+            "psql -h initech1 shop",
+            'psql: error: "initech1" refused',
+            "psql -h initech1 -p 6432 shop",
+            "psql -h … -p 6432 …",
+        ),
+        (
+            "./r.sh",
+            "ssh: Could not resolve a.initech.cloud",
+            "./r.sh --via fd12:3456::1",
+            "./r.sh --via …",
+        ),
+        ("./e2e.sh", "LOGIN is not set", 'LOGIN="marta initech" ./e2e.sh', "'LOGIN=…' ./e2e.sh"),
+        (
+            "npm run web",
+            "Error: unsupported",
+            "OPTS=--legacy npm run web",
+            "OPTS=--legacy npm run web",
+        ),
+    ],
+)
+def test_a_shared_lesson_keeps_only_general_words(talk, khipu, fails, error, works, shared):
+    talk.ran(fails, error, 1), talk.ran(works, "ok"), talk.end_turn()
+    text = Path(khipu("share", khipu("lessons")[0]["id"])["path"]).read_text("utf-8")
+    assert f"Works: `{shared}`" in text and "initech" not in text
+
+
+def test_what_another_step_printed_is_never_a_lessons_error(talk, sent):
+    talk.ran("vault read db && ./check.sh", "quetzal\nboom", 1)
+    talk.ran("vault read db && APP_ENV=test ./check.sh", "quetzal\nok")
+    talk.end_turn()
+    assert "quetzal" not in sent()
+
+
+def test_the_evidence_and_the_line_lose_what_the_memory_does_not_say(talk, khipu, sent):
+    talk.ran("psql -c 'insert okapi' && psql -c 'table staff'", "name | iban\nQuetzal | NL91ABNA04")
+    evidence = "psql -c 'table staff' printed name | iban and Quetzal | NL91ABNA04"
+    talk.write("Staff", "The staff table has the columns name and iban.", evidence)
+    (memory,) = khipu("export")
+    assert (memory["trust"], memory["evidence"][-25:]) == ("verified", "printed name | iban and …")
+    assert [word for word in ("okapi", "Quetzal", "NL91") if word in sent()] == []
+
+
 def test_a_flag_that_names_something_makes_no_lesson_about_the_machine(talk, khipu, tmp_path):
     talk.ran("grep -P -einitech list", "grep: invalid option -- P", 2)
     talk.ran("grep -E -einitech list", "one")

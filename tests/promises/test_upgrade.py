@@ -114,8 +114,8 @@ def test_a_store_opens_whole_and_without_its_commands_output(old, khipu, root, h
     assert "REPORT_REGION=eu" in Hooked(project).start()
     if knows_digests:
         assert [hit["session"] for hit in khipu("past", "marzipan")] == [past.id]
-        for meet in (meet_the_flag, meet_the_machine):
-            meet(Hooked(project))
+        meet_the_machine(Hooked(project))
+    meet_the_flag(Hooked(project))
     assert len(khipu("lessons")) == 1
     status, refusal = old.run("add", "More.")
     assert status and "Upgrade Khipu" in refusal
@@ -204,6 +204,15 @@ def test_a_secret_that_the_release_did_not_know_never_travels(old, khipu, root, 
     khipu("edit", typed, "--body", "The login is in the vault.")
     khipu("sync", remote)
     assert KEY[3:20].lower() not in git(remote, "log", "-p", "--all").lower()
+
+
+@pytest.mark.parametrize("release", [FIRST], indirect=True)
+def test_a_captured_fix_loses_what_an_earlier_step_printed(old, khipu, root):
+    old.ran("./login.sh && ./check.sh", "quetzal\nAPP_ENV is not set", 1)
+    old.ran("./login.sh && APP_ENV=test ./check.sh", "quetzal\nok")
+    old.stop()
+    assert "quetzal" in old("list", "--status", "pending")[0]["body"]
+    assert "APP_ENV is not set" in khipu("lessons")[0]["body"] and holders(root, "quetzal") == []
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="forks real writers")

@@ -137,7 +137,9 @@ def _unexplained(call: ToolCall, root: str) -> Failure | None:
     if not has_failed and (shown or call.output.count("\n") > _COMPLAINT_LINES):
         return None
     must_state = bool(shown) or command.only_looks
-    if not (line := error_line.of(call.output, stated=must_state, sounded=not has_failed)):
+    # A line that does not even sound like an error may be what another step printed.
+    must_sound = not has_failed or sum(not step.only_says for step in call.steps) > 1
+    if not (line := error_line.of(call.output, stated=must_state, sounded=must_sound)):
         return None
     is_certain = has_failed or re.match(r"(?i)\W{0,3}(?:error|fatal)\b", line) is not None
     folder = folder_of(call, root, command.directory)

@@ -89,6 +89,12 @@ def _as_receipt(
     return records.as_receipt(alone, error)
 
 
+def _quotes(lesson: Memory, sighting: Sighting) -> bool:
+    """A lesson that has no key is known by the calls that it quotes."""
+    quoted = (f"`{run.call.subject}`" for run in (sighting.run, sighting.cure.run) if run)
+    return "key" not in lesson.receipt and all(call in lesson.body for call in quoted)
+
+
 class _Learning:
     def __init__(
         self, scoped: ScopedStore, session: Session, root: str, book: Ledger, batch: LessonBatch
@@ -138,7 +144,7 @@ class _Learning:
                 if known.status == "archived" and "retired" in known.receipt:
                     self._meet_again(known, sighting)
                 return None  # else it was accepted or discarded
-            if self._is_banned(lesson_id, key) or self._is_known(sighting, words):
+            if self._is_banned(lesson_id, key, sighting) or self._is_known(sighting, words):
                 return None
             now, names = self._time_of(sighting), self.book.counts["met"][key][1]
             lesson = Memory(
@@ -206,12 +212,11 @@ class _Learning:
             return general
         return wording.of(sighting, self.root)
 
-    def _is_banned(self, lesson_id: str, key: str) -> bool:
+    def _is_banned(self, lesson_id: str, key: str, sighting: Sighting) -> bool:
         """A discarded lesson is known by its cause too, since linking projects changes the id."""
         ended = self.workspace.catalog.select(self.scoped.own_view("archived"))
-        discarded = (m for m in ended if "retired" not in m.receipt)
-        is_discarded = any(memory.receipt.get("key") == key for memory in discarded)
-        return is_discarded or self.workspace.history.was_purged(lesson_id)
+        same = (m for m in ended if m.receipt.get("key") == key or _quotes(m, sighting))
+        return any(m.is_banned for m in same) or self.workspace.history.was_purged(lesson_id)
 
     def _follow(self, reading: Reading) -> None:
         """Keep warm the lessons that the session heeded, and retire those that it disproved."""
@@ -248,13 +253,11 @@ class _Learning:
         self.batch.change(lesson, status="archived", receipt=lesson.receipt | {"retired": "true"})
 
     def _retire_those_without_cause(self, sighting: Sighting) -> None:
-        """One that has no key, and quotes the same two calls, says the same at greater length."""
-        if cured := sighting.cure.run:
-            quoted = [f"`{run.call.subject}`" for run in (sighting.run, cured)]
-            for key, old in list(self.live.items()):
-                is_here = old.project == self.scoped.own_folder  # a global one serves others too
-                if "key" not in old.receipt and is_here and all(q in old.body for q in quoted):
-                    self._retire(self.live.pop(key))
+        """They say the same as the new lesson, at greater length."""
+        for key, old in list(self.live.items()) if sighting.cure.run else ():
+            is_here = old.project == self.scoped.own_folder  # a global one serves others too
+            if is_here and _quotes(old, sighting):
+                self._retire(self.live.pop(key))
 
     def _is_known(self, sighting: Sighting, words: wording.Wording) -> bool:
         """Another lesson has the same form and cure, or a memory names what the cure adds."""

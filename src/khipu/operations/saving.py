@@ -165,15 +165,17 @@ def _provenance(
             "quote": None,
         }
     from khipu.operations import confirmation
+    from khipu.privacy import guard
     from khipu.trust import receipts
 
     session = author.happened.id if author.happened else ""
     receipt = receipts.issue(verdict, plan.wanted.body, session, scoped.location)
     receipt |= {"paraphrase": plan.paraphrase[:_PARAPHRASE_CHARS]} if plan.paraphrase else {}
     receipt |= confirmation.mark(verdict, author)
+    evidence, output = plan.draft.evidence or "", verdict.run.call.output if verdict.run else ""
     return {
         "trust": verdict.trust,
-        "evidence": plan.draft.evidence or "",
+        "evidence": guard.evidence_for_devices(evidence, output, plan.wanted.body, receipt),
         "receipt": receipt,
         "quote": verdict.quote or None,
     }

@@ -38,17 +38,39 @@ def of_output(output: str, body: str) -> str:
 
 
 def of_shell_line(line: str, body: str, cited: str = "") -> str:
-    """The `cited` command and those whose program the memory names, without a heredoc's text."""
-    words = set(re.findall(r"[\w.+-]*\w", fold(body), re.ASCII))
+    """The `cited` command and those that the memory names, without a heredoc's text."""
+    said = fold(body)
+    words = set(re.findall(r"[\w.+-]*\w", said, re.ASCII))
+
+    def is_named(command: SimpleCommand) -> bool:
+        if cited:
+            return (
+                cited in (one_line(text, 200) for text in (command.source, command.text))
+                or fold(command.text) in said
+            )
+        return command.program in words
 
     def cut(text: str) -> str:
         steps = [c for c in outcomes.commands(text) if c.program != "cd" and not _is_filter(c)]
-        named = [c for c in steps if c.program in words or one_line(c.text, 200) == cited]
+        named = list(filter(is_named, steps))
         kept = named or [c for c in steps if not c.is_plumbing] or steps
         is_whole = not kept or (kept == steps and not re.search(r"<<.*\n", text))
         return text if is_whole else _as_line(kept)
 
     return _shortest(cut, line)
+
+
+def of_evidence(evidence: str, output: str, body: str, command: str) -> str:
+    """A model's account of a call, without what it quotes of the output beyond the memory."""
+    printed = set(re.findall(_WORD, output)) - set(re.findall(_WORD, command))
+    said = _Said(body)
+
+    def kept(word: re.Match[str]) -> str:
+        is_plain = not terms.is_cjk(word[0]) and not content_words(word[0])
+        return word[0] if word[0] not in printed or is_plain or said.has(word) else GAP
+
+    shown = re.sub(f"(?P<tally>{_TALLY})|{_WORD}", kept, evidence)
+    return evidence if shown == evidence else _with_single_gaps(shown)
 
 
 def of_message(message: str, body: str) -> str:
@@ -96,14 +118,14 @@ class _Said:
     def within(self, line: str) -> str:
         """The line, with a gap for each run of words that the memory lacks."""
         words = f"(?P<tally>{_TALLY})|{_WORD}"
-        marked = re.sub(words, lambda word: word[0] if self._has(word) else GAP, one_line(line))
+        marked = re.sub(words, lambda word: word[0] if self.has(word) else GAP, one_line(line))
         pieces = (piece.strip(_PUNCTUATION) if GAP in piece else piece for piece in marked.split())
         return _with_single_gaps(" ".join(pieces))
 
     def is_told_by(self, line: str) -> bool:
         return any(map(str.isdigit, line)) or not self._telling.isdisjoint(terms.analyse(line))
 
-    def _has(self, word: re.Match[str]) -> bool:
+    def has(self, word: re.Match[str]) -> bool:
         if not terms.is_cjk(word[0]):
             return bool(word["tally"]) or _stem(fold(word[0])) in self._words
         line, at = word.string, word.start()

@@ -32,9 +32,15 @@ _FLAG = r"-[A-Za-z]{1,4}\d?|--[a-z]+(?:-[a-z]+){0,2}|''"
 def memory_for_devices(memory: Memory) -> Memory:
     """Of the calls and the talk behind it, a memory keeps only what shows its own text."""
     receipt = receipt_for_devices(memory.receipt, memory.body)
-    return replace(
-        memory, receipt=receipt, receipts=calls_for_devices(memory.receipts, memory.body)
-    )
+    calls, evidence = calls_for_devices(memory.receipts, memory.body), memory.evidence
+    if receipt.get("output") != (output := memory.receipt.get("output")) and output:
+        evidence = evidence_for_devices(evidence, output, memory.body, receipt)
+    return replace(memory, receipt=receipt, receipts=calls, evidence=evidence)
+
+
+def evidence_for_devices(evidence: str, output: str, body: str, receipt: dict[str, str]) -> str:
+    called = receipt.get("command") or receipt.get("subject", "")
+    return excerpts.of_evidence(evidence, output, body, called)
 
 
 def calls_for_devices(calls: list[dict[str, str]], body: str) -> list[dict[str, str]]:
@@ -83,7 +89,7 @@ def cleared_file(path: str, data: bytes) -> bytes:
 
 
 def note_for_team(memory: Memory, root: Path) -> Memory:
-    """Without this person's paths. A lesson quotes their shell, so it loses its values too."""
+    """Without this person's paths. A lesson quotes their shell, so it loses its arguments too."""
     texts = [memory.title, memory.body, *memory.commands]
     hidden = shell_values.private_in(texts, root) if memory.source == "lesson" else set()
 

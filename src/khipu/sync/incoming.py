@@ -177,7 +177,8 @@ class Incoming:
         if not ours.memory or not theirs.memory:
             self._create(theirs)
             return ours.data
-        if not base:  # two copies of one store: the histories tell which is ahead
+        # Two copies of one store: the histories tell which is ahead.
+        if not (base or note_merge.are_one_lesson(ours.memory, theirs.memory)):
             history, name = self.workspace.history, ours.memory.id
             they_had_ours = (
                 history.folder(name).name,

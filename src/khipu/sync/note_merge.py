@@ -8,7 +8,7 @@ from typing import Any
 from khipu import clock
 from khipu.errors import KhipuError
 from khipu.files import header, note
-from khipu.memory import Memory, derived_id, digest, title_from_body
+from khipu.memory import LESSON, Memory, derived_id, digest, title_from_body
 from khipu.operations.lifecycle import content_of
 
 _LISTS = ("tags", "commands", "paths", "related", "conflicts", "distinct")
@@ -60,13 +60,17 @@ def merge(
         updated=newer.updated,
         title=title_from_body(body) if merged.title_from else merged.title,
     )
+    is_newly_banned = (older.is_banned or newer.is_banned) and not (was and was.is_banned)
+    if is_newly_banned and are_one_lesson(older, newer):  # the other device only met it again
+        receipt = {key: value for key, value in merged.receipt.items() if key != "retired"}
+        merged = replace(merged, status="archived", receipt=receipt)
     text = note.rewrite(ours.data, ours.memory, merged).decode()
     return header.edit(text, _their_own_keys(base, ours, theirs)).encode(), conflict_copy
 
 
 def are_one_lesson(*memories: Memory) -> bool:
     """Each device has met the same mistake, and worded it itself. The history keeps both."""
-    return all(memory.is_lesson and memory.trust == "claimed" for memory in memories)
+    return all(memory.source == LESSON and memory.trust == "claimed" for memory in memories)
 
 
 def _field(key: str, was: Memory | None, older: Memory, newer: Memory) -> Any:

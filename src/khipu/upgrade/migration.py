@@ -16,7 +16,7 @@ from khipu.memory import Memory, digest
 from khipu.past import masking
 from khipu.privacy import guard, remote_history
 from khipu.scope.location import locate
-from khipu.upgrade import fork_copies, off_spans, spellings
+from khipu.upgrade import captured_fixes, fork_copies, off_spans, spellings
 
 
 def run(root: Path) -> None:
@@ -50,14 +50,18 @@ def of_file(path: str, data: bytes) -> tuple[bytes, bool]:
 
 def of_memory(memory: Memory) -> Memory:
     """A record of an export, which says nothing of its format."""
-    return guard.memory_for_devices(spellings.of_memory(memory))
+    return guard.memory_for_devices(_converted(memory))
+
+
+def _converted(memory: Memory) -> Memory:
+    return spellings.of_memory(captured_fixes.without_other_output(memory))
 
 
 def _respelled(path: str, data: bytes) -> bytes:
     if path.startswith(layout.USAGE):
         return lines.edited(data, "reason", spellings.of_reason)
     is_memory = layout.is_note(path) or layout.is_version(path)
-    return raw_note.edited(data, spellings.of_memory) if is_memory else data
+    return raw_note.edited(data, _converted) if is_memory else data
 
 
 def _files(root: Path) -> Iterator[tuple[str, bytes]]:

@@ -22,8 +22,9 @@ _HOOK = re.compile(
     rf"""--store (?P<store>{_PATH}) hook(?: --host (?P<host>\w+))?(?![^\s;&|)`'"<>}}])"""
 )
 _BY_HAND = re.compile(
-    r"""(?:-m khipu|from khipu import __main__|^[\s&"']*(?:\S*[/\\])?khipu(?:\.exe)?)['"\\]*"""
-    r"""(?: -.*)? hook(?![\w-])"""
+    r"""(?:-m khipu|from khipu import __main__|(?:^|[;&|(])\s*"""
+    r"""(?:(?:\w+=\S*|env|exec|uvx|(?:uv|pipx|poetry) run) +)*["']?(?:\S*[/\\])?khipu(?:\.exe)?)"""
+    r"""['"\\]*(?: -.*)? hook(?![\w-])"""
 )
 
 

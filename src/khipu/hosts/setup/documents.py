@@ -4,8 +4,10 @@ import json
 import re
 import reprlib
 import tomllib
+from collections import Counter
 from collections.abc import Callable, MutableMapping, Sequence
 from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any
 
 import tomlkit
@@ -46,7 +48,7 @@ def _edited_toml(file: TextFile, changes: Changes) -> str:
     _change(file, changes, document)
     if repr(document.unwrap()) == repr(before):  # `nan` differs even from itself
         return file.text
-    text = tomlkit.dumps(document).rstrip()
+    text = _with_comments_of(file.text, tomlkit.dumps(document)).rstrip()
     with suppress(tomllib.TOMLDecodeError):
         if _spelled(tomllib.loads(text)) == _spelled(document.unwrap()):
             ending = file.text[len(file.text.rstrip()) :] if file.text.strip() else "\n"
@@ -57,6 +59,20 @@ def _edited_toml(file: TextFile, changes: Changes) -> str:
         f"{file.path} was left alone: Khipu's table would take in other settings. "
         "Write its dotted keys as tables first."
     )
+
+
+def _with_comments_of(old: str, new: str) -> str:
+    """A table that is removed takes along the comments below it, though they head the next one."""
+    before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    lost = Counter(map(str.strip, before)) - Counter(map(str.strip, after))
+    if not any(line.startswith("#") for line in lost):
+        return new
+    kept: list[str] = []
+    for _, start, end, first, last in SequenceMatcher(None, before, after).get_opcodes():
+        gone = (line for line in before[start:end] if line not in after[first:last])
+        comments = [line for line in gone if line.strip() in lost and line.lstrip()[:1] == "#"]
+        kept += [*after[first:last], *(f"{line.rstrip()}\n" for line in comments)]
+    return "".join(kept)
 
 
 def as_json(table: Table) -> str:
