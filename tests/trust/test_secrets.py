@@ -81,7 +81,7 @@ HEX = generated(32, "0123456789abcdef")
         ("Log in to the dashboard as admin with {}.", "Made" + "Up" + "Word4821"),
         ("用 {} 登录跳板机", "Made" + "Up" + "Word!77"),
         ("machine a.invalid\n  login me\n  password {}", "madeup" + "lantern"),
-        ("地图的 key 是 {}", HEX),
+        ("地图的 API key 是 {}", HEX),
         ("app:{}@tcp(db.invalid:3306)/shop", CHOSEN),
         ("https://chat.invalid/api/webhooks/12/{}", generated(40)),
         ("https://maps.invalid/v1?key={}&zoom=3", HEX),

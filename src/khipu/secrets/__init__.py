@@ -7,8 +7,8 @@ finds a rule's cue, and only there does a bounded pattern run, compiled when it 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from khipu.secrets import assignments, keys, names, repeats, sentences, syntax
-from khipu.secrets.scanning import MASK, Found, Text
+from khipu.secrets import assignments, keys, names, repeats, sentences, syntax, tables
+from khipu.secrets.scanning import MASK, Found, Text, Value
 
 __all__ = ["MASK", "Hidden", "hide", "kinds_found", "mask", "values_of"]
 
@@ -103,15 +103,26 @@ def _around_masks(raw: str, everything: list[Found]) -> Iterator[Found]:
 
 
 def _after_names(text: Text, likely: bool) -> Iterator[Found]:
-    done = 0
-    for name in names.find(text):
+    done, everyone = 0, list(names.find(text))
+    yield from tables.find(text, everyone)
+    for name in everyone:
         if name.end <= done:
             continue
-        value = assignments.value_of(text, name) or sentences.value_of(text, name)
-        if value and not (likely or sentences.is_sure(text, name, value)):
-            continue
-        if value := value or (sentences.likely_value_of(text, name) if likely else None):
-            kind = "password" if name.role is names.Role.PASSWORD else "assigned secret"
-            found = text.found(value, kind)
+        if groups := sentences.in_groups(text, name):
+            yield groups
+        if value := assignments.value_of(text, name):
+            is_sure = _is_syntax(text, name, value) or sentences.is_sure(text, name, value)
+        elif value := sentences.value_of(text, name):
+            is_sure = sentences.is_sure(text, name, value)
+        else:
+            value, is_sure = sentences.likely_value_of(text, name) if likely else None, False
+        if value and (likely or is_sure):
+            found = text.found(value, name.kind)
             done = found.end
             yield found
+
+
+def _is_syntax(text: Text, name: names.Name, value: Value) -> bool:
+    """With only a space after it, a plain word may as well be part of a sentence."""
+    is_spaced = text.raw[name.end : value.start].isspace()
+    return not is_spaced or not name.text.isalpha() or name.text == "requirepass"

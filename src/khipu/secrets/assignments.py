@@ -5,20 +5,33 @@ The surer the name and the structure are, the plainer the value may look.
 
 from khipu.secrets.names import SURE, Name, Role, fits, without_user
 from khipu.secrets.scanning import Text, Value, compiled
-from khipu.secrets.shapes import GENERATED, LITERAL, UNLIKE_WORDS, UNMISTAKABLE, Shape, shape_of
+from khipu.secrets.shapes import (
+    GENERATED,
+    LITERAL,
+    UNLIKE_WORDS,
+    UNMISTAKABLE,
+    Shape,
+    is_stand_in,
+    shape_of,
+)
 
 _QUOTE = r"""\\?["']"""
 #: `name = `, `"name": `, `name: type = `, `**name:** `, `["name"] = `, and YAML's `name: |`.
 _ASSIGNS = (
     rf"(?:{_QUOTE}|`|\*\*|%5d)?\]?[ \t]{{0,40}}"
-    r"(?:: ?&?(?:str|string) ?=|:=|=>|\?=|=(?![=~])|:(?!:)|：)"
+    r"(?:: ?&?(?:str|string) ?=|:=|=>|(?:\?\??|\|\|)=|=(?![=~])|:(?!:)|：)"
     r"(?:\*\*(?= ))?[ \t]{0,40}(?:[|>][-+]?\r?\n[ \t]{1,40})?"
 )
 #: `<name>…</`, and a part of a multipart form.
 _ENCLOSES = rf">(?=[^<\n]{{1,300}}</)|{_QUOTE}(?:\r?\n|\\r\\n){{2}}(?=\S{{1,300}}(?:\s|\\r\\n)+--)"
-#: `setName(`, `("name", `, `--body`, and a table's next cell.
-_HOLDS = rf"\((?={_QUOTE})|{_QUOTE}, ?(?={_QUOTE})| --(?:body|value)[ =]|`? {{1,40}}\| {{1,40}}"
+#: `setName(`, `("name", `, `name || "`, `--body`, and a table's next cell.
+_HOLDS = (
+    rf"""(?:\(|(?:"?\])?{_QUOTE}, ?(?:with: )?|(?:{_QUOTE}[)\]])? (?:\|\||\?\?|or) )(?={_QUOTE})"""
+    r"| --(?:body|value)[ =]|`? {1,40}\| {1,40}"
+)
 _LINK = rf"(?P<sign>{_ASSIGNS})|(?P<enclosed>{_ENCLOSES})|{_HOLDS}|(?P<space>[ \t]{{1,40}})"
+#: What a variable falls back on: `${NAME:-…}`, and Spring's `${name:…}`.
+_DEFAULT = r"""["']?\$\{[\w.]{1,80}:(?![?+]|\d{1,2}[:}])[-=]?["']?([^\s"'}]{1,300})["']?\}"""
 
 #: A pair gives the name in one field, and the value in another of the same record.
 _NAME_FIELD = (
@@ -48,7 +61,15 @@ _LONG = 12
 
 def value_of(text: Text, name: Name) -> Value | None:
     """The secret that the name is given, if it is given one."""
+    if text.raw.endswith("${", 0, name.start) and text.raw.startswith((":", "}"), name.end):
+        return _default(text, name, name.start - 2)
     return _linked(text, name) or _paired(text, name)
+
+
+def _default(text: Text, name: Name, at: int) -> Value | None:
+    default = compiled(_DEFAULT).match(text.raw, at)
+    value = Value(default.start(1), default[1]) if default else None
+    return value if value and fits(value, _as_data(name, value), name.role) else None
 
 
 def _linked(text: Text, name: Name) -> Value | None:
@@ -56,10 +77,14 @@ def _linked(text: Text, name: Name) -> Value | None:
     value = text.value(link.end()) if link else None
     if not link or not value or (text.raw.endswith("/", 0, name.start) and "=" not in link[0]):
         return None
+    if default := _default(text, name, link.end()):
+        return default
+    if link[0] == "=" and value.quote == "'" and _is_a_shells_literal(name, value):
+        return value
+    if is_stand_in(value.text) or _is_a_checksum(text, value):
+        return None
     if name.role is Role.ACCESS and link["sign"] and (password := _of_a_login(value)):
         return password
-    if shape_of(value.text) is Shape.ORDINARY:
-        return None
     if link["space"]:
         shapes = _after_a_space(text, name, value)
     elif link["sign"]:
@@ -68,9 +93,27 @@ def _linked(text: Text, name: Name) -> Value | None:
         shapes = _as_data(name, value)
     elif "," in link[0] and text.raw.endswith(('("', "('"), 0, name.start):  # `set("name", …)`
         shapes = SURE[name.role] | (_NOT_WORDS if name.role is Role.SECRET else Shape(0))
+    elif text.raw.endswith(('["', "['", ', "', ", '"), 0, name.start) and name.text[0] != "-":
+        shapes = SURE[name.role] & UNMISTAKABLE  # it may be a list of names
     else:
         shapes = SURE[name.role]
     return value if fits(value, shapes, name.role) else None
+
+
+def _is_a_shells_literal(name: Name, value: Value) -> bool:
+    """Between single quotes no sign has a meaning, so only a placeholder is no secret."""
+    is_named = name.role in (Role.PASSWORD, Role.SECRET) or name.text.endswith("SECRET")
+    has_a_sign = compiled(r"(?=.*\w)(?=-|.*[^\w ./:\x80-\U0010ffff-]).{6}").match(value.text)
+    is_no_variable = compiled(r"(?!(?i:.*(?:pass|pw|secret|token|key)))[$%](?=.*[a-z])[^\W_]+$")
+    is_itself = is_no_variable.match(value.text) or not is_stand_in(value.text)
+    return bool(is_named and name.text.isupper() and has_a_sign and is_itself)
+
+
+def _is_a_checksum(text: Text, value: Value) -> bool:
+    """A lock file lists them by package, below a heading that says so."""
+    is_hash = compiled(r"[\da-f]{40}$").match(value.text)
+    above = text.lower[max(0, value.start - 8000) : value.start] if is_hash else ""
+    return "checksums:" in above.rpartition("\n\n")[2]
 
 
 def _paired(text: Text, name: Name) -> Value | None:
@@ -96,7 +139,7 @@ def _of_a_login(value: Value) -> Value | None:
     """`user:password`, or `user/password`."""
     user = compiled(r"(?![au]rn:)[a-z][\w.@-]{1,40}:(?=[^/:]{5,}$)").match(value.text)
     if user and shape_of(value.text[user.end() :]) in _NOT_WORDS | Shape.WORD | Shape.NAME:
-        return Value(value.start + user.end(), value.text[user.end() :], value.quoted)
+        return Value(value.start + user.end(), value.text[user.end() :], value.quote)
     password = without_user(value)
     return password if password != value else None
 
@@ -145,12 +188,12 @@ def _after_a_sign(text: Text, name: Name, sign: str, value: Value) -> Shape:
 
 def _secret_in_code(text: Text, name: Name, sign: str, value: Value) -> Shape:
     lower, is_long = name.text.lower(), len(value.text) >= _LONG
-    is_literal = value.quoted or sign == "="
+    is_literal = value.quote or sign == "="
     if name.role is Role.ACCESS and lower != "secret":
         is_setting = "auth" not in lower and sign != " = " and _stands_alone(text, value)
         return UNLIKE_WORDS if is_literal else UNMISTAKABLE if is_setting else _NO_IDENTIFIER
     is_plainly_named = lower not in ("token", "secret", "pass")
-    if value.quoted:
+    if value.quote:
         shapes = _NOT_WORDS if is_long or is_plainly_named else UNLIKE_WORDS
         return shapes | Shape.WORD if is_long and "key" in lower else shapes
     if compiled(r"[,;)}]").match(text.raw, value.end):  # as after a variable
@@ -161,7 +204,7 @@ def _secret_in_code(text: Text, name: Name, sign: str, value: Value) -> Shape:
 
 def _password_in_code(text: Text, sign: str, value: Value) -> Shape:
     """A password where a bare word may be a variable, which punctuation then follows."""
-    if value.quoted and not (value.text.istitle() and value.text.isalpha()):
+    if value.quote and not (value.text.istitle() and value.text.isalpha()):
         return LITERAL | Shape.CODE
     is_setting = sign != ":" and compiled(_LINE_ENDS).match(text.raw, value.end)
     shapes = UNLIKE_WORDS | Shape.NUMBER
@@ -174,8 +217,9 @@ def _password_in_code(text: Text, sign: str, value: Value) -> Shape:
 
 def _stands_alone(text: Text, value: Value) -> bool:
     """No sentence and no expression goes on after it."""
-    return value.quoted or bool(
-        compiled(rf"""{_LINE_ENDS}|\\?["']| (?:-|https?:)""").match(text.raw, value.end)
+    return bool(
+        value.quote
+        or compiled(rf"""{_LINE_ENDS}|\\?["']| (?:-|https?:)""").match(text.raw, value.end)
     )
 
 
@@ -184,7 +228,7 @@ def _after_a_space(text: Text, name: Name, value: Value) -> Shape:
         is_netrc = compiled(r"\b(?:machine|default)\b.* login \S+ $").search(
             text.before(name.start, 200)
         )
-        if is_netrc or (value.quoted and name.text.isupper()):
+        if is_netrc or (value.quote and (name.text.isupper() or name.text.startswith("--"))):
             return LITERAL
         if name.text.startswith("-") or name.text == "requirepass":
             is_verb = value.text.isalpha() and value.text.endswith("s")  # "--password takes"

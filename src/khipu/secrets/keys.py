@@ -8,7 +8,7 @@ run as they are.
 from collections.abc import Iterator
 
 from khipu.secrets.scanning import Found, Text, compiled
-from khipu.secrets.shapes import GENERATED, is_random, shape_of
+from khipu.secrets.shapes import GENERATED, is_made_of_words, is_random, shape_of
 
 _PREFIXES = tuple(
     """sk- sk_ rk_live_ rk_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- gldt- glrt-
@@ -129,4 +129,5 @@ def _is_one_random_string(rest: str) -> bool:
     runs = compiled(r"[A-Za-z\d]+").findall(compiled(r"[\da-fA-F]{16,}").sub("", rest))
     longest = max(runs, key=len, default="")
     both_cases = longest not in (longest.lower(), longest.upper())
-    return len(longest) >= (16 if both_cases else 28) and is_random(longest)
+    is_long = len(longest) >= (16 if both_cases else 28)
+    return is_long and is_random(longest) and not is_made_of_words(longest)

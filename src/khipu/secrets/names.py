@@ -6,7 +6,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from khipu.secrets.scanning import MASK, Text, Value, compiled
-from khipu.secrets.shapes import GENERATED, UNLIKE_WORDS, UNMISTAKABLE, Shape, shape_of
+from khipu.secrets.shapes import (
+    GENERATED,
+    UNLIKE_WORDS,
+    UNMISTAKABLE,
+    Shape,
+    is_stand_in,
+    shape_in_place,
+    shape_of,
+)
 
 
 class Role(Enum):
@@ -26,6 +34,10 @@ class Name(NamedTuple):
     text: str
     role: Role
 
+    @property
+    def kind(self) -> str:
+        return "password" if self.role is Role.PASSWORD else "assigned secret"
+
 
 #: What is a secret right after its name, whatever the syntax.
 SURE = {
@@ -34,6 +46,9 @@ SURE = {
     Role.ACCESS: UNMISTAKABLE,
     Role.KEY: GENERATED,
 }
+
+#: What the other half of a login is called.
+USER = r"(?:\b(?:user(?: ?name)?|login|account|e-?mail)|用户名?|[账帐][号户])"
 
 _SHORTEST = {Role.PASSWORD: 5, Role.SECRET: 8, Role.ACCESS: 7, Role.KEY: 8}
 #: A shorter string after the word `key` is more likely an id.
@@ -136,7 +151,10 @@ def _role(name: str) -> Role | None:
 
 
 def fits(value: Value, shapes: Shape, role: Role) -> bool:
-    shape = shape_of(value.text)
+    is_long_secret = role is Role.SECRET and len(value.text) >= _SHORTEST_NAME
+    shape = (
+        shape_in_place(value) if role is Role.PASSWORD or is_long_secret else shape_of(value.text)
+    )
     shortest = 4 if shape is Shape.NUMBER else _SHORTEST[role]
     if role is Role.KEY and shape in GENERATED:
         shortest = _SHORTEST_GENERATED_KEY
@@ -148,6 +166,12 @@ def fits(value: Value, shapes: Shape, role: Role) -> bool:
 def without_user(value: Value | None) -> Value | None:
     """The password of `admin/password` or `admin:password`."""
     user = value and compiled(r"(?![au]rn:)[a-z][a-z\d.@_-]{1,40}[/:](?=[^/]+$)").match(value.text)
-    if value and user and shape_of(value.text[user.end() :]) in Shape.STRONG | Shape.MIXED:
-        return Value(value.start + user.end(), value.text[user.end() :], value.quoted)
+    is_login = value and not is_stand_in(value.text)
+    if (
+        value
+        and user
+        and is_login
+        and shape_of(value.text[user.end() :]) in Shape.STRONG | Shape.MIXED
+    ):
+        return Value(value.start + user.end(), value.text[user.end() :], value.quote)
     return value

@@ -11,7 +11,9 @@ MASK = "[secret]"
 _JUDGED = 300
 #: Printable ASCII but quotes, the backslash and what separates values: , ; < > |
 _BARE = r"[!#-&(-+\--:=?-\[\]-_a-{}~]"
-_QUOTED = rf"""[bruN]?(\\?["'`]|[“‘「])([^\n]{{0,{_JUDGED}}}?)(?:\1|[”’」])"""
+_QUOTED = (
+    rf"""[bruN]?(\\?["'`]|[“‘「])((?:\\\\|\\"|[^\\\n]|\\(?![\\"])){{0,{_JUDGED}}}?)(?:\1|[”’」])"""
+)
 _BARE_WORD = rf"""["']?({_BARE}{{1,{_JUDGED}}})"""
 
 
@@ -19,14 +21,15 @@ class Found(NamedTuple):
     start: int
     end: int
     kind: str
-    #: Else it is a generated string that may also be a hash or an id.
+    #: Else it may also be a name, a hash or an id.
     is_sure: bool = True
 
 
 class Value(NamedTuple):
     start: int
     text: str
-    quoted: bool
+    #: The mark that opens it, if it is quoted.
+    quote: str = ""
 
     @property
     def end(self) -> int:
@@ -41,9 +44,10 @@ def compiled(pattern: str) -> re.Pattern[str]:
 
 class Text:
     def __init__(self, raw: str) -> None:
-        self.raw = raw
+        #: A command that goes on in the next line is one line here, of the same length.
+        self.raw = compiled(r" [\\^]\r?\n\t*").sub(lambda gap: " " * len(gap[0]), raw)
         #: Of the same length: İ is the one letter that grows in lower case.
-        self.lower = raw.replace("İ", "I").lower()
+        self.lower = self.raw.replace("İ", "I").lower()
 
     def places(self, cues: Iterable[str]) -> list[tuple[int, str]]:
         """Where each cue stands, in any letter case, from first to last."""
@@ -62,18 +66,19 @@ class Text:
     def value(self, at: int) -> Value | None:
         """A quoted string, or a bare word without the punctuation that follows it."""
         if quoted := compiled(_QUOTED).match(self.raw, at):
-            return Value(quoted.start(2), quoted[2], quoted=True)
+            return Value(quoted.start(2), quoted[2], quoted[1])
         bare = compiled(_BARE_WORD).match(self.raw, at)
         if not bare:
             return None
-        word = compiled(r"&(?=[\w\[\]%.-]{1,60}=)").split(bare[1], 1)[0]  # a URL's next parameter
+        # It ends before a URL's next parameter, and with the image in a Markdown link.
+        word = compiled(r"&(?=[\w\[\]%.-]{1,60}=)|\)\]\(").split(bare[1], 1)[0]
         word = word.rstrip(".:?)]}")
         if word.count("*") == 2:  # Markdown's bold
             word = word.removesuffix("**")
-        return Value(bare.start(1), word, quoted=False)
+        return Value(bare.start(1), word)
 
-    def found(self, value: Value, kind: str) -> Found:
+    def found(self, value: Value, kind: str, *, is_sure: bool = True) -> Found:
         """With the rest of a value that was too long to be judged whole."""
         too_long = len(value.text) >= _JUDGED
         rest = compiled(f"{_BARE}+").match(self.raw, value.end) if too_long else None
-        return Found(value.start, rest.end() if rest else value.end, kind)
+        return Found(value.start, rest.end() if rest else value.end, kind, is_sure)

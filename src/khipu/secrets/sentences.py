@@ -5,8 +5,15 @@ credential itself *is* this value.
 """
 
 from khipu.secrets.names import Name, Role, fits, without_user
-from khipu.secrets.scanning import Text, Value, compiled
-from khipu.secrets.shapes import GENERATED, UNLIKE_WORDS, UNMISTAKABLE, Shape, shape_of
+from khipu.secrets.scanning import Found, Text, Value, compiled
+from khipu.secrets.shapes import (
+    GENERATED,
+    UNLIKE_WORDS,
+    UNMISTAKABLE,
+    Shape,
+    shape_in_place,
+    shape_of,
+)
 
 _WORDS = r"(?:[^\n.,;:=!?(){}\[\]<>\"`。，；！？]|\.(?=\w)){0,60}?"
 _PREPOSITION = (
@@ -23,7 +30,8 @@ _ASIDE = (
 )
 _IS = (
     r"(?: (?:(?:is|was|be|has been|got) )?(?:now )?(?:re)?(?:set|changed|updated|rotated) to:? "
-    r"|(?: (?:is|was|are|be|ist|lautet|auf|es|est|é|è)|['’]s)(?: now| still| just)?:? | ?[:=—：] ?"
+    r"|(?: (?:is|was|are|be|ist|lautet|auf|es|est|é|è)|['’]s)(?: now| still| just)?:? "
+    r"| ?(?!://)[:=—：] ?"
     r"| ?(?:是|[为為]|(?:[修更]?改|[设設][置定]?|重置|更新|[换換])[为為成]"
     r"|用|[はが]|[는은])了?[:：]? ?)"
 )
@@ -42,10 +50,12 @@ _ABOUT_OTHER = (
     r"|名|字段|算法|文件|路径|格式|指纹|哈希|长度|提交|版本|有效期"
 )
 _NAMED_AFTERWARDS = r" (?:as|is) (?:the|your|my|our|its) (?:\w+ ){0,2}$"
-#: A word follows that neither ends the phrase nor begins another.
+#: A word follows that neither ends the phrase nor begins another, or that says where it is kept.
 _GOES_ON = (
-    rf" (?!(?:{_PREPOSITION}|and|or|but|with|when|until|if|then)\b)[a-z]"
-    r"| ?(?![就即和再登])[\u4e00-\u9fff]"
+    rf" (?:in|from) | (?!(?:{_PREPOSITION}|and|or|but|with|when|until|if|then|before|after"
+    r"|since|as|so|by|because|unless|while|which|now|again|too|there|here|everywhere|today"
+    r"|yesterday|und|et|y|e)\b)[a-z]"
+    r"| ?(?![就即和再登请别吧了])[\u4e00-\u9fff]"
 )
 _NAMES_A_USER = r"\b(?:user|login|account|admin|root)|账[号户]|帐号|用户"
 _CLAUSE_ENDS = r"[.,;]?(?:\r?\n|$)|[.,;] |[。，；]"
@@ -66,6 +76,9 @@ _LOOSELY = (
 )
 #: In prose these mean something else than a credential.
 _NO_NOUNS = ("pass", "auth", "authentication", "authorization", "sig", "jwt", "bearer")
+#: Alone, these are also the words for a stored secret's name, a coin and a piece of text.
+_AMBIGUOUS = r"(?<!api.)(?<!app.)(?<!client.)(?<!access.)(?:secret|token|cred\w+|凭证|令牌)$"
+_GROUPS = rf"({_ASIDE}{_IS}| )[\"'`]?((?:[a-z\d]{{4}} ){{3,5}}[a-z\d]{{4}})(?! ?\w)"
 #: What follows makes the value an owner or a maker: "… is AuthService1234's", "是 … 签发的".
 _OWNS = r"['’]s\b| ?[\u4e00-\u9fff]{0,4}的"
 
@@ -86,9 +99,8 @@ def value_of(text: Text, name: Name) -> Value | None:
 
 def likely_value_of(text: Text, name: Name) -> Value | None:
     """A generated string in the name's clause or below it, which may also be a hash or an id."""
-    if not _is_a_noun(text, name) or not compiled(_GENERATED).search(
-        text.raw, name.end, name.end + _REACH
-    ):
+    is_near = compiled(_GENERATED).search(text.raw, name.end, name.end + _REACH)
+    if not is_near or not _is_a_noun(text, name) or name.text.lower() == "pin":
         return None
     if link := compiled(_LOOSELY).match(text.lower, name.end):
         value = text.value(link.end())
@@ -103,17 +115,31 @@ def likely_value_of(text: Text, name: Name) -> Value | None:
 
 
 def is_sure(text: Text, name: Name, value: Value) -> bool:
-    """With no verb or sign between, as in "the password AuthService1234 stores", a value that
-    could be a name in code must end its phrase, or follow a user's name."""
-    between = text.raw[name.end : value.start].strip()
-    is_named = name.text.startswith("-") or name.text == "requirepass"
-    if between not in ("", "用") or value.start < name.end or is_named:
+    """Whether words alone prove it. A `key` may be a map's, and a value that could be a name in
+    code may begin a longer phrase: "the password is Jasypt3 encrypted"."""
+    between, before = text.raw[name.end : value.start], text.before(name.end, 60).lower()
+    if "\n" in between:  # a label, and no sentence
         return True
-    if shape_of(value.text) not in Shape.CASED | Shape.MIXED | Shape.NUMBERED:
+    if name.role is Role.KEY:
+        return False
+    if shape_in_place(value) in Shape.SIGNED | GENERATED:
         return True
-    if compiled(_NAMES_A_USER).search(text.before(name.start, 60).lower()):
+    if between.strip() in ("", "用") and compiled(_NAMES_A_USER).search(before):
         return True
-    return not between and not compiled(_GOES_ON).match(text.lower, value.end)
+    if between.strip() == "用":  # "重置密码用 …" may name the means
+        return False
+    goes_on = compiled(f"`?(?:{_GOES_ON})").match(text.lower, value.end)
+    return not goes_on and not compiled(_AMBIGUOUS).search(before)
+
+
+def in_groups(text: Text, name: Name) -> Found | None:
+    """An app password, which is handed out in groups of four. Short words can look the same."""
+    groups = name.role is Role.PASSWORD and compiled(_GROUPS).match(text.lower, name.end)
+    if not groups or shape_of(compiled(r"\d").sub("z", groups[2])) is not Shape.PHRASE:
+        return None
+    is_sure = "=" in groups[1] or len(compiled(r"\b[^aeiouy ]{4}").findall(groups[2])) > 1
+    is_labelled = compiled(r"(?i)\bapp|:|[^ -~]").search(text.before(groups.start(2), 30))
+    return Found(*groups.span(2), "password", is_sure) if is_sure or is_labelled else None
 
 
 def _is_a_noun(text: Text, name: Name) -> bool:
@@ -145,7 +171,7 @@ def _beside_the_name(text: Text, name: Name) -> Value | None:
             text.raw, name.end
         )
         value = text.value(link.end()) if link and name.role is not Role.KEY else None
-        shapes = Shape.SIGNED | (GENERATED if value and value.quoted else Shape.RANDOM)
+        shapes = Shape.SIGNED | (GENERATED if value and value.quote else Shape.RANDOM)
         return value if value and fits(value, shapes, name.role) else None
     value = without_user(text.value(name.end + text.raw.startswith((" ", "（"), name.end)))
     if not value:
@@ -205,7 +231,7 @@ def _believed(text: Text, name: Name, value: Value, *, is_next: bool) -> Shape:
         return Shape.NUMBER if is_next else Shape(0)
     if name.role is Role.KEY:
         return GENERATED if is_next else Shape.RANDOM
-    is_set_off = value.quoted or _ends_a_clause(text, value)
+    is_set_off = value.quote or _ends_a_clause(text, value)
     if name.role is not Role.PASSWORD:
         is_long = len(value.text) >= _LONG_WORD and name.role is Role.SECRET
         return UNMISTAKABLE | Shape.NUMBERED if is_long and is_set_off else UNMISTAKABLE
@@ -213,6 +239,6 @@ def _believed(text: Text, name: Name, value: Value, *, is_next: bool) -> Shape:
         return UNLIKE_WORDS if is_next else UNMISTAKABLE
     shapes = UNLIKE_WORDS | Shape.PHRASE | Shape.NUMBERED
     shapes |= Shape.NUMBER if len(value.text) >= 6 else shapes
-    is_telling = len(value.text) >= _LONG_WORD or (value.quoted and is_next)
+    is_telling = len(value.text) >= _LONG_WORD or bool(value.quote and is_next)
     is_telling |= not name.text[0].isascii() and len(value.text) >= 9  # amid another script
     return shapes | Shape.WORD if is_telling and value.text.islower() else shapes

@@ -3,7 +3,7 @@
 from enum import Flag, auto
 from functools import lru_cache
 
-from khipu.secrets.scanning import compiled
+from khipu.secrets.scanning import Value, compiled
 
 
 class Shape(Flag):
@@ -37,18 +37,33 @@ UNMISTAKABLE = Shape.STRONG | GENERATED
 UNLIKE_WORDS = Shape.MIXED | UNMISTAKABLE
 LITERAL = ~(Shape.ORDINARY | Shape.CODE)
 
+#: These stand for something else even between quotes.
 _STAND_IN = (
-    r"\$(?:[{(]|[a-z_][a-z_:\d]*$|\d$)|%[(\w]\w{0,40}(?:%|\)s|$)"  # a variable
-    r"|[<{(\[]|[#@]\{|.*(?:\$\{|\{\{)"  # a template's slot, or the mask
-    r"|!\w+$|[&*]+[a-z_.]+$|enc[(\[]"  # a YAML tag or alias, an encrypted value
-    r"|--?[a-z]|@(?:[\w-]+[./]|[a-z_]+$)"  # the next flag, a file, a package or a decorator
+    r"(?:\$(?:env:)?[a-z_]+\d?)+$|\$\d$|%[a-z_]+%?$|%\(\w+\)s$|\$\([\w./]+(?: |\)$)"  # a variable
+    r"|.*(?:\$\{.*\}|\{\{.*\}\})|[#@]?\{.*\}$|<.*>$|[(\[]+[\w .:/-]*[)\]]+$"  # a slot
+    r"|.*\[secret\]|enc[(\[]|[a-z_]+\(\d{1,3}\)$|#[a-z_-]+$"  # a mask, a cipher, a type, an id
     r"|.*(?:\.\.\.|\*\*\*|xxxx)|(.)\1*$"  # blanked out
     r"|(?:.*[_-])?(?:your|example|placeholder|redacted|change_?-?me|replace|dummy)(?![a-z\d])"
-)
-_PLACE = (
-    r"(?:~|\.\.?)?/[\w.-]{1,24}(?:/|$)|[a-z]:(?:$|[\\/])|\\"  # a path
-    r"|[a-z+]{2,20}://|[au]rn:|projects/"  # an address
+    r"|(?:~|\.\.?|\$\w+)?/[\w.-]{1,24}(?:/[\w./*@~ -]*)?$|[a-z]:[\\/][\w\\/. -]*$"  # a path
+    r"|[a-z+]{2,20}://|[au]rn:|projects/|0x[\da-f]{40}$"  # an address, also of a contract
     r"|(?!base64)[a-z]+\d{0,3}:[\da-f-]{16,}$"  # a digest, or a record's key
+    r"|[a-z_]{3,}(?:[:=][\w,.]+)?(?:[|,][a-z_]{3,}(?:[:=][^|]+)?)+$|(?:min|max)\w*[:=]\d+$"  # rules
+    r"|/?\^.*[\[(\\].*\$/?$|.*\{\d+,\d*\}|\[.*-.*\][+*]$"  # a pattern
+)
+#: Without quotes a value ends at a space or a comma, so its start must tell.
+_STARTS_AS_CODE = (
+    r"\$(?:[{(]|[a-z_][a-z_:\d]*$)|[<{(\[\\]|[#@]\{|.*(?:\$\{|\{\{)"
+    r"|![a-z_]+$|[&*]+[a-z_.]+$"  # a YAML tag or alias
+    r"|--?[a-z]|@(?:[\w-]+[./]|[a-z_]+$)"  # the next flag, a file, a package or a decorator
+    r"|(?:~|\.\.?)?/[\w.-]{1,24}/|[a-z]:(?:$|[\\/])"  # a path
+)
+#: What a manifest or a lock file gives a package: a version, a range, a tag or a source.
+_VERSION = (
+    r"[\[(]?(?:(?:[~^<>=]{1,3}|!=) ?v?\d{1,4}(?:\.[\dx*]+)*|(?:v|\d!)?\d{1,4}(?:\.[\dx*]+)+)"
+    r"(?:[a-z]{1,5}\d*)?(?:[-+._@=(,| ][\w.,|+@=()\]<>~^*/! -]*)?$"
+    r"|(?:latest|next|canary|beta|alpha|stable|nightly|dev-[a-z/-]+)$"
+    r"|(?:npm|jsr|workspace|catalog|file|link|portal|patch):|git(?:hub|lab):[\w.-]+/"
+    r"|[a-z][\w.-]*(?:/[\w.-]+#(?:v\d[\d.]*|[\da-f]{7,40}|main|master)$|[:@][~^]?\d+\.\d+\.\d)"
 )
 _EXPRESSION = (
     r"[a-z_$][\w$]*(?:(?:[?!]?\.|::|->)[a-z_$][\w$]*)*(?:!?[(\[{].*|[!?])$"  # a call or an index
@@ -58,13 +73,15 @@ _EXPRESSION = (
 _QUANTITY = (
     r"v?\d+(?:[-.:/x]\d+)+(?:t[\d:.]+z?|/tcp|/udp)?$"  # a version, a date, ports
     r"|0x[\da-f]{1,8}$|[#~+-]\d+$"
-    r"|\d[\d.]{0,5}\+?(?:[a-z]{1,2}|-[a-z-]+|bits?|bytes?|chars?|days?|hours?|min|sec)?$(?<!\d)"
+    r"|\d[\d.-]{0,5}\+?(?:[a-z]{1,2}|-[a-z-]+|bits?|bytes?|chars?|days?|hours?|min|sec)?$(?<!\d)"
+    r"|[~$]?\d[\d.]{0,8}[kmg]?(?:[-/+~](?:[a-z]+|\d[\d.]*[kmgsh]?))+$"  # a rate, or a range
 )
 #: Algorithms, protocols and types with a number in their name.
 _STANDARD = (
     r"(?:sha|md|aes|rsa|des|sm|hs|rs|es|ps|ed|x|p|secp|curve|chacha|poly|pbkdf|argon|blake|base|utf"
     r"|oauth|pkcs|rfc|iso|fips|tls|ssl|wpa|ipv|u?int|u|i|bytes|uuid|ntlm|http|fido|bip|log|s|ec|k)"
-    r"[-_#.v]{0,2}\d{1,5}(?:id|url|[a-z]\d?|array|string)?(?:(?:private|public)key)?(?![a-z\d])"
+    r"[-_#.v]{0,2}\d{1,5}(?:id|url|[a-z]\d?|array|string)?(?:(?:private|public)key)?"
+    r"(?![a-z\d])(?=(?:[-_./+:=]+[a-z]*\d*[a-z]?)*+(?:$|[(\[]))"
     r"|1password|2fa"
 )
 #: Those that are part of many a name in code, such as `CachedX509Token`.
@@ -87,12 +104,18 @@ _VOCABULARY = frozenset(
     alphanumeric password passphrase secret token key is to of in or be at on it de la""".split()  # noqa: SIM905
 )
 _INFLECTED = r"(?:ed|ing|ions?|ly|[ai]ble|al|ive|ment|ity|ness|less|ous|ent|ory|ary|ance|ence)$"
+#: A sign that no name holds, with a digit or with capitals where no word has them.
+_SIGNED_TEXT = (
+    r"(?=.*[^\w./:-])(?=.*[A-Za-z].*\d|.*\d.*[A-Za-z]|(?=.*[a-z])(?:.*?[A-Z]){3})[!-~]{6,}$"
+)
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 
 
 @lru_cache(maxsize=1024)
 def shape_of(value: str) -> Shape:
     lower = value.lower()
+    if _is_scrambled(value):
+        return Shape.SIGNED
     if len(value) < 4 or not value.isascii() or _stands_for_another(value, lower):
         return Shape.ORDINARY
     if " " in value:
@@ -106,6 +129,34 @@ def shape_of(value: str) -> Shape:
     if _is_technical(value, lower):
         return Shape.CODE if compiled(_MAY_BE_CHOSEN).match(lower) else Shape.ORDINARY
     return _shape_of_chosen(value, lower)
+
+
+def shape_in_place(value: Value) -> Shape:
+    """Quotes hold no code, so there a sign among letters and digits is a password's."""
+    shape = shape_of(value.text)
+    is_text = value.quote not in ("", "`") and shape in Shape.ORDINARY | Shape.NAME
+    is_signed = is_text and compiled(_SIGNED_TEXT).match(value.text)
+    return Shape.SIGNED if is_signed and not is_stand_in(value.text) else shape
+
+
+def is_stand_in(value: str) -> bool:
+    found = compiled(f"{_STAND_IN}|{_VERSION}").match(value.lower())
+    return bool(found) and not _is_scrambled(value)
+
+
+def _is_scrambled(value: str) -> bool:
+    """A generated password may begin or end with a sign, as a variable does, but holds no words."""
+    if not compiled(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\W)(?!.*\*\*\*)[A-Za-z\d!@#$%^&*]{12,}$").match(
+        value
+    ):
+        return False
+    return len(value) < 3 * len(compiled(_PIECE).findall(value)) and not is_made_of_words(value)
+
+
+def is_made_of_words(value: str) -> bool:
+    """As a long name in code is, however many numbers it holds."""
+    words = filter(_is_pronounceable, map(str.lower, compiled("[A-Z][a-z]+").findall(value)))
+    return sum(map(len, words)) > 0.72 * sum(map(str.isalpha, value))
 
 
 def is_random(value: str) -> bool:
@@ -130,7 +181,7 @@ def _is_pronounceable(piece: str) -> bool:
 def _stands_for_another(value: str, lower: str) -> bool:
     if value[0] == "$" and compiled(r"\$[A-Z][a-z]+\w*\d\d").match(value):
         return False
-    return bool(compiled(f"{_STAND_IN}|{_PLACE}").match(lower))
+    return is_stand_in(value) or bool(compiled(_STARTS_AS_CODE).match(lower))
 
 
 def _is_technical(value: str, lower: str) -> bool:
@@ -140,6 +191,7 @@ def _is_technical(value: str, lower: str) -> bool:
         compiled(f"{_EXPRESSION}|{_QUANTITY}|(?:[a-z]+[-_])?(?:{_STANDARD})").match(lower)
         or compiled(r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|[A-Z]{2,8}-\d{1,5}$").match(value)
         or compiled(r"[a-z][\w.-]*(?:/[a-z][a-z\d._-]*)+/?$|[\w.+-]+@[\w-]+\.[a-z.]+$").match(value)
+        or compiled(r"(?:[a-z][a-z\d_-]+/){2,}[\w.-]+$").match(value)
         or not compiled(r"[a-z\d]").search(lower)
     )
 

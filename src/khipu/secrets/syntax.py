@@ -5,8 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from khipu.secrets.names import USER
 from khipu.secrets.scanning import Found, Text, Value, compiled
-from khipu.secrets.shapes import GENERATED, LITERAL, UNLIKE_WORDS, UNMISTAKABLE, Shape, shape_of
+from khipu.secrets.shapes import (
+    GENERATED,
+    LITERAL,
+    UNLIKE_WORDS,
+    UNMISTAKABLE,
+    Shape,
+    shape_in_place,
+    shape_of,
+)
 
 
 class _Rule(NamedTuple):
@@ -19,6 +28,8 @@ class _Rule(NamedTuple):
     after: str = ""
     #: How the cue must be spelled, where its letter case matters.
     exact: str = ""
+    #: Those of its shapes that may as well be a name or an id there.
+    likely: Shape = Shape.ORDINARY
 
 
 _ARGUMENT = r"""(?:"[^"\n]{0,80}"|'[^'\n]{0,80}'|[^\s|;&]{1,80})"""
@@ -29,8 +40,14 @@ _PASSWORD_OPTIONS = {
     " -P ": r"sqlcmd|bcp|mosquitto_[ps]ub|ipmitool|zip|unzip",
     " -a ": r"(?:redis|valkey)-cli",
     " -w ": r"ldap[a-z]+",
-    " -p": r"(?<!--name )(?:mysql|mariadb)[a-z-]*(?= -|$)|7z[az]?|(?:un)?rar",
+    " -p": r"(?:mysql|mariadb)[a-z-]*(?=(?:\.exe)?(?: +-| *$))|7z[az]?|(?:un)?rar",
 }
+#: Before a program that is run. After an option, or as a path's end, its name is an argument,
+#: unless a user or a host follows.
+_RUNS = (
+    r"""(?:(?:^|[`"'(|;&$>]|[^\0-\x7f]) *(?:\S*[/\\])?"""
+    r"|(?<!\S)(?!--?\w|find )\S+ +(?:\S*bin/)?|\b(?=\w+ +-[uh](?!ser )))"
+)
 #: Right after a user's name, with at most a host between.
 _NAMES_A_USER = r"\s(?:-u|--user|--username)[ =]?\S+(?: (?:-h|--host)[ =]?\S+)?$"
 _ACCOUNT = (
@@ -39,6 +56,7 @@ _ACCOUNT = (
     r"`?(?:[a-z][\w.@-]{0,40}`?)?$"
 )
 _LOGS_IN = r"\b(?:log(?:ged|s)?|sign(?:ed|s)?) ?in\b[^.;]{0,60}"
+_STORES = r"secrets? (?:set|put|create)"
 _NOT_WORDS = UNLIKE_WORDS | Shape.NUMBERED
 _NOT_A_NUMBER = (LITERAL | Shape.CODE) & ~Shape.NUMBER
 #: From a URL's user to the end of the URL.
@@ -58,7 +76,6 @@ _RULES = (
         after=r"https://(?!(?:api\.|www\.)?git(?:hub|lab)\.com)\S*$",
     ),
     _Rule("webhook", ("incomingwebhook/",), r"incomingwebhook/(\w{20,200})", GENERATED),
-    _Rule("token", ("key 是", "key是", "key 为", "key为"), r"key ?. ?", GENERATED),
     _Rule("password", ("\nlogin ", " login "), r"\slogin \S+\s+password ", LITERAL),
     _Rule("token", ("?ak=", "&ak="), r".ak=", Shape.RANDOM),
     _Rule("password", (", password ",), r", password (?=[a-z]{12,40}\.?(?:\n|$))", Shape.WORD),
@@ -83,19 +100,33 @@ _RULES = (
             (option.lower(),),
             # A number that could be a port is taken for one.
             rf"{option.lower()}(?!\s|\d{{1,5}}(?![\w!@#$%&*]))",
-            LITERAL | Shape.CODE,
-            after=rf"\b(?:{programs})(?:\.exe)?(?: {_SAME_COMMAND}|$)",
+            shapes,
+            after=rf"{place}(?:{programs})(?:\.exe)?(?: {_SAME_COMMAND}|$)",
             exact=option,
         )
         for option, programs in _PASSWORD_OPTIONS.items()
+        for place, shapes in ((r"\b", UNMISTAKABLE), (_RUNS, LITERAL | Shape.CODE))
     ),
     _Rule("password", ("sshpass -p",), r"sshpass -p ?", LITERAL | Shape.CODE),
     _Rule("password", (" -p",), r" -p ?", Shape.STRONG | Shape.RANDOM, after=_NAMES_A_USER),
     _Rule("password", (" -u", " --user"), r" (?:-u|--user)[ =]?[\w.@-]{1,80}[:,%]", Shape.STRONG),
     _Rule("password", ("securestring ",), r"securestring (?:-string )?(?=[\"'])", LITERAL),
     _Rule("token", ("?code=", "&code="), r".code=([\w%=-]{30,300})", Shape.RANDOM),
-    _Rule("token", ("authenticat",), r"\w+ (?:with|using) ", Shape.SIGNED | GENERATED),
-    _Rule("password", (" with ",), r" with ", Shape.SIGNED | GENERATED, after=f"{_LOGS_IN}$"),
+    _Rule(
+        "token",
+        ("authenticat",),
+        r"\w+ (?:with|using) ",
+        Shape.SIGNED | GENERATED,
+        likely=Shape.HEX,
+    ),
+    _Rule(
+        "password",
+        (" with ",),
+        r" with ",
+        Shape.SIGNED | GENERATED,
+        after=f"{_LOGS_IN}$",
+        likely=Shape.HEX,
+    ),
     _Rule("password", (" with ",), r" with ", UNMISTAKABLE, after=rf"{_LOGS_IN} as \S+$"),
     _Rule("password", (" and ",), r" and ", Shape.STRONG, after=rf"{_LOGS_IN} (?:admin|root)$"),
     _Rule("password", ("用",), r"用 ?(?=[!-~]{8,80} ?登[录陆入])", Shape.SIGNED),
@@ -110,7 +141,8 @@ _RULES = (
         "password",
         ("echo ", "printf "),
         r"""\w+ (?:-n )?["']?(?:\w{1,32}:)?([^\s"'|]{1,100})["']? ?\|"""
-        r"[^\n|]{0,120}?(?:sudo -s\b|(?:passw(?:or)?d|token|key)[ -]+stdin|chpasswd|--with-token)",
+        r"[^\n|]{0,120}?(?:sudo -s\b|(?:passw(?:or)?d|token|key)[ -]+stdin|chpasswd|--with-token"
+        rf"|{_STORES})",
         LITERAL,
     ),
     _Rule(
@@ -118,6 +150,30 @@ _RULES = (
         ("htpasswd ", "add_user ", "change_password "),
         rf"(?:htpasswd -\w{{0,4}}b\w{{0,4}} {_ARGUMENT}|\w+_\w+) {_ARGUMENT} ",
         UNLIKE_WORDS,
+    ),
+    _Rule(
+        "assigned secret",
+        ("secret ", "secrets "),
+        rf"{_STORES} (?:[^\n|;&]{{1,200}}? (?:(?:-b|--body|--value)[ =]|<<< ?)|{_ARGUMENT} +)",
+        UNLIKE_WORDS,
+        likely=UNLIKE_WORDS,
+    ),
+    _Rule(
+        "password",
+        ("pass", "pwd", "密码", "口令"),
+        r"(?:pass(?:word)?|pwd|密码|口令)(?: is| are|[是为]|\*\*)?[:： *]{0,4}"
+        r"`?[\w.@-]{1,60}`? ?/ ?",
+        _NOT_WORDS | Shape.NUMBER | Shape.WORD,
+        likely=Shape.WORD,
+        after=rf"{USER} ?(?:[/&和、]|and)? ?$",
+    ),
+    _Rule(
+        "password",
+        (".fill(", ".type(", ".send_keys(", ".sendkeys(", ".setvalue("),
+        r"""\.\w+\((?=(?:"[^"\n]{1,100}"|'[^'\n]{1,100}')\))""",
+        LITERAL | Shape.CODE,
+        after=r"(?:password|pwd|密码)[^;.]{0,40}(?:\.\w+\(\))*$",
+        likely=Shape.WORD | Shape.NAME | Shape.PHRASE,
     ),
     _Rule("password", ("identified ",), r"identified (?:with \w{1,40} )?by (?=')", LITERAL),
     _Rule("password", ("identified by ",), r"identified by ", Shape.STRONG),
@@ -143,7 +199,7 @@ _RULES = (
     ),
 )
 _CUES = {cue: [rule for rule in _RULES if cue in rule.cues] for rule in _RULES for cue in rule.cues}
-_REACH = 200
+_REACH = 300
 
 
 def find(text: Text) -> Iterator[Found]:
@@ -151,8 +207,8 @@ def find(text: Text) -> Iterator[Found]:
     for at, cue in text.places(_CUES):
         for rule in _CUES[cue] if at >= done else ():
             value = _value(text, rule, at)
-            if value and shape_of(value.text) in rule.shapes:
-                found = text.found(value, rule.kind)
+            if value and (shape := shape_in_place(value)) in rule.shapes:
+                found = text.found(value, rule.kind, is_sure=shape not in rule.likely)
                 done = found.end
                 yield found
                 break
@@ -171,7 +227,8 @@ def _value(text: Text, rule: _Rule, at: int) -> Value | None:
     if rule.after and not compiled(rule.after).search(text.before(at, _REACH).lower()):
         return None
     if match.lastindex:
-        return Value(match.start(1), text.raw[match.start(1) : match.end(1)], quoted=False)
+        start, end = match.span(1)
+        return Value(start, text.raw[start:end], "'" * text.raw.startswith("'", end))
     return text.value(match.end())
 
 
