@@ -30,7 +30,7 @@ class Cause(Enum):
     ONLY_AGREED = "the person agreed, but did not say it"
     ONLY_ASKED = 'the person only asked or wondered: "{}"'
     ONLY_ONCE = "the person said it of this one time"
-    NO_STANDING_ORDER = "the person did not say that it holds beyond the task at hand"
+    NO_STANDING_ORDER = "it is not certain that the person meant it beyond the task at hand"
     RULE_NEEDS_PERSON = "a rule needs the person's own words"
 
     # What else keeps a candidate waiting
@@ -59,7 +59,9 @@ class Cause(Enum):
     REWORDS = 'it replaces the person\'s earlier words in {} ("{}"), which its history keeps'
     STAYS_HERE = "it was said in this project, so it is saved for this project only"
     OVERRIDES = 'here it overrides {} ("{}"), which still holds elsewhere'
-    STANDS_BESIDE = 'it stands beside {} ("{}"), since the person did not take that back'
+    STANDS_BESIDE = (
+        'it stands beside {} ("{}"), since it is not certain that the person gave that up'
+    )
     SAME_SUBJECT = 'the memory {} ("{}") is on the same subject, and still stands'
     FILE_RESTORED = "the file of {} is as it was, and any new text for it waits for review"
     FILE_UNCHECKED = "the memory {} was written as a file, so it is unchecked and no rule"

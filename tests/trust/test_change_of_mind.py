@@ -97,7 +97,7 @@ def test_an_order_for_the_moment_replaces_no_rule(talk, store, old, said, way):
 def test_a_bare_order_against_a_rule_replaces_it_only_after_a_yes(talk, store, scope):
     rule = store.add("Never use sudo.", "Sudo", kind="rule", scope=scope)
     reply = save(talk, "Use sudo.", "Sudo")
-    assert reply["kind"] == "fact" and "Should this always hold" in reply["note"]
+    assert reply["kind"] == "fact" and f"Shall I replace the memory {rule.id}" in reply["note"]
     assert rule.body in opening(talk)
     talk.say("yes")
     talk.write("Sudo", "Use sudo.", "the user confirmed it", kind="rule")
@@ -112,14 +112,12 @@ def test_leave_for_one_time_is_no_yes_to_a_rule(talk, store):
     assert store.get(rule.id).body == rule.body
 
 
-def test_the_person_is_asked_about_a_rule_that_stays(talk, store):
+def test_the_reply_says_how_to_end_a_rule_that_stays(talk, store):
     rule = store.add("Put widgets in src/widgets.", kind="rule")
-    reply = save(talk, "From now on put widgets in lib/ui instead.")
-    question = f"Shall I archive the memory {rule.id}?"
-    assert question in reply["note"]
-    talk.answer(question)
-    talk.say("yes")
-    talk.call("archive", name=rule.id)
+    said = "From now on put widgets in lib/ui instead."
+    reply = save(talk, said)
+    assert f"`supersedes` {rule.id}" in reply["note"]
+    talk.write("New", said, f'The user said "{said}"', kind="rule", supersedes=rule.id)
     assert [memory.id for memory in store.list()] == [reply["id"]]
 
 
@@ -192,8 +190,8 @@ def test_the_tie_may_be_in_another_sentence_or_before_a_yes(talk):
     ("said", "way", "scope"),
     [
         ("From now on use yarn.", "supersedes", "global"),
-        ("From now on use yarn in all my projects, not just this repo.", "title", None),
-        ("以后所有项目都用 yarn", "edit", None),
+        ("From now on use yarn in all my projects, not just this repo.", "title", "global"),
+        ("以后所有项目都用 yarn", "title", "global"),
     ],
 )
 def test_words_for_every_project_replace_a_global_rule(talk, store, elsewhere, said, way, scope):

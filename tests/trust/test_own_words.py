@@ -175,7 +175,7 @@ def test_a_pick_is_kept_with_what_it_picked(talk, store):
 def test_a_model_neither_supersedes_a_rule_unasked_nor_makes_it_a_fact(talk, store):
     rule = store.add("Never log card numbers.", "Cards", kind="rule")
     _, note = save(talk, store, "Always answer briefly.", "Be brief.", supersedes=rule.id)
-    assert "did not take that back" in note
+    assert "not certain that the person gave that up" in note
     save(talk, store, rule.body, rule.body, topic="Cards", kind="fact")
     assert store.get(rule.id) == rule
 

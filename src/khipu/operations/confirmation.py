@@ -1,4 +1,4 @@
-"""Where it is unclear whether the person means a rule, the model asks, and their yes settles it."""
+"""Where a rule or a change of mind is in doubt, the model asks, and the person's yes settles it."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from khipu.operations.drafts import Author
 from khipu.operations.planning import Plan
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Cause
-from khipu.trust import by_person, speech, wording
+from khipu.trust import by_person, clauses, language, speech, wording
 from khipu.trust.speech import Exchange
 from khipu.trust.verdict import Force, Verdict
 
@@ -19,30 +19,67 @@ _LEAST_ASKED = 0.5
 
 def mark(verdict: Verdict, author: Author) -> dict[str, str]:
     """For the receipt: at which message of which session the model was told to ask."""
-    if not (author.happened and verdict.reason and verdict.reason.cause in IN_DOUBT):
+    is_in_doubt = verdict.beside or (verdict.reason and verdict.reason.cause in IN_DOUBT)
+    if not (author.happened and is_in_doubt):
         return {}
-    return {"asked": _moment(author, len(author.happened.said))}
+    beside = {"beside": " ".join(verdict.beside)} if verdict.beside else {}
+    return {"asked": _moment(author, len(author.happened.said))} | beside
+
+
+def proposed_in(memory: Memory) -> str:
+    """The text as the model sent it."""
+    return memory.receipt.get("paraphrase") or memory.body
 
 
 def settled(scoped: ScopedStore, plan: Plan, author: Author) -> tuple[Plan, Verdict] | None:
-    """For a rule that is sent again after the person's very next message, a yes."""
-    if not author.happened or plan.wanted.kind != "rule":
+    """For a write that is sent again after the person's very next message, a yes."""
+    exchanges = speech.exchanges(author.happened) if author.happened else []
+    if not (author.happened and exchanges and speech.is_assent(exchanges[-1].said)):
         return None
-    exchanges = speech.exchanges(author.happened)
-    if not exchanges or not speech.is_assent(exchanges[-1].said):
-        return None
-    moment = _moment(author, len(exchanges) - 1)
-    for earlier in scoped.workspace.catalog.get_all(author.happened.saved).values():
-        proposed = earlier.receipt.get("paraphrase") or earlier.body
+    catalog, moment = scoped.workspace.catalog, _moment(author, len(exchanges) - 1)
+    for earlier in catalog.get_all(author.happened.saved).values():
+        proposed = proposed_in(earlier)
         is_sent_again = plan.wanted.id == earlier.id or fold(proposed) == fold(plan.wanted.body)
         if is_sent_again and earlier.receipt.get("asked") == moment:
+            beside = catalog.get_all(earlier.receipt.get("beside", "").split()).values()
+            named = [old for old in beside if _is_named(old, plan)]
             verdict = _verdict(proposed, earlier, exchanges)
-            if verdict.force is not Force.STANDING:
+            if given_up := [old.id for old in named if _was_offered(old, proposed, exchanges[-1])]:
+                verdict = _in_their_place(given_up, earlier, verdict, exchanges[-1])
+            elif verdict.force is not Force.STANDING or plan.wanted.kind != "rule":
                 return None
+            verdict = replace(verdict, given_up=(*verdict.given_up, earlier.id))
             if earlier.status == "active" and earlier.id != plan.wanted.id:  # the dated fact
                 plan = replace(plan, settles=earlier)
             return plan, verdict
     return None
+
+
+def _is_named(old: Memory, plan: Plan) -> bool:
+    return old in (plan.target, plan.draft.supersedes) or fold(old.title) == fold(plan.wanted.title)
+
+
+def _was_offered(old: Memory, proposed: str, answer: Exchange) -> bool:
+    """Whether the yes was to a question about replacing that memory."""
+    if not answer.answering:
+        return True
+    asked = " ".join(answer.questions[-1:])
+    own = clauses.subject(old.body).keys() - clauses.subject(proposed).keys()
+    tells_of_it = not (own or clauses.subject(old.body).keys()).isdisjoint(clauses.subject(asked))
+    replaces = language.REPLACE.found_in(asked) and not language.ONCE.found_in(asked)
+    is_in_words = tells_of_it and (
+        language.MEMORY.found_in(asked) or fold(_quotable(old.body)) in fold(asked)
+    )
+    return old.id in asked or (replaces and is_in_words)
+
+
+def _in_their_place(ids: list[str], earlier: Memory, yes: Verdict, answer: Exchange) -> Verdict:
+    """The text is the model's only if the person has read it."""
+    proposed = proposed_in(earlier)
+    was_read = fold(_quotable(proposed)) in fold(answer.answering)
+    text = proposed if was_read else earlier.quote or earlier.body
+    quote = earlier.quote or yes.quote
+    return replace(yes, text=text, quote=quote, force=Force.STANDING, given_up=tuple(ids))
 
 
 def _verdict(proposed: str, earlier: Memory, exchanges: list[Exchange]) -> Verdict:
@@ -51,6 +88,7 @@ def _verdict(proposed: str, earlier: Memory, exchanges: list[Exchange]) -> Verdi
     asked = " ".join(last.questions) if last.answering else question(proposed)
     before = "".join(exchange.said for exchange in exchanges[-2:-1])
     verdict = replace(by_person.answered(asked, last), message=f"{before}\n{last.said}")
+    verdict = replace(verdict, agreed=(*verdict.agreed, proposed))
     if wording.share(wording.subject(proposed), wording.subject(asked)) >= _LEAST_ASKED:
         return verdict
     # "Should that always hold?" says nothing without the words that it points back to.
@@ -60,6 +98,14 @@ def _verdict(proposed: str, earlier: Memory, exchanges: list[Exchange]) -> Verdi
 
 def question(rule: str) -> str:
     return f'Should this always hold: "{rule}"?'
+
+
+def question_to_replace(old_id: str, old: str, new: str) -> str:
+    return f'Shall I replace the memory {old_id} ("{_quotable(old)}") with "{_quotable(new)}"?'
+
+
+def _quotable(text: str) -> str:
+    return text.rstrip(".。!！")
 
 
 def _moment(author: Author, messages: int) -> str:

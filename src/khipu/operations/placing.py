@@ -1,16 +1,17 @@
-"""Where the person's words go. What is said in one project stays there, unless it is for all."""
+"""Where the person's words go. What is said in a project stays there, unless it is sent to all."""
 
 from dataclasses import replace
 
 from khipu.memory import Memory
-from khipu.operations import permissions, planning
+from khipu.operations import planning
+from khipu.operations.confirmation import proposed_in
 from khipu.operations.drafts import Author
-from khipu.operations.permissions import Action
+from khipu.operations.permissions import Action, was_asked
 from khipu.operations.planning import Plan
 from khipu.operations.scoped_store import ScopedStore, scoped_at
 from khipu.reasons import Cause, Reason
 from khipu.search.index import View
-from khipu.trust import speech
+from khipu.trust import reach, speech
 from khipu.trust.verdict import Verdict
 
 
@@ -21,22 +22,31 @@ def placed(
     written, target = plan.wanted, plan.standing
     here = scoped_at(scoped.workspace, scoped.location)
     is_restated = target and plan.keeps_body and target.trust == "stated"
-    if not here.own_folder or is_restated:
+    if not here.own_folder or is_restated or (written.project and scoped.sees(written)):
         return scoped, plan, []
-    reach = speech.reach(verdict.words, verdict.message, scoped.location.name)
-    if written.project and scoped.sees(written):
-        named = (plan.draft.supersedes, global_namesake(scoped, written))
-        names_global = any(old and not old.project for old in named)
-        if reach == "everywhere" and names_global and not (plan.draft.scope or plan.target):
-            return scoped, _moved(scoped, plan, author, "global"), []
-        return scoped, plan, []
-    if written.project or reach == "here":
-        return here, _moved(here, plan, author, None), [Reason(Cause.STAYS_HERE)]
+    exchanges = speech.exchanges(author.happened) if author.happened else []
+    is_agreed = bool(exchanges) and reach.is_agreed_for_all(exchanges[-1])
+    # A yes holds as far as the message that led to the question.
+    words = f"{verdict.message}\n{verdict.words}" if verdict.given_up else verdict.words
+    is_tied = not is_agreed and reach.is_tied(words, verdict.message, scoped.location.name)
+    if written.project or is_tied:
+        return here, _moved(here, plan, author), [Reason(Cause.STAYS_HERE)]
     # An edit says nothing of scope, so only the person can have meant it for every project.
-    edits_rule = plan.is_edit and target and permissions.is_persons_rule(target)
-    if edits_rule and not reach and not author.may(scoped.workspace, Action.REPLACE, target):
-        return here, _moved(here, plan, author, None), []
-    return scoped, plan, []
+    if plan.is_edit and target and not plan.keeps_body and not is_agreed:
+        # A yes to replacing it says nothing of other projects either.
+        only_agrees = bool(exchanges) and speech.is_assent(exchanges[-1].said)
+        if only_agrees or not (
+            author.happened and was_asked(scoped.workspace, Action.REPLACE, target, author.happened)
+        ):
+            return here, _moved(here, plan, author), []
+    return scoped, replace(plan, settles=plan.settles or _kept_here(here, plan, author)), []
+
+
+def _kept_here(here: ScopedStore, plan: Plan, author: Author) -> Memory | None:
+    """This session's earlier try at the write, which overrode a global memory in the project."""
+    saved = here.workspace.catalog.get_all(author.happened.saved if author.happened else [])
+    tries = (m for m in saved.values() if m.instead_of and m.status == "active")
+    return next((m for m in tries if plan.wanted.body == proposed_in(m)), None)
 
 
 def global_namesake(scoped: ScopedStore, memory: Memory) -> Memory | None:
@@ -52,7 +62,7 @@ def is_wider(old: Memory, new: Memory) -> bool:
     return bool(new.project and not old.project) or bool(new.branch and not old.branch)
 
 
-def _moved(scoped: ScopedStore, plan: Plan, author: Author, scope: str | None) -> Plan:
+def _moved(scoped: ScopedStore, plan: Plan, author: Author) -> Plan:
     """The memory that it was written over is then one that it names."""
     written = plan.wanted
     draft = replace(
@@ -64,5 +74,5 @@ def _moved(scoped: ScopedStore, plan: Plan, author: Author, scope: str | None) -
         supersedes=plan.draft.supersedes or plan.standing,
     )
     tried = plan.target if not plan.standing else None
-    anew = planning.plan(scoped, draft, author, scoped.home(scope))
+    anew = planning.plan(scoped, draft, author, scoped.home(None))
     return replace(anew, settles=plan.settles or tried)

@@ -11,18 +11,18 @@ from khipu.operations.planning import Decision, Plan
 from khipu.operations.scoped_store import ScopedStore
 from khipu.reasons import Cause, Reason
 from khipu.search.catalog import Filter
-from khipu.trust import change_of_mind, language, negation, similarity, speech, wording
+from khipu.trust import change_of_mind, clauses, language, negation, reach, speech, wording
 from khipu.trust.verdict import Force, Verdict
 
 _RULES_COMPARED = 200
 _RIVALS_NAMED = 3
-_MOST = 0.7
 #: One sentence of the person does not take the place of a longer note.
 _SHORT_NOTE_CHARS = 300
 
 
 def decide(scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author) -> Decision:
     """The write is planned anew, with the person's words for its text where that is needed."""
+    obsolete = plan.draft.supersedes
     scoped, plan, remarks = placing.placed(scoped, plan, verdict, author)
     written, target = plan.wanted, plan.standing
     restated = _restated(plan)
@@ -32,7 +32,11 @@ def decide(scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author) ->
     namesake = placing.global_namesake(scoped, written)
     candidates = (None if keeps_target else target, plan.draft.supersedes, namesake)
     named = list({old.id: old for old in candidates if old}.values())
-    spared = [old for old in named if not _gives_way(scoped, old, written, verdict, author)]
+    spared = [
+        old
+        for old in named
+        if not _gives_way(scoped, old, written, verdict, author, old == obsolete)
+    ]
     replaced = [old for old in named if old not in spared]
     rivals = [
         old for old in _suspects(scoped, written, verdict) if old not in (*named, plan.settles)
@@ -42,11 +46,11 @@ def decide(scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author) ->
     old_rule = next(filter(permissions.is_persons_rule, [*replaced, *restated]), None)
     kind = "rule" if old_rule else written.kind
     is_wish = kind == "rule" or any(map(permissions.is_persons_rule, spared))
-    if is_wish and not old_rule and not _makes_rule(verdict, written, [*spared, *rivals]):
+    if is_wish and not old_rule and not _makes_rule(scoped, verdict, written, [*spared, *rivals]):
         kind = "fact"
         dated = f"{verdict.words}\n\n(Said on {clock.now()[:10]}, of the task at hand.)"
         verdict = replace(verdict, text=dated, reason=Reason(Cause.NO_STANDING_ORDER))
-    elif old_rule and not restated and verdict.force not in (Force.ORDER, Force.STANDING):
+    elif old_rule and not restated and not _stands_alone(scoped, verdict):
         context = f"(Said of the earlier rule: {one_line(old_rule.body, 200)})"
         verdict = replace(verdict, text=f"{verdict.words}\n\n{context}")
 
@@ -68,7 +72,8 @@ def decide(scoped: ScopedStore, plan: Plan, verdict: Verdict, author: Author) ->
         (Cause.SAME_SUBJECT, rivals),
     ):
         remarks += [Reason(cause, old.id, one_line(old.body, 100)) for old in memories]
-    return Decision(anew, verdict, remarks=remarks)
+    beside = tuple(old.id for old in (*spared, *rivals))
+    return Decision(anew, replace(verdict, beside=beside), remarks=remarks)
 
 
 def _restated(plan: Plan) -> list[Memory]:
@@ -90,45 +95,77 @@ def _replanned(anew: Plan, written: Memory, overridden: list[Memory]) -> Plan:
     return replace(anew, wanted=wanted, paraphrase=paraphrase)
 
 
-def _makes_rule(verdict: Verdict, written: Memory, standing: list[Memory]) -> bool:
-    """A bare order will do, unless the model has added an "always", or a rule may say otherwise."""
-    if verdict.force is not Force.ORDER:
-        return verdict.force is Force.STANDING
-    is_disputed = any(map(permissions.is_persons_rule, standing))
-    return not is_disputed and not language.ALWAYS.found_in(written.body)
+def _makes_rule(
+    scoped: ScopedStore, verdict: Verdict, written: Memory, standing: list[Memory]
+) -> bool:
+    """A bare order will do, unless the model has added an "always". Against a rule it is sure."""
+    if rules := [old.body for old in standing if permissions.is_persons_rule(old)]:
+        orders = " ".join(_sure(scoped, verdict)[0])
+        disputed = (old for old in rules if change_of_mind.is_suspected(verdict.words, "", old))
+        return bool(orders) and all(change_of_mind.is_linked(orders, old) for old in disputed)
+    if verdict.force is Force.ORDER:
+        return not language.ALWAYS.found_in(written.body)
+    return verdict.force is Force.STANDING
+
+
+def _stands_alone(scoped: ScopedStore, verdict: Verdict) -> bool:
+    """A request such as "make that 100" needs the rule that it was said of."""
+    return verdict.force in (Force.ORDER, Force.STANDING) or bool(_sure(scoped, verdict)[0])
 
 
 def _gives_way(
-    scoped: ScopedStore, old: Memory, written: Memory, verdict: Verdict, author: Author
+    scoped: ScopedStore,
+    old: Memory,
+    written: Memory,
+    verdict: Verdict,
+    author: Author,
+    is_obsolete: bool,
 ) -> bool:
-    """Whether the memory that the model named, by title or id, goes."""
+    """Whether the memory that the model named goes.
+
+    `is_obsolete`: the model says so, by `supersedes`. It may reuse a title, or edit a text, only to
+    add to it, so then the person's words must leave nothing of the old ones.
+    """
     if not scoped.sees(old):
         return False
-    if old.trust == "stated" and author.may(scoped.workspace, Action.REPLACE, old):
+    grant = permissions.grant(author.role, Action.REPLACE, old)
+    # To override a global memory changes it for one project, so a request for that will do.
+    in_effect = replace(old, project=old.project or written.project)
+    if grant is Grant.ASKED and (
+        old.id in verdict.given_up or author.may(scoped.workspace, Action.REPLACE, in_effect)
+    ):
         return True
     is_longer = len(old.body) > max(_SHORT_NOTE_CHARS, 2 * len(verdict.words))
     if is_longer and (verdict.text or old.trust == "stated"):
-        return False
-    grant = permissions.grant(author.role, Action.REPLACE, old)
+        return old.id in verdict.given_up and grant is Grant.YES
     if grant is not Grant.ASKED:
         return grant is Grant.YES
-    if old.kind == "rule":
-        lasts, words = verdict.force is Force.STANDING, speech.lasting_part(verdict.words)
-    else:
-        lasts, words = verdict.force is not Force.ONCE and _says(verdict, written), verdict.words
-    is_related = not change_of_mind.is_unrelated(words, old.text)
-    return lasts and is_related and _is_newer(verdict, old, author)
-
-
-def _says(verdict: Verdict, written: Memory) -> bool:
-    """Whether the person said what the model wrote. "Start the backend" names no port."""
-    words = verdict.words
-    values = similarity.shape(written.body).values
-    if not verdict.text or (values and values <= similarity.shape(words).values):
+    if not _is_newer(verdict, old, author):
+        return False
+    orders, statements = _sure(scoped, verdict)
+    statements = [] if old.kind == "rule" else statements
+    before = reach.without_place(old.body, scoped.location.name)
+    is_dated = old.kind != "rule" and "\n\n(Said on " in old.body
+    if (is_obsolete or is_dated) and not old.hold:
+        changes = [*orders, *filter(language.CHANGE.found_in, statements)]
+        if any(change_of_mind.is_linked(clause, before) for clause in changes):
+            return True
+    wish = "" if old.kind == "rule" else speech.request_to_remember(verdict.quote)
+    if wish and change_of_mind.differs_in_one_word(wish, before):
         return True
-    is_retold = wording.share(wording.subject(written.body), wording.subject(words)) > _MOST
-    is_meant = verdict.force is Force.STANDING or language.CHANGE.found_in(words)
-    return not values and (is_retold or is_meant)
+    return change_of_mind.leaves_nothing([*orders, *statements], before, old.title)
+
+
+def _sure(scoped: ScopedStore, verdict: Verdict) -> tuple[list[str], list[str]]:
+    """The standing orders that the person surely gave or agreed to, and their statements."""
+    if verdict.force is Force.ONCE:
+        return [], []
+    name = scoped.location.name
+    meant = [part for part in speech.sentences(verdict.quote) if not speech.only_wonders(part)]
+    words = reach.without_place("\n".join(meant), name)
+    agreed = verdict.agreed if verdict.force is Force.STANDING else ()
+    orders = [*clauses.orders(words), *(reach.without_place(order, name) for order in agreed)]
+    return orders, clauses.statements(words)
 
 
 def _suspects(scoped: ScopedStore, written: Memory, verdict: Verdict) -> list[Memory]:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from khipu.memory import fold, one_line
 from khipu.reasons import Cause, Reason
 from khipu.search import terms
-from khipu.trust import language, passages, similarity, speech, wording
+from khipu.trust import clauses, language, passages, similarity, speech, wording
 from khipu.trust.passages import Passage
 from khipu.trust.speech import Exchange
 from khipu.trust.verdict import Force, Verdict
@@ -247,7 +247,8 @@ def answered(asked: str, answer: Exchange) -> Verdict:
     standing = any(words.found_in(f"{asked} {said}") for words in lasting)
     text = f"Asked: {asked}\nAnswered: {said}"
     force = Force.STANDING if standing and not language.ONCE.found_in(asked) else Force.TASK
-    return Verdict("stated", quote=said, text=text, force=force, said_at=answer.at)
+    agreed = tuple(clauses.orders(asked))
+    return Verdict("stated", quote=said, text=text, force=force, said_at=answer.at, agreed=agreed)
 
 
 def _only_answers(message: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from khipu.memory import Memory, fold
 from khipu.search import terms
 from khipu.search.everyday import content_words
-from khipu.trust import language, negation, speech
+from khipu.trust import language, negation, reach, speech
 from khipu.trust.language import Words
 from khipu.trust.speech import Exchange
 
@@ -33,13 +33,20 @@ class Request:
             for sentence in reversed(sentences):
                 context = (exchange.said, exchange.answering, earlier)
                 if self.verbs.found_in(sentence) and self._is_about_it(sentence, context):
-                    return not (self._is_forbidden(sentence) or self._is_limited(sentence))
+                    around = "" if speech.is_assent(exchange.said) else earlier
+                    is_limited = self._is_limited(sentence, f"{around}\n{exchange.said}")
+                    return not (is_limited or self._is_forbidden(sentence))
         return False
 
-    def _is_limited(self, sentence: str) -> bool:
+    def _is_limited(self, sentence: str, around: str) -> bool:
         """To set a memory aside for now, or a global one here, is not to give it up."""
-        only_here = not self.memory.project and language.HERE.found_in(sentence)
-        return language.ONCE.found_in(sentence) or (only_here and self.verbs is not language.MOVE)
+        if language.ONCE.found_in(sentence):
+            return True
+        if self.memory.project or self.verbs is language.MOVE:
+            return False
+        return reach.is_tied(
+            sentence if language.EVERYWHERE.found_in(sentence) else f"{around}\n{sentence}"
+        )
 
     def _is_forbidden(self, sentence: str) -> bool:
         """As in "don't delete it". In "we don't need it any more" the negation is the request."""

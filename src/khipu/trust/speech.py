@@ -1,7 +1,6 @@
 """What a person's message does: it asks, agrees, corrects, or gives an order that is to last."""
 
 import re
-from typing import Literal
 
 from khipu.frozen import frozen
 from khipu.search import terms
@@ -19,6 +18,8 @@ _MAX_PLAIN_ORDER_CHARS = 160
 _OPENING_CHARS = 300
 _STATEMENT_WORDS = 4
 _ABBREVIATION = re.compile(r"(?i)\b(?:\w\.\w|vs|cf|bzw)\.$")
+#: A question may quote several sentences.
+_OPEN_QUOTE = re.compile(r'(?:[^"]*"[^"]*")*[^"]*"[^"]{1,300}|.*[“「][^”」]{1,300}')
 
 
 @frozen
@@ -32,7 +33,13 @@ class Exchange:
     @property
     def questions(self) -> list[str]:
         """What the agent's answer ended by asking."""
-        return [s for s in sentences(self.answering)[-3:] if is_question(s)]
+        whole: list[str] = []
+        for part in sentences(self.answering):
+            if whole and _OPEN_QUOTE.fullmatch(whole[-1]):
+                whole[-1] += f" {part}"
+            else:
+                whole.append(part)
+        return [s for s in whole[-3:] if is_question(s)]
 
 
 def exchanges(session: Session) -> list[Exchange]:
@@ -86,27 +93,6 @@ def force(words: str, message: str) -> Force:
     unlisted = not language.of(meant) and not _is_terse_english(meant)
     is_order = unlisted or language.ORDER.found_in(meant)
     return Force.ORDER if is_order and len(message) <= _MAX_PLAIN_ORDER_CHARS else Force.TASK
-
-
-def lasting_part(words: str) -> str:
-    """The sentences that are standing orders by themselves; if none is, all of the words."""
-    orders = [part for part in sentences(words) if force(part, words) is Force.STANDING]
-    return " ".join(part for part in orders if len(content_words(part)) > 1) or words
-
-
-def reach(words: str, message: str, project: str) -> Literal["here", "everywhere", ""]:
-    """Where the person said that their words hold; empty if they did not say."""
-    name = re.escape(project)
-    by_name = (
-        rf"(?i)(?:\b(?:in|for|on) (?:the )?|在 ?)`?{name}(?![a-z0-9-])|{name}`? ?(?:repo|项目|仓库)"
-    )
-    if language.HERE.found_in(words) or re.search(by_name, words):
-        return "here"
-    if language.EVERYWHERE.found_in(words):
-        return "everywhere"
-    if language.HERE.found_in(message):
-        return "here"
-    return "everywhere" if language.EVERYWHERE.found_in(message) else ""
 
 
 def _states_first(question: str) -> bool:

@@ -38,6 +38,12 @@ class Verdict:
     said_at: str = ""
     #: All that they said along with those words.
     message: str = ""
+    #: The standing orders that they said yes to.
+    agreed: tuple[str, ...] = ()
+    #: The ids of the memories that they agreed to give up for it.
+    given_up: tuple[str, ...] = ()
+    #: The ids of those that it may replace, and that stay until the person is asked.
+    beside: tuple[str, ...] = ()
 
     @property
     def words(self) -> str:

@@ -25,13 +25,17 @@ _ABOUT_THE_PERSON = {
     Cause.RULE_NEEDS_PERSON: f"{_QUOTE} If a call showed it, send it with `kind` fact or sop.",
     Cause.PERSONS_RULE: f"{_QUOTE} If they did not ask for the change, ask them.",
 }
-_FOR_ALL = "If the user meant it for every project, send it to memory_write with `scope` global."
+_FOR_ALL = "send it to memory_write with `scope` global."
 
 
 def next_step(saved: Saved) -> list[str]:
     causes = [reason.cause for reason in saved.shortfalls]
+    proposed = one_line(confirmation.proposed_in(saved.memory), 300)
+    if beside := next((r for r in saved.remarks if r.cause is Cause.STANDS_BESIDE), None):
+        asking = confirmation.question_to_replace(beside.details[0], beside.details[1], proposed)
+        after = "After a yes, send the same call again. After any other answer, leave it."
+        return [f"If it is to take that one's place, ask the user once: {asking} {after}"]
     if any(cause in confirmation.IN_DOUBT for cause in causes):
-        proposed = one_line(saved.memory.receipt.get("paraphrase") or saved.memory.body, 300)
         asking = confirmation.question(proposed)
         after = f"After a yes, {_AGAIN} and `kind` rule. After any other answer, leave it."
         return [f"For a rule, ask the user once: {asking} {after}"]
@@ -43,13 +47,13 @@ def next_step(saved: Saved) -> list[str]:
     if old := named.get(Cause.PERSONS_WORDS):
         asking = f'tell the user what you found, and ask "Shall I update the memory {old}?"'
         return [f"If theirs is wrong, {asking} After a yes, send this again."]
-    if old := named.get(Cause.STANDS_BESIDE) or named.get(Cause.SAME_SUBJECT):
-        asking = f'tell the user what it says, and ask "Shall I archive the memory {old}?"'
-        naming = f"If the user has replaced it, {_AGAIN} and `supersedes` {old}. If you are unsure,"
-        lead = "If that one is obsolete," if Cause.STANDS_BESIDE in named else naming
-        return [f"{lead} {asking} After a yes, call memory_archive."]
-    if Cause.OVERRIDES in named and Reason(Cause.STAYS_HERE) not in saved.remarks:
-        return [_FOR_ALL]
+    if old := named.get(Cause.SAME_SUBJECT):
+        return [f"If the user has replaced it, {_AGAIN} and `supersedes` {old}."]
+    if Cause.OVERRIDES in named and Reason(Cause.STAYS_HERE) in saved.remarks:
+        asking = 'ask "Should that hold in all your projects?"'
+        return [f"If the user may have meant more, {asking} After a yes, {_FOR_ALL}"]
+    if Cause.OVERRIDES in named:
+        return [f"If the user meant it for every project, {_FOR_ALL}"]
     if Cause.RULE_NEEDS_PERSON in causes:  # no call would help
         causes = [cause for cause in causes if cause in _ABOUT_THE_PERSON]
     steps = _ABOUT_CALLS | _ABOUT_THE_PERSON
