@@ -46,6 +46,7 @@ class Author:
             raise Refused(team_folder.only_by_git(memory))
         named = f" the {memory.kind} {memory.id}" if memory else ""
         if self.happened and permissions.grant(self.role, action, memory) is Grant.ASKED:
+            named += " in all projects" if memory and not memory.project else ""
             raise Refused(
                 f"Only a person can {action.value}{named}, and they have not asked for that. "
                 f'Ask them "Shall I {action.value}{named}?", and send this again after a yes.'
