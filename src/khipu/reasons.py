@@ -50,6 +50,7 @@ class Cause(Enum):
 
     # What came of a write
     MASKED = "a secret was masked ({})"
+    MAY_HOLD_SECRET = "it may hold a secret, and is kept as you typed it. If it does, purge it"
     KNOWN = "it is already known"
     STAYS_DISCARDED = "this was discarded before, and stays so"
     STAYS_ARCHIVED = "it stays archived until it is restored"

@@ -13,7 +13,7 @@ from khipu.sessions import records, speakers
 from khipu.sessions.calls import ToolCall, as_kept, clean
 from khipu.sessions.events import AgentSaid, CallFinished, PersonSaid
 from khipu.sessions.session import Session
-from khipu.trust import change_of_mind, evidence, language, speech
+from khipu.trust import change_of_mind, clauses, evidence, language, reach, speech
 from khipu.trust.by_person import Write
 from khipu.trust.requests import Request
 from tests.fuzz import seeds
@@ -129,7 +129,9 @@ class Speech:
                 assert isinstance(said, PersonSaid) and verdict.quote
                 assert _is_taken_from(verdict.quote, said.text), (verdict.quote, said.text)
         change_of_mind.is_suspected(said.text, cited, body)
-        change_of_mind.is_unrelated(said.text, body)
+        change_of_mind.leaves_nothing(clauses.orders(said.text), body, "Title")
+        change_of_mind.leaves_nothing(clauses.statements(said.text), body, "Title")
+        reach.is_tied(said.text, said.text, "api")
         rule = Memory("0123456789", "Title", body, created=_NOW, updated=_NOW)
         asked_for = Request(language.ARCHIVE, rule, []).was_made(speech.exchanges(session))
         assert isinstance(said, PersonSaid) or not asked_for

@@ -253,7 +253,7 @@ class OwnFiles:
             left_out = learning.Archive(self.root).left_out
             left_out.add_sessions({digests.Head("other", "claude", "2020", "/a", "a", "a"): [1]})
             left_out.add_wordings(
-                Repeats.of(["Use tabs.", "The door code is 4921."], [], ()).wordings
+                Repeats.of(["Use tabs.", "The door code is 4921."], [], [], ()).wordings
             )
         self.files = {
             name: data

@@ -133,3 +133,11 @@ def test_ordinary_text_stays_everywhere(text):
 def test_a_lock_file_keeps_its_checksums():
     text = "SPEC CHECKSUMS:\n  AppAuth: {0}\n  JWT: {0}\n".format("501c04eda8" * 4)
     assert secrets.mask(text) == text
+
+
+def test_a_likely_secret_stays_only_where_a_person_typed_it_and_they_are_told(khipu):
+    text = "The secret is ProdDbCreds2024 in Secrets Manager."
+    assert "may hold a secret" in khipu.text("add", text) and khipu("list")[0]["body"] == text
+    written = khipu("--agent", "add", text, "--scope", "global")
+    assert written["body"] == "The secret is [secret] in Secrets Manager."
+    assert "Abc12345" not in khipu("add", "The password is Abc12345 in staging.")["body"]

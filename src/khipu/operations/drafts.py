@@ -128,6 +128,11 @@ class Draft:
             draft = replace(draft, paths=list(map(masked, triggers.checked_paths(self.paths))))
         return replace(draft, until=self.until and expiry.last_day(self.until)), kinds
 
+    def without_likely_secrets(self) -> "Draft":
+        parts = (self.body, self.title, self.evidence)
+        body, title, evidence = (part and secrets.hide(part).text for part in parts)
+        return replace(self, body=body, title=title, evidence=evidence)
+
     def _checked_kind(self) -> str | None:
         kind = None if self.kind is None else model.choice("The kind", self.kind, model.KINDS)
         if self.hold and kind not in (None, "rule"):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from khipu import clock
+from khipu import clock, secrets
 from khipu.errors import InvalidInput, Refused
 from khipu.memory import TEAM, Memory, fold, one_line
 from khipu.operations import candidates, judging, lifecycle, planning, revisions
@@ -40,6 +40,9 @@ def save(
     if draft.supersedes and draft.supersedes.is_teams:
         author.require(scoped.workspace, Action.REPLACE, draft.supersedes)
     draft, secrets_found = draft.cleaned()
+    unsure = bool(draft.body) and secrets.hide(str(draft.body)).text != draft.body
+    if unsure and not author.is_person:  # only what a person has typed is spared in doubt
+        draft, secrets_found = draft.without_likely_secrets(), [*secrets_found, "likely secret"]
     if draft.body is None and target is None:
         raise InvalidInput("The body is blank. Give the text to remember.")
     home = lifecycle.home_of(target) if target else scoped.home(draft.scope)
@@ -52,6 +55,8 @@ def save(
         saved = _apply(scoped, decision, author, accepting)
     if secrets_found:
         saved.remarks.append(Reason(Cause.MASKED, ", ".join(secrets_found)))
+    if unsure and author.is_person:
+        saved.remarks.append(Reason(Cause.MAY_HOLD_SECRET))
     return saved
 
 

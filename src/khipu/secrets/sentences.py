@@ -50,9 +50,9 @@ _ABOUT_OTHER = (
     r"|名|字段|算法|文件|路径|格式|指纹|哈希|长度|提交|版本|有效期"
 )
 _NAMED_AFTERWARDS = r" (?:as|is) (?:the|your|my|our|its) (?:\w+ ){0,2}$"
-#: A word follows that neither ends the phrase nor begins another, or that says where it is kept.
+#: A word follows that neither ends the phrase nor begins another.
 _GOES_ON = (
-    rf" (?:in|from) | (?!(?:{_PREPOSITION}|and|or|but|with|when|until|if|then|before|after"
+    rf" (?!(?:{_PREPOSITION}|and|or|but|with|when|until|if|then|before|after"
     r"|since|as|so|by|because|unless|while|which|now|again|too|there|here|everywhere|today"
     r"|yesterday|und|et|y|e)\b)[a-z]"
     r"| ?(?![就即和再登请别吧了])[\u4e00-\u9fff]"
