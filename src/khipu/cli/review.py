@@ -7,7 +7,7 @@ from khipu.cli.context import Context, has_terminal, id_argument, pass_context
 from khipu.errors import KhipuError
 from khipu.memory import one_line
 from khipu.operations import review as reviewing
-from khipu.operations.differences import Effect
+from khipu.operations.differences import Effect, particulars, spelled_out
 from khipu.operations.review import Item
 from khipu.search.index import View
 
@@ -49,14 +49,21 @@ def review(context: Context, all_scopes: bool, as_json: bool) -> None:
                 i.kind,
                 i.memory.id,
                 output.where(i.memory),
-                effects.in_words(_of_accepting(context, i))
-                or "\n".join(one_line(m.text, 200) for m in (i.memory, i.other) if m),
+                _listed(context, i),
                 "; ".join(output.warnings(i.memory)),
             )
             for i in items
         ]
         output.table(("What", "Id", "Scope", "Memory", "Why"), rows)
         output.say("Settle each with `khipu accept ID` or `khipu discard ID`.", aside=True)
+
+
+def _listed(context: Context, item: Item) -> str:
+    """What accepting it changes, where that is more than adding its text."""
+    if item.kind == "candidate" and (item.other or particulars(item.memory)):
+        return effects.in_words(_of_accepting(context, item))
+    limit = None if item.kind == "candidate" else 200
+    return "\n".join(spelled_out(one_line(m.text, limit)) for m in (item.memory, item.other) if m)
 
 
 def _of_accepting(context: Context, item: Item) -> list[Effect]:
