@@ -31,6 +31,7 @@ make --silent --jobs "$(nproc)" git.exe uname_S=MINGW uname_R=3 MSYSTEM=MINGW64 
     HAVE_LIBCHARSET_H= NEEDS_LIBICONV= USE_LIBPCRE= USE_NED_ALLOCATOR= >/dev/null
 
 mkdir -p "$target/bin" "$target/share/git-core/templates/hooks" "$target/share/git-core/templates/info"
+echo "Unnamed repository" >"$target/share/git-core/templates/description"
 for name in git-upload-pack git-receive-pack git; do
     ln git.exe "$target/bin/$name.exe"
 done

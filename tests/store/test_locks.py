@@ -46,7 +46,7 @@ def test_a_waiter_that_was_suspended_keeps_nobody_out(lock, timeout):
         FileLock(lock).acquire(timeout=0)
 
 
-def test_a_waiter_gives_up_on_an_older_releases_writer_and_leaves_its_place(lock):
+def test_a_waiter_gives_up_on_a_writer_that_never_queued_and_leaves_its_place(lock):
     gives_up = pytest.raises(StorageError, match=r"store\.lock for 0\.3 s")
     with FileLock(lock), gives_up as raised, locks.locked(lock, 0.3):
         pass

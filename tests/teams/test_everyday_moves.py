@@ -75,6 +75,7 @@ def test_a_new_folder_gets_nothing_of_one_that_became_a_repository(khipu, place)
     assert not knows(place)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Wine, unlike NTFS, uses a folder's number again")
 def test_a_repository_without_a_template_is_told_from_its_successor(khipu, place):
     for name in ("one", "two", "three", "four"):
         make(place, name, remote=False, options=["--template="])
@@ -85,8 +86,6 @@ def test_a_repository_without_a_template_is_told_from_its_successor(khipu, place
 
 def test_a_project_that_began_before_its_first_commit_outlives_a_restore(khipu, place, tmp_path):
     git(tmp_path, "init", "-q", place)
-    if not os.path.exists(place / ".git" / "description"):
-        pytest.skip("this git has no template")
     khipu("add", FACT, at=place)
     commit(place, "one")
     with tarfile.open(tmp_path / "backup.tar", "w", format=tarfile.GNU_FORMAT) as backup:

@@ -11,7 +11,7 @@ from khipu.errors import Refused
 from khipu.hosts import hooks
 from khipu.memory import digest
 from khipu.scope.location import locate
-from tests.support.disk import files_holding, upgrade, write
+from tests.support.disk import delete_folder, files_holding, upgrade, write
 from tests.support.hooks import Hooked
 from tests.support.repositories import git, new_repository
 from tests.support.transcripts import Transcript, stumble
@@ -163,7 +163,7 @@ def test_it_follows_a_move_a_link_and_a_new_remote(khipu, tmp_path, root, kind):
     old.rename(new)
     assert not is_on(new)
     shutil.copytree(new, third)
-    shutil.rmtree(new)
+    delete_folder(new)
     assert is_on(new_repository(tmp_path / "stranger"))
     (key,) = {project["key"] for project in khipu("projects") if project["memories"]}
     khipu("projects", "link", key, at=third)

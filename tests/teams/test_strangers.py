@@ -87,7 +87,10 @@ def test_nor_the_commands_and_sessions_of_one_that_had_no_memories(khipu, home, 
     for _ in range(2):
         Transcript(home, place).say("Tune the walrus.").ran("make test", "3 passed")
     assert "make test" in khipu.text("learn", "--yes") and khipu("projects") == []
-    delete_folder(place)
+    if os.name == "nt":  # Wine, unlike NTFS, gives a new folder the number of a deleted one
+        place.rename(place.with_name("away"))
+    else:
+        delete_folder(place)
     told = served(khipu, make(place, "committed", TWO))
     assert "walrus" not in told and "make test" not in told
 

@@ -23,7 +23,7 @@ _FOLDER = "announced"
 _VALID_SECONDS = 3600
 _CHARS_COMPARED = 100
 #: Where a word has one of these, the program may get another: it is expanded, quoted or masked.
-_UNSURE = r"""[$`*?\[{~\\%"'<>|;&]"""
+_UNSURE = r"""[$`*?\[{~%"'<>|;&]"""
 _USES_STORE = r"\b(?:from|import) +khipu\b"
 #: Stands for the arguments of a program that opens a `Store`.
 STORE = ("<Store>",)
@@ -94,8 +94,11 @@ def _arguments(command: SimpleCommand) -> Iterator[Sequence[str]]:
 
 
 def _pieces(words: Sequence[str]) -> list[str]:
-    """Split at blanks and cut short, as the words of a long or an unparsed line are."""
-    return " ".join(words)[:_CHARS_COMPARED].split()
+    """Split at blanks and cut short, as the words of a long or an unparsed line are.
+
+    A shell may take a backslash for an escape, so none counts.
+    """
+    return " ".join(words).replace("\\", "")[:_CHARS_COMPARED].split()
 
 
 def _has_expired(file: Path) -> bool:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 #: Each is the name of a host and of its module.
 _NAMES = ("dsh", "claude", "codex", "hermes", "gemini", "qwen", "opencode", "copilot", "kimi", "pi")
-#: Their hooks name no host, as in the first release.
+#: Their hooks name no host, since their events tell them apart.
 UNNAMED = ("claude", "codex")
 
 
