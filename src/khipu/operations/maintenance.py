@@ -15,6 +15,7 @@ from khipu.operations.scoped_store import ScopedStore
 from khipu.operations.workspace import Workspace
 from khipu.reasons import Cause, Reason
 from khipu.scope import merges
+from khipu.search import live_index
 from khipu.search.catalog import Filter
 from khipu.search.index import View, body_key
 from khipu.trust import similarity, wording
@@ -60,6 +61,7 @@ def maintain(scoped: ScopedStore) -> Report:
         workspace.embeddings.prune()
         with workspace.writing():
             layout.clear_scratch(workspace.root)
+            live_index.delete_outdated(workspace.root)
             side_files.write(workspace.root / layout.LOCAL / "maintenance.json", asdict(report))
     return report
 

@@ -34,6 +34,14 @@ _NO_FULL_TEXT = (
 )
 
 
+def delete_outdated(root: Path) -> None:
+    """An index of another version holds notes as they were. One that is in use waits for upkeep."""
+    for file in (root / layout.LOCAL).glob("index-*"):
+        if not file.name.startswith(f"index-{VERSION}."):
+            with suppress(OSError):
+                file.unlink()
+
+
 class LiveIndex:
     def __init__(self, root: Path, *, lock_timeout: float) -> None:
         self.root = root

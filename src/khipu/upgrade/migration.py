@@ -3,19 +3,19 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from khipu import secrets
 from khipu.config import FORMAT_VERSION
-from khipu.errors import StorageError, disk_errors
+from khipu.errors import StorageError
 from khipu.files import guarded, layout, lines, note, raw_note, rewriting, settings
 from khipu.files.projects import Projects
 from khipu.memory import Memory, digest
 from khipu.past import masking
 from khipu.privacy import guard, remote_history
 from khipu.scope.location import locate
+from khipu.search import live_index
 from khipu.upgrade import captured_fixes, fork_copies, off_spans, spellings
 
 
@@ -33,10 +33,7 @@ def run(root: Path) -> None:
     _record_checkouts(root)
     fork_copies.trace(root)
     masking.mask_all(root)
-    with disk_errors("delete from", root / layout.LOCAL):
-        for index in (root / layout.LOCAL).glob("index-*"):  # it holds the notes as they were
-            with suppress(PermissionError):  # Windows, while an older server has it open
-                index.unlink()
+    live_index.delete_outdated(root)
     layout.create(root)
     settings.save(root, {"format": FORMAT_VERSION})
 
