@@ -108,6 +108,11 @@ class Memory:
         return self.status == "pending" and self.source == LESSON
 
     @property
+    def is_as_saved(self) -> bool:
+        """Its receipt names this very text, so no person wrote it or has edited it."""
+        return self.receipt.get("body") == digest(self.body)
+
+    @property
     def is_banned(self) -> bool:
         """A lesson that the person has discarded. One that Khipu retired returns with its error."""
         return self.source == LESSON and self.status == "archived" and "retired" not in self.receipt

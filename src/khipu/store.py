@@ -83,7 +83,7 @@ class Store:
         importance: str | None = None,
     ) -> Memory:
         """Change what is given. The old version stays in the history."""
-        return self._save(Draft(body, title, kind, tags, importance), self._scoped().find(id))
+        return self._save(Draft(body, title, kind, tags, importance), id)
 
     def list(self) -> builtins.list[Memory]:
         """The active memories in scope, newest first."""
@@ -98,8 +98,9 @@ class Store:
         """The hits that pass the relevance gate: often none."""
         return reading.recall(self._scoped(), prompt).hits
 
-    def _save(self, draft: Draft, target: Memory | None = None) -> Memory:
+    def _save(self, draft: Draft, id: str | None = None) -> Memory:
         scoped, sign = self._scoped(), self._agents_sign()
+        target = None if id is None else scoped.find(id)
         try:
             return saving.save(scoped, draft, AGENT if sign else PERSON, target=target).memory
         except Refused as refusal:
@@ -109,8 +110,8 @@ class Store:
 
     def _scoped(self) -> ScopedStore:
         scoped = scoped_to(self._workspace, self._cwd)
-        if switch.state(self._workspace.root, scoped.location) and self._agents_sign():
-            switch.require_on(self._workspace.root, scoped.location)
+        if (off := switch.state(self._workspace.root, scoped.location)) and self._agents_sign():
+            raise switch.refusal(off)
         return scoped
 
     def _agents_sign(self) -> str:

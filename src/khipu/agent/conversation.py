@@ -309,7 +309,6 @@ def _runs_khipu(event: Event) -> bool:
     """The command cannot tell from which conversation it is run, and so cannot refuse by itself."""
     commands = event.call.commands if isinstance(event, CallRequested) else ()
     return any(
-        (command.program == "khipu" or command.words[1:3] == ("-m", "khipu"))
-        and _HARMLESS.isdisjoint(command.words[1:2] + command.words[-1:])
+        command.is_khipu and _HARMLESS.isdisjoint(command.words[1:2] + command.words[-1:])
         for command in commands
     )

@@ -80,9 +80,7 @@ def _output(workspace: "Workspace", hook: HookEvent) -> str:
         ),
         max_reply_bytes=hook.hooks.max_reply_chars,
     )
-    reply = _answer(conversation, hook)
-    text, is_on = "\n".join(reply.blocks), not conversation.off
-    return hook_replies.printed(workspace.root, hook, text, refuses=reply.refuses, is_on=is_on)
+    return hook_replies.printed(conversation, hook, _answer(conversation, hook))
 
 
 def _answer(conversation: "Conversation", hook: HookEvent) -> "Reply":

@@ -168,12 +168,11 @@ class _Learning:
     def _meet_again(self, lesson: Memory, sighting: Sighting) -> None:
         names = list(dict.fromkeys([*lessons.sessions_of(lesson), self.name]))[-_SESSIONS_NAMED:]
         words = self._wording(sighting)
-        is_ours = lesson.receipt.get("body") == digest(lesson.body)
         same_kind = words.about_machine == (lesson.scope == "device")
         # A session that goes on may yet show a better cure than the one that it gave first.
         known = len(lesson.receipt.get("works", "").split()) + ("setup" in lesson.receipt)
         improves = sighting.cure.rank > (0 if names == [self.name] else known)
-        if is_ours and same_kind and improves:
+        if lesson.is_as_saved and same_kind and improves:
             changes = self._content(sighting, words, names)
         else:
             kept = {key: value for key, value in lesson.receipt.items() if key != "retired"}

@@ -71,9 +71,9 @@ def at_event(root: Path, location: Location, session: str, folders: Folders = tu
     return off
 
 
-def require_on(root: Path, location: Location, session: str = "") -> None:
-    """For what a model asks."""
-    if off := state(root, location, session):
+def require_on(root: Path, location: Location) -> None:
+    """For what a model asks outside a conversation."""
+    if off := state(root, location):
         raise refusal(off)
 
 

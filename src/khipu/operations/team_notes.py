@@ -56,6 +56,8 @@ def writing(scoped: ScopedStore) -> Iterator[None]:
 
 def counterpart(scoped: ScopedStore, memory: Memory) -> Memory | None:
     catalog, view = scoped.workspace.catalog, scoped.team_view(*STATUSES)
+    if not view.team:  # the guard may start git, and there is no note to find
+        return None
     memory = guard.note_for_team(memory, scoped.location.root)
     if memory.title_from:
         return next(iter(catalog.with_body(memory.body, view)), None)

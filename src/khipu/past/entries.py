@@ -10,6 +10,7 @@ from khipu.sessions import repeats
 from khipu.sessions.calls import ToolCall, clean, excerpt, hidden_in, knowing
 from khipu.sessions.dialect import Dialect, RawCall
 from khipu.sessions.events import (
+    UNIQUE_ID_CHARS,
     AgentSaid,
     CallFinished,
     CallRequested,
@@ -24,8 +25,6 @@ Kind = Literal["person", "task", "agent", "ran", "failed", "edited", "title"]
 TALK = ("person", "task", "agent", "title")
 
 _PASTED_CHARS, _COMMAND_CHARS, _ERROR_CHARS = 2000, 600, 600
-#: A record's id that is shorter may be a mere count, which other sessions use for other records.
-_UNIQUE_ID_CHARS = 16
 #: So much of a file that was read or written is searched for secrets, which commands may repeat.
 _SEARCHED_CHARS = 20_000
 _NO_CALL = ToolCall("", "", "other", "unknown", "")
@@ -86,7 +85,7 @@ def of_event(
     kind, text = kept
     call = event.call.id if isinstance(event, CallFinished) else ""
     name = event.record
-    if len(name) < _UNIQUE_ID_CHARS:
+    if len(name) < UNIQUE_ID_CHARS:
         name = f"{session} {name} {event.at}"
     number = _number(f"{name} {call or text[:200]}")
     if hidden:

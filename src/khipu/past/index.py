@@ -68,9 +68,9 @@ class PastIndex(Database):
         # What a power cut damages is built again.
         super().__init__(connection, _SCHEMA, 1, "synchronous = OFF")
 
-    def sessions(self, keys: Iterable[str] | None = None) -> list[PastSession]:
-        """Those of the projects with these keys, or all. The newest is first."""
-        found = self._sessions(f"? OR key IN {LISTED}", keys is None, list(keys or ()))
+    def sessions(self) -> list[PastSession]:
+        """The newest is first."""
+        found = self._sessions("TRUE")
         return [one for one in found if not hidden.now().has_session(one.key, one.directory)]
 
     def with_id(self, session: str) -> list[PastSession]:

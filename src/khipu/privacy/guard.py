@@ -19,7 +19,7 @@ from pathlib import Path
 from khipu import secrets
 from khipu.errors import Refused
 from khipu.files import layout, lines, note, raw_note
-from khipu.memory import Memory, digest, title_from_body
+from khipu.memory import LESSON, Memory, digest, title_from_body
 from khipu.privacy import excerpts, shell_values
 from khipu.privacy.home_paths import without_home_paths
 from khipu.sessions.shell import programs
@@ -68,11 +68,14 @@ def file_for_devices(root: Path, path: str, data: bytes) -> bytes:
             "Rename the file."
         )
     is_typed = not path.startswith((layout.HISTORY, layout.USAGE, layout.PURGED))
-    if is_typed and secrets.kinds_found(cleared.decode("utf-8", "replace")):
-        raise Refused(
-            f"Nothing was pushed. {root / path}: {note.HOLDS_SECRET}. Remove it from the file."
-        )
+    if is_typed:
+        refuse_typed_secret(root / path, cleared.decode("utf-8", "replace"))
     return cleared
+
+
+def refuse_typed_secret(file: Path, text: str) -> None:
+    if secrets.kinds_found(text):
+        raise Refused(f"Nothing was pushed. {file}: {note.HOLDS_SECRET}. Remove it from the file.")
 
 
 def cleared_file(path: str, data: bytes) -> bytes:
@@ -91,7 +94,7 @@ def cleared_file(path: str, data: bytes) -> bytes:
 def note_for_team(memory: Memory, root: Path) -> Memory:
     """Without this person's paths. A lesson quotes their shell, so it loses its arguments too."""
     texts = [memory.title, memory.body, *memory.commands]
-    hidden = shell_values.private_in(texts, root) if memory.source == "lesson" else set()
+    hidden = shell_values.private_in(texts, root) if memory.source == LESSON else set()
 
     def cleared(text: str) -> str:
         return shell_values.without(hidden, without_home_paths(text, root))
@@ -130,7 +133,7 @@ def _masked(memory: Memory) -> Memory:
     """Khipu may have learned of a kind of secret since it wrote the note. The trust stays."""
     behind = {key: note.masked(getattr(memory, key)) for key in ("receipt", "receipts")}
     memory = replace(memory, **behind)
-    if memory.receipt.get("body") != digest(memory.body):  # a person wrote it, or has edited it
+    if not memory.is_as_saved:
         return memory
     said = ("title", "body", "commands", "evidence", "quote")
     masked = replace(memory, **{key: note.masked(getattr(memory, key)) for key in said})

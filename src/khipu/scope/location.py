@@ -59,7 +59,7 @@ class Location:
             names |= {name, f"{name[:40]}-{hashlib.sha512(os.fsencode(real)).hexdigest()[:12]}"}
         # Claude Code keeps one memory for all worktrees, under the main one's path.
         for folder in (self.root, self.directory, self.top):
-            names.add(re.sub("[^A-Za-z0-9]", "-", str(folder)))
+            names.add(hyphenated(str(folder)))
         return names - {"default"}
 
 
@@ -101,6 +101,11 @@ def locate_even_if_gone(directory: str) -> Location:
             if found and found.records_worktree(location.directory):
                 return replace(locate(folder), branch="")
     return location
+
+
+def hyphenated(path: str) -> str:
+    """As Claude Code spells a path in the name of its folder for that project."""
+    return re.sub("[^A-Za-z0-9]", "-", path)
 
 
 def clean_namespace(name: str) -> str:

@@ -8,6 +8,7 @@ from khipu.secrets.scanning import Text, Value, compiled
 from khipu.secrets.shapes import (
     GENERATED,
     LITERAL,
+    NOT_WORDS,
     UNLIKE_WORDS,
     UNMISTAKABLE,
     Shape,
@@ -54,7 +55,6 @@ _FIELD = r"""(?:[?&]|\s(?:-[dF]|--data[a-z-]*|--form)[ =]["']?)(?:\w+(?:\[|%5B))
 _LINE_ENDS = r"[ \t]*(?:\r?\n|$|`| #)"
 
 _NO_IDENTIFIER = Shape.SIGNED | GENERATED
-_NOT_WORDS = UNLIKE_WORDS | Shape.NUMBERED
 #: The name of a setting's choice, such as `kerberos`, is seldom this long.
 _LONG = 12
 
@@ -92,7 +92,7 @@ def _linked(text: Text, name: Name) -> Value | None:
     elif link["enclosed"]:
         shapes = _as_data(name, value)
     elif "," in link[0] and text.raw.endswith(('("', "('"), 0, name.start):  # `set("name", …)`
-        shapes = SURE[name.role] | (_NOT_WORDS if name.role is Role.SECRET else Shape(0))
+        shapes = SURE[name.role] | (NOT_WORDS if name.role is Role.SECRET else Shape(0))
     elif text.raw.endswith(('["', "['", ', "', ", '"), 0, name.start) and name.text[0] != "-":
         shapes = SURE[name.role] & UNMISTAKABLE  # it may be a list of names
     else:
@@ -138,7 +138,7 @@ def _paired(text: Text, name: Name) -> Value | None:
 def _of_a_login(value: Value) -> Value | None:
     """`user:password`, or `user/password`."""
     user = compiled(r"(?![au]rn:)[a-z][\w.@-]{1,40}:(?=[^/:]{5,}$)").match(value.text)
-    if user and shape_of(value.text[user.end() :]) in _NOT_WORDS | Shape.WORD | Shape.NAME:
+    if user and shape_of(value.text[user.end() :]) in NOT_WORDS | Shape.WORD | Shape.NAME:
         return Value(value.start + user.end(), value.text[user.end() :], value.quote)
     password = without_user(value)
     return password if password != value else None
@@ -153,16 +153,16 @@ def _as_data(name: Name, value: Value) -> Shape:
         is_secret = lower.endswith("secret") and (name.text.isupper() or lower == "secret")
         if lower.endswith("secret") and not is_secret:  # it may name one that a cluster stores
             return UNLIKE_WORDS
-        return _NOT_WORDS | Shape.WORD if is_secret or is_long else _NOT_WORDS
+        return NOT_WORDS | Shape.WORD if is_secret or is_long else NOT_WORDS
     if name.role is Role.PASSWORD or lower.endswith(("pass", "pin")):
         return LITERAL | Shape.CODE
-    shapes = _NOT_WORDS | Shape.NAME | Shape.CODE  # a number is a count of tokens
+    shapes = NOT_WORDS | Shape.NAME | Shape.CODE  # a number is a count of tokens
     return shapes if name.text == "token" and not is_long else shapes | Shape.WORD
 
 
 def _in_a_header(name: Name, value: Value) -> Shape:
     is_sure = name.role is Role.SECRET or name.text.lower().endswith("secret")
-    return _as_data(name, value) | (LITERAL if is_sure else _NOT_WORDS)
+    return _as_data(name, value) | (LITERAL if is_sure else NOT_WORDS)
 
 
 def _after_a_sign(text: Text, name: Name, sign: str, value: Value) -> Shape:
@@ -194,7 +194,7 @@ def _secret_in_code(text: Text, name: Name, sign: str, value: Value) -> Shape:
         return UNLIKE_WORDS if is_literal else UNMISTAKABLE if is_setting else _NO_IDENTIFIER
     is_plainly_named = lower not in ("token", "secret", "pass")
     if value.quote:
-        shapes = _NOT_WORDS if is_long or is_plainly_named else UNLIKE_WORDS
+        shapes = NOT_WORDS if is_long or is_plainly_named else UNLIKE_WORDS
         return shapes | Shape.WORD if is_long and "key" in lower else shapes
     if compiled(r"[,;)}]").match(text.raw, value.end):  # as after a variable
         return UNLIKE_WORDS if is_literal else UNMISTAKABLE
@@ -232,10 +232,10 @@ def _after_a_space(text: Text, name: Name, value: Value) -> Shape:
             return LITERAL
         if name.text.startswith("-") or name.text == "requirepass":
             is_verb = value.text.isalpha() and value.text.endswith("s")  # "--password takes"
-            return Shape(0) if is_verb else _NOT_WORDS | Shape.NUMBER | Shape.WORD
+            return Shape(0) if is_verb else NOT_WORDS | Shape.NUMBER | Shape.WORD
         return UNLIKE_WORDS if len(value.text) >= 7 else Shape(0)
     if name.text.startswith("-"):
-        return _NOT_WORDS if name.role is Role.SECRET else SURE[name.role]
+        return NOT_WORDS if name.role is Role.SECRET else SURE[name.role]
     if name.text.lower() == "key":
         return Shape.RANDOM
     if name.text.lower() != "pass":

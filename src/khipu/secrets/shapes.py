@@ -35,6 +35,7 @@ class Shape(Flag):
 GENERATED = Shape.HEX | Shape.RANDOM
 UNMISTAKABLE = Shape.STRONG | GENERATED
 UNLIKE_WORDS = Shape.MIXED | UNMISTAKABLE
+NOT_WORDS = UNLIKE_WORDS | Shape.NUMBERED
 LITERAL = ~(Shape.ORDINARY | Shape.CODE)
 
 #: These stand for something else even between quotes.

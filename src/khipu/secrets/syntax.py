@@ -10,6 +10,7 @@ from khipu.secrets.scanning import Found, Text, Value, compiled
 from khipu.secrets.shapes import (
     GENERATED,
     LITERAL,
+    NOT_WORDS,
     UNLIKE_WORDS,
     UNMISTAKABLE,
     Shape,
@@ -57,7 +58,6 @@ _ACCOUNT = (
 )
 _LOGS_IN = r"\b(?:log(?:ged|s)?|sign(?:ed|s)?) ?in\b[^.;]{0,60}"
 _STORES = r"secrets? (?:set|put|create)"
-_NOT_WORDS = UNLIKE_WORDS | Shape.NUMBERED
 _NOT_A_NUMBER = (LITERAL | Shape.CODE) & ~Shape.NUMBER
 #: From a URL's user to the end of the URL.
 _AFTER_A_USER = r"""://([^\s:/\[?#"'`]{0,200}):((?:(?!://)[^\s"'`<>]){1,400})"""
@@ -81,12 +81,12 @@ _RULES = (
     _Rule("password", (", password ",), r", password (?=[a-z]{12,40}\.?(?:\n|$))", Shape.WORD),
     _Rule("token", ("/bot",), r"/bot\d{6,12}:([\w-]{30,60})", GENERATED),
     _Rule("token", ("bearer ",), r"bearer +", GENERATED),
-    _Rule("token", ("bearer ",), r"bearer +(?=[\w.-]{8})", _NOT_WORDS),
+    _Rule("token", ("bearer ",), r"bearer +(?=[\w.-]{8})", NOT_WORDS),
     _Rule(
         "token",
         ("authorization",),
         r"""authorization\\?["']?\]? ?[:=,] ?\\?["']?[a-z-]{3,20} ([\w.~+/=:-]{8,4000})""",
-        _NOT_WORDS,
+        NOT_WORDS,
     ),
     _Rule(
         "token",
@@ -163,7 +163,7 @@ _RULES = (
         ("pass", "pwd", "密码", "口令"),
         r"(?:pass(?:word)?|pwd|密码|口令)(?: is| are|[是为]|\*\*)?[:： *]{0,4}"
         r"`?[\w.@-]{1,60}`? ?/ ?",
-        _NOT_WORDS | Shape.NUMBER | Shape.WORD,
+        NOT_WORDS | Shape.NUMBER | Shape.WORD,
         likely=Shape.WORD,
         after=rf"{USER} ?(?:[/&和、]|and)? ?$",
     ),
@@ -280,5 +280,5 @@ def _in_cookies(text: Text) -> Iterator[Found]:
             for cookie in compiled(r"=([\w%.+/:=-]{8,})").finditer(text.raw, at, done):
                 name = text.before(cookie.start(), 20).lower()
                 is_login = compiled(r"(?:sess(?:ion)?_?(?:id)?|sid|auth|token|jwt)$").search(name)
-                if shape_of(cookie[1][:300]) in (_NOT_WORDS if is_login else GENERATED):
+                if shape_of(cookie[1][:300]) in (NOT_WORDS if is_login else GENERATED):
                     yield Found(*cookie.span(1), "cookie")

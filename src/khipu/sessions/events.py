@@ -5,6 +5,9 @@ from dataclasses import field
 from khipu.frozen import frozen
 from khipu.sessions.calls import ToolCall
 
+#: A shorter id of a record may be only a number within its session.
+UNIQUE_ID_CHARS = 16
+
 
 @frozen
 class Event:

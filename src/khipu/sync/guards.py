@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 
-from khipu import secrets
 from khipu.config import FORMAT_VERSION
 from khipu.errors import InvalidInput, Refused, StorageError
 from khipu.files import guarded, layout, note, policy
 from khipu.operations.workspace import Workspace
+from khipu.privacy import guard
 from khipu.sync.outgoing import travels
 from khipu.sync.repository import Difference, Repository
 
@@ -19,9 +19,7 @@ def refuse_secrets(workspace: Workspace) -> None:
     for path in workspace.catalog.problems_by_path():
         if travels(path) and (secret := _secret_in(workspace, path)):
             raise Refused(f"Nothing was pushed. {workspace.root / path}: {secret}.")
-    if secrets.kinds_found(policy.as_written(workspace.root)):
-        file = workspace.root / policy.FILE
-        raise Refused(f"Nothing was pushed. {file}: {note.HOLDS_SECRET}. Remove it from the file.")
+    guard.refuse_typed_secret(workspace.root / policy.FILE, policy.as_written(workspace.root))
 
 
 def _secret_in(workspace: Workspace, path: str) -> str:

@@ -35,10 +35,6 @@ class Group:
             (ours and theirs and not ours & theirs) or ours & they_reject or theirs & we_reject
         )
 
-    def last_clause(self, text: str) -> str:
-        """The last one that names a member. Earlier ones often give a reason."""
-        return [clause for clause in negation.clauses(text) if self.members.search(clause)][-1]
-
     def rest(self, text: str) -> dict[str, int]:
         """What a text is about, apart from this choice."""
         purpose = wording.subject(self.purpose)

@@ -13,8 +13,7 @@ _QUOTING = re.compile(r"(?s)`(.*?)` failed:\n\n(.*?)\n\nThis worked")
 def without_other_output(memory: Memory) -> Memory:
     """Of a line with several steps only what sounds like an error stays."""
     found = _QUOTING.match(memory.body)
-    is_unedited = memory.receipt.get("body") == digest(memory.body)
-    if not (found and is_unedited and memory.source == "captured fix"):
+    if not (found and memory.is_as_saved and memory.source == "captured fix"):
         return memory
     if sum(not command.is_plumbing for command in outcomes.commands(found[1])) < 2:
         return memory

@@ -12,7 +12,7 @@ from khipu.files.projects import Project
 from khipu.importers import notes
 from khipu.importers.source import GLOBAL, Source, is_one_of, table
 from khipu.operations.scoped_store import named_project
-from khipu.scope.location import locate
+from khipu.scope.location import hyphenated, locate
 
 INDEX = "MEMORY.md"
 _ROOT = re.compile(r"(?:([A-Za-z])-)?-")
@@ -45,7 +45,7 @@ def _is_in_place(folder: Path) -> bool:
 def _project(source: Source, folder: Path) -> Project:
     """That name spells `a-b`, `a/b` and any two Chinese names of one length alike."""
     name, root = folder.name, _ROOT.match(folder.name)
-    places = {place for place in _recorded_places(folder) if _spelled(place) == name}
+    places = {place for place in _recorded_places(folder) if hyphenated(place) == name}
     if root and not places:
         places = set(_places_below(Path(f"{root[1]}:/" if root[1] else "/"), name[root.end() :]))
     keys = {locate(place).path_key for place in places}
@@ -72,14 +72,10 @@ def _recorded_places(folder: Path) -> Iterator[str]:
 def _places_below(folder: Path, rest: str) -> Iterator[str]:
     with suppress(OSError):
         for inner in folder.iterdir():
-            if (name := _spelled(inner.name)) == rest and inner.is_dir():
+            if (name := hyphenated(inner.name)) == rest and inner.is_dir():
                 yield str(inner)
             elif rest.startswith(f"{name}-"):
                 yield from _places_below(inner, rest[len(name) + 1 :])
-
-
-def _spelled(path: str) -> str:
-    return re.sub("[^A-Za-z0-9]", "-", path)
 
 
 def read(folder: Path, files: list[Path]) -> Source:

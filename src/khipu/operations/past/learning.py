@@ -12,6 +12,7 @@ from khipu.operations import learning as lesson_learning
 from khipu.operations import lessons, switch
 from khipu.operations.past import while_off
 from khipu.operations.past.finding import Found, Plan, as_it_was
+from khipu.operations.past.ordering import Begun, Ordering
 from khipu.operations.scoped_store import ScopedStore, scoped_at
 from khipu.operations.workspace import Workspace
 from khipu.past import consent, digests, entries, filing, masking, meaning
@@ -51,18 +52,6 @@ class Report:
     #: Transcripts of sessions that were forgotten, or during which Khipu was off.
     left_out: int = 0
     problems: list[str] = field(default_factory=list)
-
-
-@dataclass
-class _Begun:
-    """A transcript, with what its first record says."""
-
-    found: Found
-    session: str
-    #: The session whose digest it goes into: its own, or for a subagent that of the person.
-    owner: str
-    start: Started
-    first_records: list[Record]
 
 
 @dataclass
@@ -106,7 +95,7 @@ def carry_out(workspace: Workspace, plan: Plan, progress: Progress | None = None
 class _Run:
     def __init__(self, workspace: Workspace, archive: Archive, report: Report) -> None:
         self._workspace, self._archive, self._report = workspace, archive, report
-        self._by_session: dict[str, list[_Begun]] = {}
+        self._ordering = Ordering([])
         self._scopes: dict[str, ScopedStore] = {}
         self._projects: dict[str, _Project] = {}
         self._read: list[tuple[str, str, str]] = []
@@ -115,26 +104,17 @@ class _Run:
         #: They are asked about again once the place that they have been in is on.
         self._off_for_now: set[str] = set()
 
-    def in_order(self, found: list[Found]) -> list[_Begun]:
-        """A subagent follows its parent, and a resumed session the one that it repeats."""
+    def in_order(self, found: list[Found]) -> list[Begun]:
         begun = [one for item in found if (one := self._begin(item))]
-        by_session = {one.session: one for one in begun}
-        for one in begun:
-            for _ in range(10):  # a subagent may have started it
-                one.owner = by_session[one.owner].owner if one.owner in by_session else one.owner
+        self._ordering = Ordering(begun)
+        self._off_for_now = while_off.judge(
+            self._workspace.root, begun, lambda folder: self._scoped(folder).location
+        )
+        return self._ordering.in_order()
 
-        def order(one: _Begun) -> tuple[str, float, str, bool, str]:
-            owner = self._owner(one)
-            return owner.start.at, owner.found.modified, one.owner, one is not owner, one.start.at
-
-        for one in begun:
-            self._by_session.setdefault(one.session, []).append(one)
-        self._off_for_now = while_off.judge(self._workspace.root, list(map(self._asked, begun)))
-        return sorted(begun, key=order)
-
-    def read(self, begun: _Begun) -> None:
+    def read(self, begun: Begun) -> None:
         root, found = self._workspace.root, begun.found
-        start = self._owner(begun).start
+        start = self._ordering.owner_of(begun).start
         scoped = as_it_was(self._scoped(start.directory), found)
         head, is_done = self._head(begun, start, scoped.location), True
         if switch.was_off(root, begun.owner):
@@ -171,25 +151,16 @@ class _Run:
         name, key = session.id.partition("/")[0], self._scoped(folder).location.key
         return self._archive.left_out.has_session(name, folder, key)
 
-    def _owner(self, begun: _Begun) -> _Begun:
-        """Where two projects have a session of that id, the one that a subagent lies beside."""
-
-        def nearness(other: _Begun) -> tuple[bool, int, bool]:
-            shared = set(other.found.unread.path.parents) & set(begun.found.unread.path.parents)
-            return other is begun, len(shared), other.start.directory == begun.start.directory
-
-        return max(self._by_session.get(begun.owner, ()), key=nearness, default=begun)
-
-    def _head(self, begun: _Begun, start: Started, location: Location) -> Head:
+    def _head(self, begun: Begun, start: Started, location: Location) -> Head:
         def entry_ids(name: str) -> list[int]:
-            events = self._events(self._owner(begun).found.opened(), begun.owner)
+            events = self._events(self._ordering.owner_of(begun).found.opened(), begun.owner)
             return [entry.id for event in events if (entry := entries.of_event(event, name))]
 
-        host, is_read = begun.found.source.host, begun.owner in self._by_session
+        host, is_read = begun.found.source.host, self._ordering.has(begun.owner)
         head = Head(begun.owner, host, start.at, start.directory, location.name, location.own_key)
         return filing.named(self._archive, head, entry_ids if is_read else None)
 
-    def _begin(self, found: Found) -> _Begun | None:
+    def _begin(self, found: Found) -> Begun | None:
         transcript, first = found.opened(), list[Record]()
         transcript.on_record = lambda record: first.append(forks.trace_in(record))
         try:
@@ -205,9 +176,9 @@ class _Run:
             return None
         start = Started(start.directory, at=start.at or clock.stamp(found.modified))
         owner = transcript.parent or transcript.session
-        return _Begun(found, transcript.session, owner, start, first)
+        return Begun(found, transcript.session, owner, start, first)
 
-    def _digest(self, begun: _Begun, scoped: ScopedStore, head: Head) -> bool:
+    def _digest(self, begun: Begun, scoped: ScopedStore, head: Head) -> bool:
         """Say whether the transcript was read as far as it ever will be."""
         location, transcript = scoped.location, begun.found.opened()
         start = Started(head.directory, at=head.started)
@@ -243,7 +214,7 @@ class _Run:
             self._report.problems.append(str(error))
 
     def _keep(
-        self, head: Head, begun: _Begun, events: list[Event], transcript: Transcript
+        self, head: Head, begun: Begun, events: list[Event], transcript: Transcript
     ) -> list[Event]:
         """Add to the digest. Return the events without those that repeat another session's."""
         subagent = begun.session if begun.session != begun.owner else ""
@@ -269,22 +240,12 @@ class _Run:
         own = (event for event, entry in pairs if not entry or entry.id not in foreign)
         return [repeats.masked(event, hidden) for event in own]
 
-    def _name_in_lessons(self, begun: _Begun) -> str:
+    def _name_in_lessons(self, begun: Begun) -> str:
         """A subagent counts as its parent, unless it has been counted live under its own id."""
         if begun.session.partition("/")[0] == begun.owner:
             return begun.session
         was_live = SessionLog(self._workspace.root, begun.session).exists()
         return begun.session if was_live else f"{begun.owner}/{begun.session}"
-
-    def _asked(self, one: _Begun) -> while_off.Asked:
-        return while_off.Asked(
-            one.found,
-            one.session,
-            one.owner,
-            lambda: self._scoped(one.start.directory).location,
-            one.start.at,
-            one.first_records,
-        )
 
     def _scoped(self, directory: str) -> ScopedStore:
         if directory not in self._scopes:

@@ -6,7 +6,6 @@ and `khipu on`, which no clock can change, and a copy from elsewhere by its time
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from khipu.files.off_record import Switch
 from khipu.memory import digest
 from khipu.operations import switch
 from khipu.operations.past.finding import Found
+from khipu.operations.past.ordering import Begun
 from khipu.operations.reach import Reach
 from khipu.past.entries import Skimming
 from khipu.scope.location import Location
@@ -30,20 +30,7 @@ from khipu.sessions.log import SessionLog
 _FOLDERS = ("cwd", "data.cwd", "data.meta.cwd", "data.arguments.workdir", "payload.cwd")
 
 
-@dataclass
-class Asked:
-    """A transcript that is about to be learned."""
-
-    found: Found
-    session: str
-    #: The person's session that it is part of.
-    owner: str
-    location: Callable[[], Location]
-    started: str
-    first_records: list[Record]
-
-
-def judge(root: Path, asked: Sequence[Asked]) -> set[str]:
+def judge(root: Path, asked: Sequence[Begun], locate: Callable[[str], Location]) -> set[str]:
     """Mark the sessions that were off. Return those that have been in a place that is off now.
 
     A session shares the fate of its subagents, and of the session that it was forked from.
@@ -53,7 +40,7 @@ def judge(root: Path, asked: Sequence[Asked]) -> set[str]:
     for one in asked:
         if switch.was_off(root, one.owner) or switch.was_off(root, one.session):
             never.add(one.owner)
-        elif one.owner not in never and (met := _switches_met(root, reach, one)):
+        elif one.owner not in never and (met := _switches_met(root, reach, one, locate)):
             is_certain = any(each.until for each in met)
             (never if is_certain else not_now).add(one.owner)
     for session in never:
@@ -70,7 +57,9 @@ def switches(record: Record) -> bool:
     return switch.typed(f"/{pick(record, 'data.name')} {pick(record, 'data.args')}") == "off"
 
 
-def _switches_met(root: Path, reach: Reach, one: Asked) -> list[Switch]:
+def _switches_met(
+    root: Path, reach: Reach, one: Begun, locate: Callable[[str], Location]
+) -> list[Switch]:
     """It reads the transcript only if some switch could have held during it."""
 
     def held(each: Switch, last: str) -> bool:
@@ -79,23 +68,25 @@ def _switches_met(root: Path, reach: Reach, one: Asked) -> list[Switch]:
         if each.until > clock.now() and SessionLog(root, one.owner).exists():
             return False  # the clock was ahead then, and the host has reported this session since
         since, until = sorted((each.since, each.until))
-        return since <= last and one.started <= until
+        return since <= last and one.start.at <= until
 
     if not any(held(each, "9") for each in reach.switches):
         return []
     folders, last = _trail(one.found)
-    over = reach.over(one.location(), folders)
+    place = locate(one.start.directory)
+    over = reach.over(place, folders)
     damaged = [each for each in reach.switches if each.is_damaged and not each.until]
     met = [each for each in (*over, *damaged) if held(each, last)]
-    if _is_of_unknown_project(root, reach, one):  # it may be a worktree of the one that is off
+    if _is_of_unknown_project(
+        root, reach, one, place
+    ):  # it may be a worktree of the one that is off
         begun = [each for each in reach.switches if each.until or each.since[:19] <= last]
         met += [each for each in begun if held(each, last)]
     return met
 
 
-def _is_of_unknown_project(root: Path, reach: Reach, one: Asked) -> bool:
+def _is_of_unknown_project(root: Path, reach: Reach, one: Begun, place: Location) -> bool:
     """Its folder is gone, no project had that path, and no hook saw the session."""
-    place = one.location()
     is_known = place.repository or any(p.goes_by(place.path_key) for p in reach.projects)
     return not (is_known or place.directory.exists() or SessionLog(root, one.owner).exists())
 
@@ -128,7 +119,7 @@ class _Requests(Skimming):
 
 
 def _pass_on_to_forks(
-    root: Path, asked: Sequence[Asked], never: set[str], not_now: set[str]
+    root: Path, asked: Sequence[Begun], never: set[str], not_now: set[str]
 ) -> None:
     owners = {one.session: one.owner for one in asked}
 

@@ -56,7 +56,11 @@ class SimpleCommand:
         if self.program in programs.SAYING:
             return not re.search(r"\$(?!\?)|`", self.text)
         copies_text = self.program in ("cat", "tee") and self.stdin == "heredoc"
-        return copies_text or self.program == "khipu" or self.words[1:3] == ("-m", "khipu")
+        return copies_text or self.is_khipu
+
+    @property
+    def is_khipu(self) -> bool:
+        return self.program == "khipu" or self.words[1:3] == ("-m", "khipu")
 
     @property
     def only_looks(self) -> bool:

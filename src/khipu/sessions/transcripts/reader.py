@@ -16,14 +16,13 @@ from khipu.files.lines import Record
 from khipu.memory import digest
 from khipu.sessions.calls import as_name
 from khipu.sessions.dialect import Dialect, RawCall
-from khipu.sessions.events import Event, Started
+from khipu.sessions.events import UNIQUE_ID_CHARS, Event, Started
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
-_UNIQUE_ID_CHARS = 16
 _MAX_OPEN_CALLS = 1000
 #: Of the calls that wait for their results, those on lines past this size share the next bound.
 _LARGE_CALL_BYTES, _MAX_OPEN_BYTES = 16 * 1024, 16 * 1024 * 1024
@@ -213,7 +212,7 @@ class Transcript(ABC):
 def lasting_name(turn: str, call_id: object, said: object) -> str:
     """For a host whose forks give a message a new time and no id. A short id may be a count."""
     name = str(call_id or "")
-    return name if len(name) >= _UNIQUE_ID_CHARS else f"{turn} {name or digest(repr(said))}"
+    return name if len(name) >= UNIQUE_ID_CHARS else f"{turn} {name or digest(repr(said))}"
 
 
 def arguments_of(given: object) -> object:
