@@ -1,7 +1,8 @@
 """The one way in which Khipu replaces a file that it must not damage or lose.
 
 Callers hold `locks.locked` around reading, deciding and writing. Editors take no lock, so `write`
-also compares the file with what the caller read, once more just before it replaces it.
+also compares the file with what the caller read, once more just before it replaces it. A caller
+that holds no lock uses `overwrite` or `update`, which do not fail when another process comes first.
 """
 
 import errno
@@ -10,11 +11,12 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from io import FileIO
 from itertools import repeat
 from pathlib import Path
+from types import EllipsisType
 from typing import TypeVar
 
 from khipu.errors import EditConflict, disk_errors
@@ -27,6 +29,7 @@ SCRATCH_SUFFIX = ".khipu-tmp"
 
 _PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
 _PAST_ANY_END = 1 << 40
+_UPDATE_TRIES = 5
 #: During `in_bulk`: the folder that was last written to.
 _in_bulk: ContextVar[list[Path] | None] = ContextVar("in_bulk", default=None)
 
@@ -65,21 +68,23 @@ def write(
     path: Path,
     data: bytes,
     *,
-    expected: bytes | None,
+    expected: bytes | EllipsisType | None,
     keep: Callable[[bytes], object] | None = None,
     new_mode: int | None = None,
 ) -> bool:
     """Replace the file if it still holds `expected` (None: no file). Say whether it changed.
 
-    `keep` gets the old bytes before they go. On return the new bytes are durable; after an error
-    or a crash the file is whole, old or new. A symbolic link stays a link, and the mode stays.
-    A new file is its owner's alone, unless it is given a `new_mode`.
+    With `expected=...` it may hold anything. `keep` gets the old bytes before they go. On return
+    the new bytes are durable; after an error or a crash the file is whole, old or new. A symbolic
+    link stays a link, and the mode stays. A new file is its owner's alone, unless it is given a
+    `new_mode`.
     """
+    old = read(path) if expected is ... else expected
     _require(path, expected)
-    if data == expected:
+    if data == old:
         return False
-    if keep and expected is not None:
-        keep(expected)
+    if keep and old is not None:
+        keep(old)
     target = Path(os.path.realpath(path)) if path.is_symlink() else path
     scratch = _scratch_beside(target)
     with disk_errors("write", path):
@@ -88,9 +93,10 @@ def write(
             with open(scratch, "xb", opener=owner_only) as file:
                 file.write(data)
                 file.flush()
-                _flush(file.fileno(), may_wait=expected is None)
-            if expected is not None:
-                scratch.chmod(stat.S_IMODE(target.stat().st_mode))
+                _flush(file.fileno(), may_wait=old is None)
+            if old is not None:
+                with suppress(FileNotFoundError):  # it has just been deleted
+                    scratch.chmod(stat.S_IMODE(target.stat().st_mode))
             elif new_mode is not None:
                 scratch.chmod(new_mode)
             _require(path, expected)
@@ -101,21 +107,29 @@ def write(
                 unlink(scratch)
             raise
         _sync_folder(target.parent)
-    if read(path) != data:
+    if expected is not ... and read(path) != data:
         raise EditConflict(f"Another program replaced {path} as it was written. Check the file.")
     return True
 
 
 def overwrite(path: Path, data: bytes | None) -> None:
-    """For bytes that do not depend on the old ones. None deletes the file."""
-    old = read(path)
+    """For bytes that do not depend on the old ones: the last writer wins. None deletes the file."""
     if data is not None:
-        write(path, data, expected=old)
-    elif old is not None:
-        remove(path, expected=old)
+        write(path, data, expected=...)
+    elif read(path) is not None:
+        remove(path, expected=...)
 
 
-def remove(path: Path, *, expected: bytes | None) -> None:
+def update(path: Path, change: Callable[[bytes], bytes]) -> None:
+    """Change a file that others append to without a lock. If one does meanwhile, begin again."""
+    for tries_left in reversed(range(_UPDATE_TRIES)):
+        with suppress(EditConflict) if tries_left else nullcontext():
+            if (old := read(path)) is not None:
+                write(path, change(old), expected=old)
+            return
+
+
+def remove(path: Path, *, expected: bytes | EllipsisType | None) -> None:
     """Delete the file if it still holds `expected`."""
     _require(path, expected)
     with disk_errors("delete", path):
@@ -195,8 +209,8 @@ def owner_only(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def _require(path: Path, expected: bytes | None) -> None:
-    if read(path) != expected:
+def _require(path: Path, expected: bytes | EllipsisType | None) -> None:
+    if expected is not ... and read(path) != expected:
         raise EditConflict(f"{path} changed after it was read, and was left alone. Try again.")
 
 

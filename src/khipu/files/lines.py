@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from khipu.errors import disk_errors
+from khipu.errors import EditConflict, disk_errors
 from khipu.files import guarded
 
 Record = dict[str, Any]
@@ -31,6 +32,15 @@ def append(path: Path, records: Iterable[Record]) -> int:
             while done < len(data):  # a disk that fills up takes a part, and refuses only the rest
                 done += file.write(data[done:])
             return size + done
+
+
+def append_within(
+    path: Path, records: Iterable[Record], limit: int, shorten: Callable[[bytes], bytes]
+) -> None:
+    """Append, and `shorten` the log if that takes it past `limit` bytes."""
+    if append(path, records) > limit:
+        with suppress(EditConflict):  # others keep appending, and the last of them shortens it
+            guarded.update(path, lambda data: shorten(data) if len(data) > limit else data)
 
 
 def decode(data: bytes) -> list[Record]:

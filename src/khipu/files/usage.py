@@ -3,11 +3,9 @@
 import math
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from khipu import clock
-from khipu.errors import EditConflict
 from khipu.files import guarded, layout, lines
 from khipu.frozen import frozen
 
@@ -78,16 +76,21 @@ class UsageLog:
 
     def add(self, events: Iterable[Event]) -> None:
         file = self._root / layout.USAGE / f"{layout.device_id(self._root)}.jsonl"
-        if lines.append(file, map(_record, events)) > _COMPACT_OVER_BYTES:
-            with suppress(EditConflict):  # another process appended; the next one compacts
-                data = guarded.read(file)
-                guarded.write(file, _encode(_compacted(decode(data or b""))), expected=data)
+        lines.append_within(
+            file,
+            map(_record, events),
+            _COMPACT_OVER_BYTES,
+            lambda data: _encode(_compacted(decode(data))),
+        )
 
     def forget(self, memory_id: str) -> None:
+        def without_it(data: bytes) -> bytes:
+            events = decode(data)
+            kept = [event for event in events if event.id != memory_id]
+            return _encode(kept) if len(kept) < len(events) else data
+
         for file in self.files():
-            events = decode((data := guarded.read(file)) or b"")
-            if len(kept := [event for event in events if event.id != memory_id]) < len(events):
-                guarded.write(file, _encode(kept), expected=data)
+            guarded.update(file, without_it)
 
 
 def _encode(events: list[Event]) -> bytes:

@@ -32,9 +32,11 @@ def marked(record: lines.Record) -> lines.Record:
 
 
 def abandon(root: Path, attempt: str) -> None:
-    if lines.append(root / _FILE, [{_KEY: attempt}]) > _MAX_BYTES:
-        data = guarded.read(root / _FILE) or b""
-        guarded.write(root / _FILE, data[len(data) // 2 :].partition(b"\n")[2], expected=data)
+    lines.append_within(root / _FILE, [{_KEY: attempt}], _MAX_BYTES, _newer_half)
+
+
+def _newer_half(data: bytes) -> bytes:
+    return data[len(data) // 2 :].partition(b"\n")[2]
 
 
 def standing(root: Path, records: list[lines.Record]) -> list[lines.Record]:

@@ -23,8 +23,6 @@ _MAX_FOLDER_BYTES = 64 * 1024 * 1024
 _MAX_LOGS = 300
 _KEPT_DAYS = 30
 _RECENT_BYTES = 128 * 1024
-#: Other hooks of the session may append while its log is rewritten.
-_REWRITE_TRIES = 5
 #: More than a memory can hold.
 _SEARCHED_CHARS = 400_000
 
@@ -44,8 +42,7 @@ class BoundedLog:
     def append(self, record: lines.Record) -> None:
         if not self.file.exists():
             _prune(self.file.parent)
-        if lines.append(self.file, [attempts.marked(record)]) > _MAX_LOG_BYTES:
-            _rewrite(self.file, _newest)
+        lines.append_within(self.file, [attempts.marked(record)], _MAX_LOG_BYTES, _newest)
 
     def records(self) -> list[lines.Record]:
         return self._standing(guarded.read(self.file) or b"")
@@ -144,10 +141,9 @@ def _mask_earlier(file: Path, values: Collection[str]) -> set[str]:
     """Return those of the values that the log held."""
     data = guarded.read(file) or b""
     held = {value for value in values if _as_logged(value) in data}
-    for _ in range(_REWRITE_TRIES) if held else ():
+    if held:
         with suppress(EditConflict):
             _rewrite(file, lambda found: [repeats.masked_record(each, held) for each in found])
-            break
     return held
 
 
@@ -168,19 +164,18 @@ def _contents(record: lines.Record) -> str:
 
 
 def _rewrite(file: Path, choose: Callable[[list[lines.Record]], list[lines.Record]]) -> None:
-    data = guarded.read(file)
-    guarded.write(file, lines.encode(choose(lines.decode(data or b""))), expected=data)
+    guarded.update(file, lambda data: lines.encode(choose(lines.decode(data))))
 
 
-def _newest(found: list[lines.Record]) -> list[lines.Record]:
+def _newest(data: bytes) -> bytes:
     """Half of the bound. Messages have a share of their own, so that calls cannot push them out."""
     room = {True: _MAX_LOG_BYTES * 3 // 8, False: _MAX_LOG_BYTES // 8}
     kept = []
-    for record in reversed(found):
+    for record in reversed(lines.decode(data)):
         room["call" in record] -= len(lines.encode([record]))
         if room["call" in record] > 0:
             kept.append(record)
-    return kept[::-1]
+    return lines.encode(reversed(kept))
 
 
 def _prune(folder: Path) -> None:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from khipu.errors import EditConflict, KhipuError
+from khipu.errors import KhipuError
 from khipu.files import guarded, lines
 from khipu.lessons import ledger
 from khipu.lessons.project_commands import COUNTED
@@ -28,7 +28,6 @@ from khipu.sessions import log
 
 _TALK = ("text", "pasted")
 _OTHER_TEXT = ("subject", "output", "arguments", "source", "sent", "waiting")
-_TRIES = 5
 #: A listing shows at least this much of a long text.
 _LISTED_CHARS = 50
 #: A log keeps this much of a command's long argument.
@@ -87,17 +86,11 @@ class Traces:
 
     def clear_logs(self) -> None:
         for file in log.files(self._root):
-            for _ in range(_TRIES):
-                with suppress(EditConflict):  # its session is going on
-                    self._clear_log(file)
-                    break
-            else:
-                self._clear_log(file)
+            guarded.update(file, self._cleared_log)
 
-    def _clear_log(self, file: Path) -> None:
-        records, passages = self._log(data := guarded.read(file))
-        if passages:
-            guarded.write(file, lines.encode(records), expected=data)
+    def _cleared_log(self, data: bytes) -> bytes:
+        records, passages = self._log(data)
+        return lines.encode(records) if passages else data
 
     def _commands(self, book: ledger.Ledger) -> list[str]:
         return [key for key in book.keys(COUNTED) if self.repeats.are_in(key.partition(": ")[2])]
