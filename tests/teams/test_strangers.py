@@ -153,6 +153,88 @@ def test_a_copy_at_the_path_is_known_by_its_first_commit_without_git(
     assert bodies(khipu, place) == ["kept"]
 
 
+@pytest.fixture
+def starter(tmp_path):
+    return make(tmp_path / "starter", "committed", ONE)
+
+
+def clone(source, folder, *, keeps_remote=True):
+    git(source, "clone", "-q", source, folder)
+    if not keeps_remote:
+        git(folder, "remote", "remove", "origin")
+    return folder
+
+
+def work_for_a_client(khipu, home, place):
+    """Returns words that only this project may be served."""
+    khipu("add", "Client One pays 900.", at=place)
+    stumble(Transcript(home, place).say("Tune the walrus."))
+    khipu("learn", "--yes")
+    return ["pays 900", "--fast", "walrus"]
+
+
+@pytest.mark.parametrize("next_keeps_remote", [True, False])
+@pytest.mark.parametrize("is_at_same_path", [True, False])
+@pytest.mark.parametrize("was_seen_with_remote", [True, False])
+def test_work_begun_from_a_template_does_not_reach_its_next_clone(
+    khipu, home, starter, place, tmp_path, was_seen_with_remote, is_at_same_path, next_keeps_remote
+):
+    clone(starter, place)
+    if was_seen_with_remote:
+        khipu("add", "The template needs Node 22.", at=place)
+    git(place, "remote", "remove", "origin")
+    words = work_for_a_client(khipu, home, place)
+    for step in (("status",), ("reflog", "expire", "--expire=now", "--all"), ("status",)):
+        git(place, *step)
+        assert all(word in served(khipu, place) for word in words)
+        assert bodies(khipu, place) == ["Client One pays 900."]
+    if is_at_same_path:
+        place.rename(tmp_path / "elsewhere")
+    fresh = clone(
+        starter, place if is_at_same_path else tmp_path / "next", keeps_remote=next_keeps_remote
+    )
+    assert not [word for word in words if word in served(khipu, fresh)]
+    assert len(bodies(khipu, fresh)) == (was_seen_with_remote and next_keeps_remote)
+
+
+def test_work_begun_from_a_template_follows_it_to_its_own_remote(
+    khipu, home, starter, place, tmp_path
+):
+    khipu("add", "The template needs Node 22.", at=clone(starter, place))
+    git(place, "remote", "remove", "origin")
+    words = work_for_a_client(khipu, home, place)
+    git(place, "remote", "add", "origin", TWO)
+    for folder in (place, new_repository(tmp_path / "second checkout", TWO)):
+        assert all(word in served(khipu, folder) for word in words)
+    told = served(khipu, clone(starter, tmp_path / "next"))
+    assert "Node 22" in told and not [word for word in words if word in told]
+
+
+@pytest.mark.parametrize("is_linked", [True, False])
+def test_a_clone_that_lost_its_remote_returns_by_a_link_or_that_remote(
+    khipu, starter, place, is_linked
+):
+    khipu("add", "before", at=clone(starter, place))
+    [key] = (project["key"] for project in khipu("projects"))
+    git(place, "remote", "remove", "origin")
+    assert f"khipu projects link {key}" in Hooked(place).start()
+    khipu("add", "meanwhile", at=place)
+    if is_linked:
+        khipu("projects", "link", key, at=place)
+    else:
+        git(place, "remote", "add", "origin", starter)
+    assert bodies(khipu, place) == ["before", "meanwhile"]
+
+
+def test_a_clone_of_a_project_that_is_off_stays_off_without_its_remote(
+    khipu, starter, place, tmp_path
+):
+    khipu("add", "Client One pays 900.", at=clone(starter, place))
+    khipu.text("off", at=clone(starter, tmp_path / "other"))
+    git(place, "remote", "remove", "origin")
+    assert "is off" in khipu.run("--agent", "add", "More.", at=place).err
+
+
 def test_two_images_with_one_time_on_every_file_are_strangers(khipu, place, tmp_path):
     for remote in (ONE, TWO):
         os.utime(make(place, "committed", remote) / ".git/description", (1, 1))

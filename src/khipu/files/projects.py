@@ -64,6 +64,11 @@ class Project:
         is_clone = location.remote_key and repository and repository.was_cloned()
         return self.goes_by(location.path_key) and not (is_clone or self.has("remote"))
 
+    def was_at(self, location: Location) -> bool:
+        """Whether this very checkout was once its own, perhaps under a remote that is now gone."""
+        now = location.checkout
+        return now is not None and now.made in (one.made for one in self.checkouts(now.path_key))
+
     def news_of(self, location: Location) -> list[str]:
         """The keys that it lacks, of a place where it is."""
         keys, now = [location.key], location.checkout

@@ -46,7 +46,7 @@ class Reach:
         return (
             (has_its_path and not _is_stranger(switch, location))
             or location.remote_key in keys
-            or any(project.is_at(location) for project in projects)
+            or any(project.is_at(location) or project.was_at(location) for project in projects)
             or landmarks.are_in(location.top, switch.landmarks)
         )
 

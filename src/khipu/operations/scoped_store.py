@@ -75,7 +75,7 @@ class ScopedStore:
         others = [p for p in self.workspace.projects.all() if p.folder not in folders]
         ours = {location.key, location.path_key, location.former_key}
         ours.update(key for project in self.projects for key in project.keys)
-        seen = list(filter(None, map(Checkout.of_key, ours)))
+        seen = [one for one in map(Checkout.of_key, ours) if one and not one.goes_by_remote]
 
         def is_ours(key: str) -> bool:
             if then := Checkout.of_key(key):

@@ -1,6 +1,7 @@
 """What tells the repository at a path from another that lay there before, or will."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from khipu.frozen import frozen
@@ -9,6 +10,7 @@ from khipu.scope.git import Repository
 
 _KIND = "checkout"
 _PLAIN = "folder-"
+_WITH_REMOTE, _WITHOUT_REMOTE = "clone", "detached"
 
 
 @frozen
@@ -18,6 +20,13 @@ class Checkout:
     made: str = ""
     #: The oldest commit that it knew, which shows a copy of it to be the same repository.
     commit: str = ""
+    #: Set for a clone, whose oldest commit shows nothing: every clone of its source has it too.
+    cloned: str = ""
+
+    @classmethod
+    def of_repository(cls, repository: Repository, path_key: str, remote: str) -> "Checkout":
+        cloned = (_WITH_REMOTE if remote else _WITHOUT_REMOTE) if repository.was_cloned() else ""
+        return cls(path_key, repository.made(), repository.oldest_commit(), cloned)
 
     @classmethod
     def of_folder(cls, folder: Path, path_key: str) -> "Checkout":
@@ -29,13 +38,15 @@ class Checkout:
     @classmethod
     def of_key(cls, key: str) -> "Checkout | None":
         match key.split(":", 3):
-            case [kind, made, commit, path] if kind == _KIND:
-                return cls(f"path:{path}", made, commit)
+            case [kind, made, start, path] if kind == _KIND:
+                cloned, _, commit = start.rpartition("-")
+                return cls(f"path:{path}", made, commit, cloned)
         return None
 
     @property
     def key(self) -> str:
-        return f"{_KIND}:{self.made}:{self.commit}:{self.path_key.removeprefix('path:')}"
+        start = f"{self.cloned}-{self.commit}" if self.cloned else self.commit
+        return f"{_KIND}:{self.made}:{start}:{self.path_key.removeprefix('path:')}"
 
     @property
     def lasting_key(self) -> str:
@@ -47,6 +58,11 @@ class Checkout:
         return bool(self.made) and not self.made.startswith(_PLAIN)
 
     @property
+    def goes_by_remote(self) -> bool:
+        """Without that remote it may be new work begun from a template, so it matches nothing."""
+        return self.cloned == _WITH_REMOTE
+
+    @property
     def seconds(self) -> float:
         """When it was made; 0 where that is not known."""
         nanoseconds = self.made.partition("-")[0]
@@ -54,7 +70,7 @@ class Checkout:
 
     def is_same(self, other: "Checkout", repository: Repository | None = None) -> bool:
         """`repository` is this one's, if it is still there. Outside git a folder is its path."""
-        if self.path_key != other.path_key:
+        if self.path_key != other.path_key or other.goes_by_remote:
             return False
         if not other.is_repository:
             return not self.is_repository or (
@@ -62,12 +78,14 @@ class Checkout:
                 and other == Checkout.of_folder(repository.main_worktree, self.path_key)
                 and not repository.was_cloned()
             )
-        if self.made == other.made or (other.commit and self.commit == other.commit):
+        commit = "" if other.cloned else other.commit
+        if self.made == other.made or (commit and self.commit == commit):
             return True
         # An archive such as tar's keeps only the whole seconds of a file's time.
-        is_restored = self.seconds == int(other.seconds) != other.seconds and not other.commit
-        return is_restored or (repository is not None and repository.holds(other.commit))
+        is_restored = self.seconds == int(other.seconds) != other.seconds and not commit
+        return is_restored or (repository is not None and repository.holds(commit))
 
     def is_stranger_to(self, other: "Checkout", repository: Repository | None = None) -> bool:
-        """For certain: both have commits, and nothing shows them to be one."""
-        return bool(self.commit and other.commit) and not self.is_same(other, repository)
+        """For certain: both have commits, and nothing ties them, not even a common source."""
+        is_related = self.is_same(replace(other, cloned=""), repository)
+        return bool(self.commit and other.commit) and not is_related

@@ -86,7 +86,7 @@ def locate(directory: str | os.PathLike[str]) -> Location:
         branch=repository.branch(),
         repository=repository,
         former_key=f"remote:{host_and_path(written[-1], main)}" if written else "",
-        checkout=Checkout(_path_key(main), repository.made(), repository.oldest_commit()),
+        checkout=Checkout.of_repository(repository, _path_key(main), remote),
     )
 
 
