@@ -16,7 +16,7 @@ from tests.support.command import Command
 from tests.support.repositories import new_repository
 from tests.support.talk import Talk
 
-pytest.register_assert_rewrite("tests.support.soundness")
+pytest.register_assert_rewrite("tests.support.masking", "tests.support.soundness")
 
 _SETTINGS = ("KHIPU_", "GIT_", "XDG_", "LOCALAPPDATA", *(f"{name.upper()}_" for name in HOSTS))
 

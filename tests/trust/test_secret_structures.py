@@ -4,6 +4,7 @@ import pytest
 
 from khipu import secrets
 from tests.support.disk import files_holding, write
+from tests.support.masking import assert_only_it_is_masked
 
 PLAIN, CASED, SIGNED = "made_up" + "_moss_27", "MadeUp" + "Moss2718", "Made" + "Up!2718"
 WORD, HEX = "madeup" + "moss", "0d" * 4 + "c71e5a93b4f2688d1a7e03b5"
@@ -92,9 +93,7 @@ ELSEWHERE = [
     ids=lambda text: ascii(text[:30]),
 )
 def test_a_structure_gives_its_value_away(text, value):
-    masked = text.replace("{}", secrets.MASK)
-    assert secrets.mask(text.replace("{}", value)) == masked
-    assert secrets.kinds_found(masked) == []
+    assert_only_it_is_masked(text, value)
 
 
 @pytest.mark.parametrize(

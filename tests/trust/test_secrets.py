@@ -5,6 +5,7 @@ import pytest
 
 from khipu import secrets
 from tests.support.disk import files_holding, fill, write
+from tests.support.masking import assert_only_it_is_masked
 
 FAKE = "FAKEpw123"
 URL = f"postgres://app:{FAKE}@db.invalid/x"
@@ -120,9 +121,7 @@ HEX = generated(32, "0123456789abcdef")
     ids=lambda text: ascii(text[:30]),
 )
 def test_the_secret_goes_and_nothing_beside_it(text, value):
-    masked = text.replace("{}", secrets.MASK)
-    assert secrets.mask(text.replace("{}", value)) == masked
-    assert secrets.kinds_found(masked) == []
+    assert_only_it_is_masked(text, value)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ SCRATCH_SUFFIX = ".khipu-tmp"
 
 _PAUSES = (0.01, 0.05, 0.2, 0.5) if sys.platform == "win32" else ()
 _PAST_ANY_END = 1 << 40
-_UPDATE_TRIES = 5
+_UPDATE_TRIES = 6
 #: During `in_bulk`: the folder that was last written to.
 _in_bulk: ContextVar[list[Path] | None] = ContextVar("in_bulk", default=None)
 

@@ -103,6 +103,11 @@ def theirs_among(home: Path, files: Mapping[Path, bytes]) -> list[Path]:
     ]
 
 
+def left_alone(path: Path) -> str:
+    """What the person is told of a file from `theirs_among`."""
+    return f"{path} is not as Khipu wrote it, and was left alone."
+
+
 def _is_linked(path: Path) -> bool:
     with suppress(OSError):
         return path.is_symlink() or path.stat().st_nlink > 1

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
 
 from khipu.errors import InvalidInput
 from khipu.memory import Hit, Memory, checked_text
@@ -56,8 +55,8 @@ def recall(
     wanted = most + _SPARE if view.team else most
     found = _current(scoped, lambda: searcher.recall(prompt, view, wanted, explain=explain))
     own_first = sorted(found.hits, key=lambda hit: hit.memory.is_teams)
-    new = (hit for hit in own_first if repeats.left_out(scoped, [hit.memory]))
-    return replace(found, hits=list(islice(new, most)))
+    new = repeats.left_out(scoped, [hit.memory for hit in own_first])
+    return replace(found, hits=[hit for hit in own_first if hit.memory in new][:most])
 
 
 def recheck_all(scoped: ScopedStore) -> None:

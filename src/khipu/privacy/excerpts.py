@@ -23,6 +23,7 @@ _PUNCTUATION = string.punctuation + "，。：；（）"
 _WORD = rf"v?\d+(?:\.\d+)+|[^\W_{CJK}]+|[{CJK}]"
 #: It shows how a run of tests went, and tells nothing else.
 _TALLY = r"\b\d{1,5} (?:pass|fail)(?:ed|ing)?\b"
+_TALLY_OR_WORD = f"(?P<tally>{_TALLY})|{_WORD}"
 
 
 def of_output(output: str, body: str) -> str:
@@ -69,7 +70,7 @@ def of_evidence(evidence: str, output: str, body: str, command: str) -> str:
         is_plain = not terms.is_cjk(word[0]) and not content_words(word[0])
         return word[0] if word[0] not in printed or is_plain or said.has(word) else GAP
 
-    shown = re.sub(f"(?P<tally>{_TALLY})|{_WORD}", kept, evidence)
+    shown = re.sub(_TALLY_OR_WORD, kept, evidence)
     return evidence if shown == evidence else _with_single_gaps(shown)
 
 
@@ -117,8 +118,7 @@ class _Said:
 
     def within(self, line: str) -> str:
         """The line, with a gap for each run of words that the memory lacks."""
-        words = f"(?P<tally>{_TALLY})|{_WORD}"
-        marked = re.sub(words, lambda word: word[0] if self.has(word) else GAP, one_line(line))
+        marked = re.sub(_TALLY_OR_WORD, lambda w: w[0] if self.has(w) else GAP, one_line(line))
         pieces = (piece.strip(_PUNCTUATION) if GAP in piece else piece for piece in marked.split())
         return _with_single_gaps(" ".join(pieces))
 

@@ -119,7 +119,7 @@ class Dialect:
         return {tool: role for role, names in self.tools.items() for tool in names.split()}
 
     def prompted(self, prompt: str, *, subagent: bool = False) -> Event:
-        return _spoken(prompt, self.notices, subagent=subagent)
+        return speakers.of_prompt(prompt, self.notices, subagent=subagent)
 
     def requested(self, raw: RawCall) -> CallRequested:
         call = replace(self._call(raw), arguments="")
@@ -259,12 +259,6 @@ def _ends_of(path: str) -> str:
         return ""
 
 
-def _spoken(prompt: str, notices: str = "", *, subagent: bool = False) -> Event:
-    event = speakers.of_prompt(prompt, notices, subagent=subagent)
-    values = hidden_in(clean(prompt, 4 * speakers.MAX_CHARS))
-    return replace(event, text=knowing(event.text, values)) if values else event
-
-
 def _named_secrets(raw: RawCall) -> frozenset[str]:
     """A call is kept without the keys of its JSON, which may be all that tells of a secret."""
     tables = [each for each in (raw.arguments, raw.result) if isinstance(each, dict | list)]
@@ -289,7 +283,7 @@ def _answers(raw: RawCall) -> list[Event]:
         (flatten([q.get("question") for q in questions]), [pick(raw.result, "response")])
     )
     for question, answer in replies:
-        if isinstance(said := _spoken(flatten(answer)), PersonSaid):
+        if isinstance(said := speakers.of_prompt(flatten(answer)), PersonSaid):
             events += [AgentSaid(excerpt(question, 2000)), said]
     return events
 

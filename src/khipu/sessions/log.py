@@ -107,7 +107,7 @@ class SessionLog:
 def recent(root: Path, folder: str) -> list[Event]:
     """The events of all logged sessions that name the folder, as each call there does."""
     spelled = _as_logged(folder)
-    logs = (guarded.read(file) or b"" for file in (root / layout.LOCAL / _FOLDER).glob("*.jsonl"))
+    logs = (guarded.read(file) or b"" for file in files(root))
     naming = (line for data in logs for line in data.split(b"\n") if spelled in line)
     return _events(attempts.standing(root, lines.decode(b"\n".join(naming))))
 

@@ -1,8 +1,9 @@
 """Who spoke. Hosts put much into the person's place, and people paste and quote."""
 
 import re
+from dataclasses import replace
 
-from khipu.sessions.calls import clean, cut
+from khipu.sessions.calls import clean, cut, hidden_in, knowing
 from khipu.sessions.events import HostSaid, PersonSaid
 
 MAX_CHARS = 16_000
@@ -55,6 +56,11 @@ _HEADING = r"(?m)^#{1,4} \S"
 def of_prompt(prompt: str, notices: str = "", *, subagent: bool = False) -> PersonSaid | HostSaid:
     """`notices` matches the start of what this host writes there without wrapping it."""
     whole = clean(prompt.replace("\r\n", "\n"), 4 * MAX_CHARS)
+    event, values = _spoken(whole, notices, subagent=subagent), hidden_in(whole)
+    return replace(event, text=knowing(event.text, values)) if values else event
+
+
+def _spoken(whole: str, notices: str, *, subagent: bool) -> PersonSaid | HostSaid:
     text = _without_wrapped(re.sub(_EDITORS_CONTEXT, "", whole)).strip()
     is_document = (
         len(text) > 400 and re.match(_DOCUMENT, text) and len(re.findall(_HEADING, text)) > 1

@@ -7,7 +7,7 @@ from dataclasses import replace
 from khipu import clock
 from khipu.errors import Refused
 from khipu.files import guarded
-from khipu.hosts.changes import BACKUPS, Plan, theirs_among
+from khipu.hosts.changes import BACKUPS, Plan, left_alone, theirs_among
 from khipu.hosts.dsh.home import BUNDLE, ROW_ID, Home, has_row, plugin_files
 from khipu.hosts.dsh.patch import Patch, Row
 
@@ -19,7 +19,7 @@ def plan_install(home: Home, store: str | None, disable: Sequence[str] = ()) -> 
     files = {home.plugin / name: data for name, data in plugin_files().items()}
     edited = theirs_among(home.path, files)
     if edited and not record.python:
-        raise Refused(f"{edited[0]} is not as Khipu wrote it, and was left alone. Move it away.")
+        raise Refused(f"{left_alone(edited[0])} Move it away.")
     if any(row.get("id") == ROW_ID and not _is_own(row) for row in patch.inserted()):
         raise Refused(f"The row {ROW_ID} in {file.path} is another plugin's. Give it another id.")
     if not has_row(patch):
@@ -71,7 +71,7 @@ def plan_uninstall(home: Home) -> Plan:
         if path not in theirs or (path == home.record_file and record.python):
             plan.put(path, None)
         else:
-            plan.leave(f"{path} is not as Khipu wrote it, and was left alone.")
+            plan.leave(left_alone(path))
     for profile in home.profiles_with_khipu():
         plan.notes.append(
             f"The profile {profile} loads Khipu itself: run `dsh plugin --profile {profile} remove "

@@ -13,7 +13,7 @@ from string import Template
 
 from khipu.errors import Refused
 from khipu.files import side_files
-from khipu.hosts.changes import BACKUPS, Plan, TextFile, theirs_among
+from khipu.hosts.changes import BACKUPS, Plan, TextFile, left_alone, theirs_among
 from khipu.hosts.description import (
     ON_WINDOWS,
     SKILL,
@@ -73,8 +73,8 @@ def _own_files(planned: Plan, host: Host, launch: Launch | None) -> dict[OwnFile
     for path in theirs:
         is_skill = path == host.home / SKILL.name
         if launch and not is_skill:
-            raise Refused(f"{path} is not as Khipu wrote it, and was left alone. Move it away.")
-        planned.leave(f"{path} is not as Khipu wrote it, and was left alone.")
+            raise Refused(f"{left_alone(path)} Move it away.")
+        planned.leave(left_alone(path))
         own = {file: data for file, data in own.items() if (file == SKILL) != is_skill}
     return own
 

@@ -77,9 +77,7 @@ def _switches_met(
     over = reach.over(place, folders)
     damaged = [each for each in reach.switches if each.is_damaged and not each.until]
     met = [each for each in (*over, *damaged) if held(each, last)]
-    if _is_of_unknown_project(
-        root, reach, one, place
-    ):  # it may be a worktree of the one that is off
+    if _is_of_unknown_project(root, reach, one, place):  # it may be a worktree of one that is off
         begun = [each for each in reach.switches if each.until or each.since[:19] <= last]
         met += [each for each in begun if held(each, last)]
     return met
